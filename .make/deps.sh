@@ -1,0 +1,100 @@
+#!/usr/bin/env bash
+# deps.sh DIR: finds the libraries and test tools, unpacks the missing ones under DIR, and writes DIR/config.mk.
+set -euo pipefail
+
+mkdir -p "$1"
+deps=$(cd "$1" && pwd)
+root=$deps/root
+cc=${CC:-cc}
+APT_STATE=$deps/apt
+# shellcheck source=.make/apt.sh
+. "$(dirname "$0")/apt.sh"
+
+if ! command -v "${cc%% *}" >/dev/null; then
+    echo "setup: no C compiler ($cc): install gcc and the C library's headers" >&2
+    exit 1
+fi
+triplet=$($cc -print-multiarch)
+gcc_major=$(gcc -dumpversion 2>/dev/null | cut -d. -f1)
+
+first_existing() {
+    local path
+    for path in "$@"; do
+        if [[ $path == /* && -e $path ]]; then
+            echo "$path"
+            return
+        fi
+    done
+    return 1
+}
+
+library() {
+    first_existing "$root/usr/lib/$triplet/$1" "$root/lib/$triplet/$1" "$root/usr/lib/gcc/$triplet/$gcc_major/$1" \
+        "$($cc -print-file-name="$1")"
+}
+
+# Archives come first, so that the installed command needs only glibc.
+linkable() { library "lib$1.a" || library "lib$1.so"; }
+header() { echo "#include <$1>" | $cc -isystem "$root/usr/include" -E - >/dev/null 2>&1; }
+program() { first_existing "$root/usr/bin/$1" "$(command -v "$1")"; }
+bats_library() { first_existing {"$root/usr",/usr,/usr/local}/lib/{bats/,}"$1"; }
+
+missing=()
+# need PACKAGES CHECK...
+need() {
+    local packages
+    read -ra packages <<<"$1"
+    shift
+    "$@" >/dev/null || missing+=("${packages[@]}")
+}
+
+find_missing() {
+    missing=()
+    need libelf-dev linkable elf
+    need libdw-dev linkable dw
+    need libjansson-dev linkable jansson
+    need libzstd-dev linkable zstd
+    need liblz4-dev linkable lz4
+    need zlib1g-dev linkable z
+    need "libstdc++-$gcc_major-dev" linkable stdc++
+    need libunwind8 library libunwind.so.8
+    need uthash-dev header uthash.h
+    need patchelf program patchelf
+    need libcmocka-dev header cmocka.h
+    need libcmocka0 library libcmocka.so.0
+    need bats program bats
+    need bats-support bats_library bats-support
+    need bats-assert bats_library bats-assert
+    need "jq libjq1 libonig5" program jq
+}
+
+find_missing
+if ((${#missing[@]})) && have_apt; then
+    echo "setup: unpacking into $1, without root: ${missing[*]}"
+    unpack_packages "$root" "${missing[@]}"
+    find_missing
+fi
+if ((${#missing[@]})); then
+    echo "setup: install your system's equivalents of these Debian packages: ${missing[*]}" >&2
+    exit 1
+fi
+
+# Only these tools see the unpacked shared libraries.
+mkdir -p "$deps/bin"
+for tool in jq patchelf; do
+    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "$root/usr/lib/$triplet" "$(program $tool)" \
+        >"$deps/bin/$tool.new"
+    chmod +x "$deps/bin/$tool.new"
+    mv "$deps/bin/$tool.new" "$deps/bin/$tool"
+done
+
+cat >"$deps/config.mk" <<EOF
+DEPS_CFLAGS := -isystem $root/usr/include
+COMMAND_LIBS := $(for name in dw elf jansson zstd lz4 z stdc++; do linkable $name; done | tr '\n' ' ')
+CMOCKA_LIBS := $(library libcmocka.so.0) -Wl,-rpath,$(dirname "$(library libcmocka.so.0)")
+LIBUNWIND := $(library libunwind.so.8)
+LIBLZMA := $(library liblzma.so.5 || true)
+DEPS_BIN := $deps/bin
+BATS := $(program bats)
+BATS_LIB_PATH := $(dirname "$(bats_library bats-support)"):$(dirname "$(bats_library bats-assert)")
+EOF

@@ -1,0 +1,49 @@
+# `make help` lists the targets. Each top-level folder keeps its own rules in build.mk.
+VERSION := 0.1.0
+BUILD ?= build
+DEPS ?= build/deps
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc)))
+NVCC := $(wildcard $(CUDA_HOME)/bin/nvcc)
+CUPTI_HEADER := $(firstword $(wildcard $(CUDA_HOME)/include/cupti.h $(CUDA_HOME)/extras/CUPTI/include/cupti.h))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla \
+            -Wpointer-arith -Wwrite-strings $(if $(WERROR),-Werror)
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DSTREAMSAN_VERSION='"$(VERSION)"' -Isrc $(DEPS_CFLAGS)
+CUDA_CFLAGS := $(if $(CUPTI_HEADER),$(addprefix -isystem ,$(filter-out /usr/include, \
+               $(CUDA_HOME)/include $(patsubst %/,%,$(dir $(CUPTI_HEADER))))))
+SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all help clean install lint format
+
+# A machine that is given a finished tree in STREAMSAN builds nothing of ours, so it needs no libraries.
+ifeq ($(STREAMSAN)$(filter clean help,$(MAKECMDGOALS)),)
+include $(DEPS)/config.mk
+endif
+$(DEPS)/config.mk: .make/deps.sh .make/apt.sh
+	@CC='$(CC)' .make/deps.sh $(DEPS)
+
+include src/build.mk
+include $(wildcard probes/build.mk scenarios/build.mk .make/starpu.mk)
+include tests/build.mk
+include .make/lint.mk
+
+all: $(COMMAND) $(PROBES) ## build the command and its probes
+
+install: all ## install a relocatable tree under DESTDIR and PREFIX
+	install -D -m 755 $(COMMAND) '$(DESTDIR)$(PREFIX)/bin/streamsan'
+	$(if $(PROBES),install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/streamsan' $(PROBES))
+	for page in man/*.[1-8]; do install -D -m 644 -t '$(DESTDIR)$(PREFIX)'/share/man/man$${page##*.} $$page; done
+
+clean: ## remove all that was built or fetched
+	rm -rf $(BUILD)
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 14
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

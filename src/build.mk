@@ -1,0 +1,17 @@
+COMMAND := $(BUILD)/bin/streamsan
+STAGES := $(BUILD)/obj/stages.a
+STAGE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out src/cli/main.c,$(wildcard src/*/*.c src/*/*/*.c)))
+
+$(BUILD)/obj/src/%.o: src/%.c
+	@mkdir -p $(@D)
+	@echo "  cc    $<"
+	@$(COMPILE) $(SANITIZER) -c $< -o $@
+
+$(STAGES): $(STAGE_OBJECTS)
+	@rm -f $@
+	@$(AR) rcsT $@ $^
+
+$(COMMAND): $(BUILD)/obj/src/cli/main.o $(STAGES)
+	@mkdir -p $(@D)
+	@echo "  link  $@"
+	@$(CC) $(CFLAGS) $(SANITIZER) $(LDFLAGS) $^ $(COMMAND_LIBS) -pthread -ldl -o $@

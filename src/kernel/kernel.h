@@ -1,0 +1,54 @@
+// Which bytes a kernel touches: its PTX is analysed once, then evaluated for each launch.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/array.h"
+#include "base/region.h"
+
+struct kernel_summary;
+
+struct kernel_launch {
+    uint32_t grid[3], block[3];
+    const unsigned char *arguments; // packed as the driver packs them, each at its natural alignment
+    size_t arguments_size;
+};
+
+enum kernel_extent {
+    EXTENT_TIGHT,   // every byte of the region is touched
+    EXTENT_BOUNDED, // nothing outside the region is touched, but perhaps not all of it, or none
+    EXTENT_OPEN,    // somewhere around region.start, which is the pointer that the address derives from
+};
+
+struct kernel_access {
+    struct region region; // normalised; relative to the variable if there is one
+    enum access_mode mode;
+    enum kernel_extent extent;
+    const char *variable; // a __device__ or __constant__ variable's name, or NULL
+    int argument;         // index of the parameter that holds the pointer, or -1
+    const char *file;     // of the access, or NULL without line information
+    uint32_t line;
+    bool signals;                // volatile, acquire, release, relaxed or atomic: another party may be listening
+    bool polls;                  // a signalling read whose result decides whether a loop around it goes on
+    bool before_dependency_wait; // no griddepcontrol.wait can have run before it
+};
+
+// Strings in it belong to the summary. Zero it before the first use; later evaluations reuse its memory.
+struct kernel_footprint {
+    ARRAY(struct kernel_access) accesses;
+    ARRAY(uint32_t) opaque_arguments; // offsets of 8-byte argument words that escape to code or data we cannot follow
+    const char *unknown;              // a static phrase if some access has no known base, such as a loaded pointer
+    bool signals;                     // it may order itself against other kernels through memory
+    bool system_fence;                // it has a fence or release of system scope, so it may signal to the host
+    bool launches_graph;              // it calls cudaGraphLaunch
+};
+
+// Returns NULL and a static phrase in `why_not` if the text is damaged, lacks the kernel or is too large.
+struct kernel_summary *kernel_analyse(const char *ptx, size_t size, const char *name, const char **why_not);
+void kernel_summary_free(struct kernel_summary *summary);
+
+void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch *launch,
+                     struct kernel_footprint *footprint);
+void kernel_footprint_free(struct kernel_footprint *footprint);
