@@ -37,5 +37,5 @@ static inline void *array_with_room(void *items, size_t *capacity, size_t needed
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator
 #define ARRAY_EACH(item, array) \
-    for (__typeof__((array).items) item = (array).items; item && item < (array).items + (array).count; item++)
+    for (__auto_type item = (array).items; item && item < (array).items + (array).count; item++)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -12,7 +12,7 @@
 // For entries whose handle is called hh and whose key is the member `field`.
 #define TABLE_FIND(table, key)                             \
     ({                                                     \
-        __typeof__(table) found_;                          \
+        __typeof__(&*(table)) found_;                      \
         HASH_FIND(hh, table, &(key), sizeof(key), found_); \
         found_;                                            \
     })
@@ -20,8 +20,8 @@
 
 // The body may delete and free `entry`.
 // NOLINTBEGIN(bugprone-macro-parentheses): `entry` is a declarator
-#define HASH_EACH(entry, table)                                                                        \
-    for (__typeof__(table) entry = (table), entry##_next; entry && (entry##_next = entry->hh.next, 1); \
+#define HASH_EACH(entry, table)                                                                            \
+    for (__typeof__(&*(table)) entry = (table), entry##_next; entry && (entry##_next = entry->hh.next, 1); \
          entry = entry##_next)
 // NOLINTEND(bugprone-macro-parentheses)
 

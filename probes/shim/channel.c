@@ -1,0 +1,173 @@
+#include "shim/channel.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "trace/ring.h"
+
+enum { FULL_PAUSE_NANOSECONDS = 200000, PAUSES_PER_PING = 1000, LISTENER_RECORD_MAX = 1 << 20 };
+
+static struct ring *ring;
+static atomic_bool active;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static uint64_t staged, writable_until; // bytes copied in, and the last known end of the free space
+static struct sockaddr_un address;
+static socklen_t address_size;
+static struct shim_listener *listeners;
+static SHIM_THREAD_LOCAL bool emitting;
+
+static int connect_to_command(int flags) {
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
+    if (connection >= 0 && connect(connection, (struct sockaddr *)&address, address_size) != 0) {
+        int cause = errno;
+        close(connection);
+        errno = cause;
+        return -1;
+    }
+    return connection;
+}
+
+// Anyone can bind an abstract name once the command is gone, and a trace is for its user's eyes.
+static bool peer_is_trusted(int connection) {
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           (peer.uid == geteuid() || peer.uid == getuid() || peer.uid == 0);
+}
+
+static bool send_ring(int memory) {
+    int connection;
+    do
+        connection = connect_to_command(0);
+    while (connection < 0 && errno == EINTR);
+    if (connection < 0)
+        return false;
+    struct ring_message message;
+    ring_message_init(&message);
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
+    *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof memory), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &memory, sizeof memory);
+    bool sent = peer_is_trusted(connection) && sendmsg(connection, &message.header, MSG_NOSIGNAL) == 1;
+    close(connection);
+    return sent;
+}
+
+static void close_in_child(void) {
+    active = false;
+}
+
+bool channel_open(void) {
+    const char *name = getenv(RING_SOCKET_VARIABLE);
+    int memory = name ? memfd_create("streamsan", MFD_CLOEXEC) : -1;
+    if (memory < 0)
+        return false;
+    address_size = ring_socket_address(name, &address);
+    void *mapping = ftruncate(memory, sizeof *ring) == 0
+                        ? mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memory, 0)
+                        : MAP_FAILED;
+    if (mapping != MAP_FAILED) {
+        ring = mapping;
+        ring->version = TRACE_VERSION;
+        ring->pid = getpid();
+        active = send_ring(memory);
+        if (active)
+            pthread_atfork(NULL, NULL, close_in_child);
+        else
+            munmap(mapping, sizeof *ring);
+    }
+    close(memory);
+    return active;
+}
+
+void channel_set_listeners(struct shim_listener *all) {
+    listeners = all;
+}
+
+bool streamsan_active(void) {
+    return atomic_load_explicit(&active, memory_order_relaxed);
+}
+
+uint64_t streamsan_position(void) {
+    return streamsan_active() ? atomic_load_explicit(&ring->written, memory_order_relaxed) : 0;
+}
+
+static bool command_is_gone(void) {
+    int connection = connect_to_command(SOCK_NONBLOCK);
+    if (connection >= 0)
+        close(connection);
+    return connection < 0 && errno == ECONNREFUSED;
+}
+
+// A thread cancelled here would keep the lock.
+static void wait_for_room(void) {
+    int cancellable;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    atomic_store_explicit(&ring->written, staged, memory_order_release);
+    for (unsigned pauses = 1; active; pauses++) {
+        writable_until = atomic_load_explicit(&ring->read, memory_order_acquire) + RING_CAPACITY;
+        if (writable_until > staged)
+            break;
+        if (ring->abandoned || (pauses % PAUSES_PER_PING == 0 && command_is_gone()))
+            active = false;
+        nanosleep(&(struct timespec){.tv_nsec = FULL_PAUSE_NANOSECONDS}, NULL);
+    }
+    pthread_setcancelstate(cancellable, NULL);
+}
+
+static void stage(const void *bytes, size_t size) {
+    const unsigned char *next = bytes;
+    while (size && streamsan_active()) {
+        if (staged == writable_until)
+            wait_for_room();
+        size_t offset = staged % RING_CAPACITY, part = size;
+        part = part < writable_until - staged ? part : writable_until - staged;
+        part = part < RING_CAPACITY - offset ? part : RING_CAPACITY - offset;
+        memcpy(ring->bytes + offset, next, part);
+        staged += part;
+        next += part;
+        size -= part;
+    }
+}
+
+static void tell_listeners(const struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
+    static _Alignas(RECORD_ALIGNMENT) unsigned char joined[LISTENER_RECORD_MAX];
+    if (tail_size) {
+        if (fixed->size > sizeof joined)
+            return;
+        memcpy(joined, fixed, fixed_size);
+        memcpy(joined + fixed_size, tail, tail_size);
+        fixed = (const struct record *)joined;
+    }
+    for (struct shim_listener *listener = listeners; listener; listener = listener->next)
+        if (listener->record)
+            listener->record(fixed);
+}
+
+void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
+    static const char padding[RECORD_ALIGNMENT];
+    // A signal handler that interrupts this thread's own emit must not wait for the lock.
+    if (!streamsan_active() || emitting)
+        return;
+    int saved_errno = errno;
+    fixed->size = (uint32_t)record_padded(fixed_size + tail_size);
+    emitting = true;
+    pthread_mutex_lock(&lock);
+    stage(fixed, fixed_size);
+    stage(tail, tail_size);
+    stage(padding, fixed->size - fixed_size - tail_size);
+    atomic_store_explicit(&ring->written, staged, memory_order_release);
+    if (listeners && record_has_call(fixed))
+        tell_listeners(fixed, fixed_size, tail, tail_size);
+    pthread_mutex_unlock(&lock);
+    emitting = false;
+    errno = saved_errno;
+}
+
+void streamsan_emit_text(enum record_type type, uint32_t id, const char *text) {
+    struct text_record record = {.head.type = type, .id = id};
+    streamsan_emit(&record.head, sizeof record, text, strlen(text) + 1);
+}

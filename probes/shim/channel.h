@@ -1,0 +1,8 @@
+// The writing end of the ring.
+#pragma once
+
+#include "shim/shim.h"
+
+bool channel_open(void);
+// `listeners` then see every call record.
+void channel_set_listeners(struct shim_listener *listeners);

@@ -1,0 +1,4 @@
+// Host stacks and call names, each sent once.
+#pragma once
+
+void stacks_start(void);

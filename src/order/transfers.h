@@ -1,0 +1,16 @@
+// What the return of a copy or memset tells the host. It depends on the kinds of memory, not on the call's name.
+// Source: "API synchronization behavior" in the CUDA Runtime API manual.
+#pragma once
+
+#include "order/lanes.h"
+#include "trace/records.h"
+
+struct transfer_return {
+    enum grade itself;  // the transfer and all before it are complete
+    enum grade earlier; // the stream's earlier work is
+    bool joins_devices; // it follows and precedes all work of the contexts concerned
+};
+
+struct transfer_return transfer_return(const struct transfer_record *transfer);
+// How sure it is that the call has finished with this operand when it returns, even if the transfer goes on.
+enum grade transfer_operand_released(const struct transfer_record *transfer, const struct operand_item *operand);
