@@ -8,7 +8,7 @@ set -euo pipefail
 
 mode=$1
 passed=0 failed=0 skipped=0
-programs=() runs=()
+programs=() runs=() exclusive_runs=()
 
 die() {
     echo "$1" >&2
@@ -34,9 +34,9 @@ choose() {
     [[ -z $twins ]] || die "two scenarios share a name: $twins"
 }
 
-# plan SOURCE: adds to `programs` and `runs`, or to `skipped`.
+# plan SOURCE: adds to `programs` and to `runs` or `exclusive_runs`, or else to `skipped`.
 plan() {
-    local source=$1 own=() variant applicable form forms unmet
+    local source=$1 own=() variant applicable form forms unmet entries=()
     # Recording more variants than the one that is kept makes one pass serve as the whole live test too.
     [[ $mode != record || -n $VARIANTS ]] || is_recordable "$source" || return 0
     applicable=$(scenario_variants "$source")
@@ -54,15 +54,15 @@ plan() {
     fi
     for variant in "${own[@]}"; do
         is_script "$source" || programs+=("$(scenario_program "$source" "$variant")")
-        for form in "${forms[@]}"; do
-            # Scripts are the slowest to start, so they go first.
-            if is_script "$source"; then
-                runs=("$source $variant $form" "${runs[@]}")
-            else
-                runs+=("$source $variant $form")
-            fi
-        done
+        for form in "${forms[@]}"; do entries+=("$source $variant $form"); done
     done
+    if [[ $(header "$source" exclusive) == yes ]]; then
+        exclusive_runs+=("${entries[@]}")
+    elif is_script "$source" || [[ -n $(header "$source" limit) ]]; then
+        runs=("${entries[@]}" "${runs[@]}") # the slow ones start first
+    else
+        runs+=("${entries[@]}")
+    fi
 }
 
 # Sets `anonymous` to a command prefix under which the host's name is localhost, where this machine allows one.
@@ -85,19 +85,25 @@ keep_trace() {
     if grep -qaF "$PWD/" "$2"; then echo "note: ${2##*/} holds the path $PWD"; fi
 }
 
+# run_each JOBS RUN...: a run that leaves no verdict is counted as failed later.
+run_each() {
+    (($# > 1)) || return 0
+    printf '%s\n' "${@:2}" | "${anonymous[@]}" xargs -P "$1" -L 1 tests/gpu/live.sh || true
+}
+
 run_all() {
-    local entry source variant form stems=() index failures=() anonymous=()
-    for entry in "${runs[@]}"; do
+    local all=("${runs[@]}" "${exclusive_runs[@]}") entry source variant form stems=() index failures=() anonymous=()
+    for entry in "${all[@]}"; do
         read -r source variant form <<<"$entry"
         stems+=("$RESULTS/$variant/$(scenario_name "$source").$form")
     done
     rm -f "${stems[@]/%/.verdict}"
     [[ $mode != record ]] || hide_host_name
-    # A run that leaves no verdict is counted below.
-    printf '%s\n' "${runs[@]}" | "${anonymous[@]}" xargs -P "$JOBS" -L 1 tests/gpu/live.sh || true
+    run_each "$JOBS" "${runs[@]}"
+    run_each 1 "${exclusive_runs[@]}"
 
-    for index in "${!runs[@]}"; do
-        read -r source variant form <<<"${runs[index]}"
+    for index in "${!all[@]}"; do
+        read -r source variant form <<<"${all[index]}"
         if grep -qs '^pass ' "${stems[index]}.verdict"; then
             passed=$((passed + 1))
         else
@@ -130,7 +136,7 @@ fi
 [[ $mode != build ]] || exit "$failed"
 
 built_at=$SECONDS
-if ((${#runs[@]})); then
+if ((${#runs[@]} + ${#exclusive_runs[@]})); then
     run_all
     echo "built in $built_at s, ran in $((SECONDS - built_at)) s"
 fi
