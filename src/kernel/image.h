@@ -1,4 +1,5 @@
 // Finds a kernel's PTX in what a program handed to the driver: a fat binary, a cubin or PTX text.
+// All images share one cache of unpacked modules, so only one thread may use them at a time.
 #pragma once
 
 #include <stdbool.h>
