@@ -43,6 +43,7 @@ struct kernel_footprint {
     bool signals;                     // it may order itself against other kernels through memory
     bool system_fence;                // it has a fence or release of system scope, so it may signal to the host
     bool launches_graph;              // it calls cudaGraphLaunch
+    struct kernel_scratch *scratch;   // working memory of the evaluation
 };
 
 // Returns NULL and a static phrase in `why_not` if the text is damaged, lacks the kernel or is too large.

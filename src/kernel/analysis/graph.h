@@ -1,0 +1,133 @@
+// A kernel's values as a graph of expressions over its arguments, thread ids and loop iterations.
+//
+// Equal expressions are one node. Conditions are the 1-bit expressions, kept as ordered decision diagrams made of
+// OP_SELECT, so that the paths out of an `if` add up to the path into it whatever the `if` tests.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+typedef uint32_t expr;
+enum { EXPR_NONE, EXPR_FALSE, EXPR_TRUE };
+
+enum op {
+    OP_CONSTANT,
+    OP_UNKNOWN,     // some function of a, b and c; if `number` is not 0, what site `number` - 1 read
+    OP_ARGUMENT,    // the launch's argument bytes at offset a
+    OP_SYMBOL,      // the address of symbol `number`
+    OP_THREAD,      // coordinate `number`
+    OP_DIMENSION,   // the block's size for `number` 0 to 2, the grid's for 3 to 5
+    OP_ITERATION,   // of loop `number`, from 0
+    OP_LAST,        // the first iteration of loop `number` in which condition a fails
+    OP_CARRIED,     // a in the first iteration of loop `number`, then b of the one before; c is a closed form, if any
+    OP_AT,          // a in iteration b of loop `number`
+    OP_SELECT,      // a ? b : c
+    OP_RESIZE,      // a, cut or extended
+    OP_FLOAT_TEST,  // `number` is the set of float_order outcomes for a and b that make it true
+    OP_PRODUCT_TOP, // the upper half of a * b, shifted right by c
+    // The rest have two operands of one width, but for the amount of a shift.
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE,
+    OP_REMAINDER,
+    OP_SHIFT_LEFT,
+    OP_SHIFT_RIGHT,
+    OP_AND,
+    OP_OR,
+    OP_XOR,
+    OP_MINIMUM,
+    OP_MAXIMUM,
+    OP_LESS,
+    OP_EQUAL,
+};
+
+enum float_order { FLOAT_LESS = 1, FLOAT_EQUAL = 2, FLOAT_GREATER = 4, FLOAT_UNORDERED = 8 };
+enum symbol { SYMBOL_STACK, SYMBOL_SHARED, SYMBOL_ARGUMENTS, SYMBOL_FIRST_VARIABLE };
+// Each has x, y and z. A global id is blockIdx * blockDim + threadIdx.
+enum coordinate { COORDINATE_THREAD = 0, COORDINATE_BLOCK = 3, COORDINATE_GLOBAL = 6, THREAD_COORDINATES = 9 };
+// Below these is a bit for each coordinate.
+enum { DEPENDS_ON_ITERATION = 1 << THREAD_COORDINATES, DEPENDS_ON_UNKNOWN = 2 << THREAD_COORDINATES };
+enum { DEEPEST_LOOP = 16, FRAME_ALIGNMENT = 256 };
+
+struct node {
+    uint64_t number;
+    expr a, b, c;
+    uint8_t op, bits;
+    bool is_signed;
+    uint16_t depends; // set by graph_finish
+    uint32_t loop;    // the innermost one in which it may vary, or 0
+    uint32_t visit;   // for searches; see graph_begin_visit
+};
+
+// Every iteration up to `last` starts. Conditions inside a loop are relative to the start of an iteration.
+struct loop {
+    uint32_t parent, depth;
+    expr first_node; // older nodes cannot vary in it
+    expr entered, last;
+    bool is_open; // still being walked
+};
+
+struct graph {
+    ARRAY(struct node) nodes;
+    ARRAY(struct loop) loops; // the first stands for code outside all loops
+    uint32_t open_loop;
+    expr *buckets;
+    size_t bucket_count;
+    struct decision *decisions;
+    uint32_t visit;
+    size_t work;
+    bool exhausted; // the kernel is too large, and results since then are meaningless
+};
+
+void graph_init(struct graph *graph);
+// Computes `depends`, and drops what only building needs.
+void graph_finish(struct graph *graph);
+void graph_free(struct graph *graph);
+// Counts work against the analysis's limit. Returns false once that is spent.
+bool graph_spend(struct graph *graph, size_t work);
+
+// Returns a copy, since building moves the nodes.
+static inline struct node graph_node(const struct graph *graph, expr id) {
+    return graph->nodes.items[id];
+}
+static inline void graph_begin_visit(struct graph *graph) {
+    graph->visit++;
+}
+// True the first time since graph_begin_visit.
+static inline bool graph_first_visit(struct graph *graph, expr id) {
+    bool first = graph->nodes.items[id].visit != graph->visit;
+    graph->nodes.items[id].visit = graph->visit;
+    return first;
+}
+// Visits all that `root` is computed from, but for nodes visited already and those older than `oldest`.
+void graph_search(struct graph *graph, expr root, expr oldest, bool (*descend)(void *, expr), void *context);
+
+// The node equal to this one, without any simplification.
+expr graph_intern(struct graph *graph, struct node node);
+// A node unlike any other, which may vary in the open loop.
+expr graph_fresh(struct graph *graph, struct node node);
+expr graph_constant(struct graph *graph, unsigned bits, uint64_t number);
+expr graph_unknown(struct graph *graph, unsigned bits);
+expr graph_leaf(struct graph *graph, enum op op, unsigned bits, uint64_t number);
+bool graph_is_constant(const struct graph *graph, expr id, uint64_t *number);
+
+expr logic_select(struct graph *graph, expr condition, expr then, expr otherwise);
+static inline expr logic_not(struct graph *graph, expr a) {
+    return logic_select(graph, a, EXPR_FALSE, EXPR_TRUE);
+}
+static inline expr logic_and(struct graph *graph, expr a, expr b) {
+    return logic_select(graph, a, b, EXPR_FALSE);
+}
+static inline expr logic_or(struct graph *graph, expr a, expr b) {
+    return logic_select(graph, a, EXPR_TRUE, b);
+}
+
+static inline uint64_t bits_mask(unsigned bits) {
+    return bits >= 64 ? UINT64_MAX : (1ULL << bits) - 1;
+}
+static inline int64_t bits_signed(uint64_t number, unsigned bits) {
+    return (int64_t)(number << (64 - bits)) >> (64 - bits);
+}

@@ -1,0 +1,289 @@
+// Instructions that touch or order memory. Those on global and constant memory become sites; the stack is followed.
+#include "kernel/analysis/algebra.h"
+#include "kernel/analysis/origins.h"
+#include "kernel/analysis/walk.h"
+
+enum { TENSOR_MAP_SIZE = 128 };
+
+static const uint64_t STACK_LIMIT = 1ULL << 40;
+
+static bool has(const struct step *step, const char *modifier) {
+    return ptx_opcode_has(step->opcode, modifier);
+}
+
+static bool is_release(const struct step *step) {
+    return has(step, "release") || has(step, "acq_rel");
+}
+
+// Returns its index plus 1, or 0 if it can never run.
+static size_t add_site(const struct step *step, struct site site) {
+    struct kernel_summary *summary = step->frame->walk->summary;
+    site.loop = step->graph->open_loop;
+    site.reached = logic_and(step->graph, step->state->reached, step->guard);
+    site.line = step->line;
+    site.history = step->state->history;
+    if (site.reached == EXPR_FALSE || !graph_spend(step->graph, 64))
+        return 0;
+    ARRAY_PUSH(summary->sites, site);
+    return summary->sites.count;
+}
+
+void memory_add_blind_site(const struct step *step, const char *why) {
+    add_site(step, (struct site){.blind = why});
+}
+
+void memory_escape(const struct step *step, expr value) {
+    ARRAY_PUSH(step->frame->walk->escapes, value);
+    if (origins_find(step->graph, value, NULL).in_stack)
+        step->state->history |= HISTORY_STACK_LEAK;
+}
+
+// A store to an unknown place in the stack stays within the frames that its address derives from.
+static void blur_frames(const struct step *step, const struct origins *origins) {
+    uint64_t start = 0, end = UINT64_MAX;
+    for (const struct frame *frame = step->frame; frame && !origins->stray; frame = frame->caller) {
+        if (frame->stack_start <= origins->lowest_in_stack && origins->lowest_in_stack < frame->stack_end)
+            start = frame->stack_start;
+        if (frame->stack_start <= origins->highest_in_stack && origins->highest_in_stack < frame->stack_end)
+            end = frame->stack_end;
+    }
+    stack_blur(step->graph, step->state, start, end);
+}
+
+// For an address that is not a known place in the stack. Returns what add_site does.
+static size_t access_memory(const struct step *step, enum ptx_space space, enum access_mode mode, expr address,
+                            expr size) {
+    if (space == SPACE_SHARED)
+        return 0;
+    struct origins origins = origins_find(step->graph, address, NULL);
+    bool is_private = space == SPACE_LOCAL || space == SPACE_PARAMETER;
+    bool may_be_stack = origins.in_stack || (origins.stray && (step->state->history & HISTORY_STACK_LEAK));
+    if (mode != ACCESS_READ && (is_private || (space == SPACE_GENERIC && may_be_stack)))
+        blur_frames(step, &origins);
+    if (origins.stray && !is_private)
+        ARRAY_PUSH(step->frame->walk->escapes, address);
+    if (is_private || (!origins.count && !origins.stray))
+        return 0;
+    bool orders = has(step, "volatile") || has(step, "acquire") || is_release(step) ||
+                  (has(step, "relaxed") && mode != ACCESS_ATOMIC);
+    step->frame->walk->summary->system_fence |= is_release(step) && has(step, "sys");
+    return add_site(step, (struct site){.address = address,
+                                        .size = size,
+                                        .mode = mode,
+                                        .signals = orders || mode == ACCESS_ATOMIC,
+                                        .orders = orders});
+}
+
+static size_t access_lanes(const struct step *step, enum access_mode mode, expr address) {
+    unsigned size = step->opcode->lanes * step->opcode->types[0].bits / 8;
+    expr size_expr = size ? graph_constant(step->graph, 32, size) : graph_unknown(step->graph, 32);
+    return access_memory(step, step->opcode->spaces[0], mode, address, size_expr);
+}
+
+static bool is_stack_place(const struct step *step, expr address, uint64_t *offset) {
+    return algebra_is_address(step->graph, address, SYMBOL_STACK, offset) && *offset < STACK_LIMIT;
+}
+
+// The width of a lane, or 0 if values of that type are not followed.
+static unsigned followed_bits(const struct step *step) {
+    unsigned bits = step->opcode->types[0].bits;
+    return bits >= 8 && bits <= 64 ? bits : 0;
+}
+
+static void write_loaded(const struct step *step, size_t site) {
+    const struct ptx_operand *result;
+    for (unsigned lane = 0; (result = step_operand(step, 0, lane)); lane++) {
+        struct node loaded = {.op = OP_UNKNOWN, .bits = followed_bits(step) ? followed_bits(step) : 64, .number = site};
+        step_write(step, result, graph_fresh(step->graph, loaded), step->opcode->types[0].is_signed);
+    }
+}
+
+// The offset in the kernel's arguments, if that is where the address must point.
+static expr offset_in_arguments(const struct step *step, expr address) {
+    struct graph *graph = step->graph;
+    uint64_t offset;
+    if (algebra_is_address(graph, address, SYMBOL_ARGUMENTS, &offset))
+        return graph_constant(graph, 64, offset);
+    struct origins origins = origins_find(graph, address, NULL);
+    if (!origins.in_arguments || origins.stray || origins.in_stack || origins.in_shared ||
+        (origins.count && step->opcode->spaces[0] != SPACE_PARAMETER))
+        return EXPR_NONE;
+    return algebra_binary(graph, OP_SUBTRACT, false, address, algebra_address(graph, SYMBOL_ARGUMENTS, 0));
+}
+
+static void run_load(const struct step *step) {
+    struct graph *graph = step->graph;
+    expr address = step_source(step, 1, 64), in_arguments = EXPR_NONE;
+    unsigned bits = followed_bits(step);
+    uint64_t offset = 0;
+    if (!bits || step->opcode->spaces[0] == SPACE_SHARED ||
+        (!is_stack_place(step, address, &offset) && !(in_arguments = offset_in_arguments(step, address)))) {
+        write_loaded(step, access_lanes(step, ACCESS_READ, address));
+        return;
+    }
+    const struct ptx_operand *result;
+    for (unsigned lane = 0; (result = step_operand(step, 0, lane)); lane++) {
+        unsigned skipped = lane * bits / 8;
+        expr value = in_arguments ? algebra_argument(graph, algebra_with(graph, OP_ADD, in_arguments, skipped), bits)
+                                  : stack_load(graph, step->state, offset + skipped, bits / 8);
+        step_write(step, result, value, step->opcode->types[0].is_signed);
+    }
+}
+
+static void escape_words(const struct step *step, unsigned first_position) {
+    for (unsigned i = 0; i < step->operand_count && step->opcode->types[0].bits >= 64; i++)
+        if (step->operands[i].position >= first_position && step->operands[i].kind == OPERAND_REGISTER)
+            memory_escape(step, step_read(step, &step->operands[i], 64));
+}
+
+static void run_store(const struct step *step) {
+    struct graph *graph = step->graph;
+    expr address = step_source(step, 0, 64);
+    unsigned bits = followed_bits(step);
+    uint64_t offset;
+    if (!bits || !is_stack_place(step, address, &offset)) {
+        escape_words(step, 1);
+        access_lanes(step, ACCESS_WRITE, address);
+        return;
+    }
+    const struct ptx_operand *stored;
+    for (unsigned lane = 0; (stored = step_operand(step, 1, lane)); lane++, offset += bits / 8) {
+        expr value = step_read(step, stored, bits);
+        if (step->guard != EXPR_TRUE)
+            value = algebra_select(graph, step->guard, value, stack_load(graph, step->state, offset, bits / 8));
+        stack_store(graph, step->state, offset, value);
+    }
+}
+
+static void run_atomic(const struct step *step) {
+    escape_words(step, 2);
+    write_loaded(step, access_lanes(step, ACCESS_ATOMIC, step_source(step, 1, 64)));
+}
+
+static void run_reduction(const struct step *step) {
+    access_lanes(step, ACCESS_ATOMIC, step_source(step, 0, 64));
+}
+
+// The handle or descriptor is the first thing in the brackets.
+static void access_through_descriptor(const struct step *step, const char *why) {
+    struct graph *graph = step->graph;
+    for (unsigned i = 0; i < step->operand_count; i++) {
+        const struct ptx_operand *operand = &step->operands[i];
+        if (!operand->is_address || operand != step_operand(step, operand->position, 0))
+            continue;
+        expr handle = step_read(step, operand, 64), offset = offset_in_arguments(step, handle);
+        memory_escape(step, handle);
+        for (unsigned word = 0; offset && word < TENSOR_MAP_SIZE; word += 8)
+            memory_escape(step, algebra_argument(graph, algebra_with(graph, OP_ADD, offset, word), 64));
+    }
+    memory_add_blind_site(step, why);
+    step_write_unknown(step);
+}
+
+static void run_texture(const struct step *step) {
+    access_through_descriptor(step, "a texture or surface");
+}
+
+static void run_tensor_map(const struct step *step) {
+    access_through_descriptor(step, "a tensor map");
+}
+
+// After the size of a cp.async may come how much of it to read, or a predicate that says to read nothing.
+static expr bytes_read_by_copy(const struct step *step) {
+    const struct ptx_operand *limit = step_operand(step, 3, 0);
+    expr size = step_source(step, 2, 32);
+    if (!limit || (has(step, "L2::cache_hint") && !step_operand(step, 4, 0)))
+        return size;
+    if (limit->kind == OPERAND_REGISTER && step->frame->function->register_bits.items[limit->index] == 1)
+        return algebra_select(step->graph, step_read(step, limit, 1), graph_constant(step->graph, 32, 0), size);
+    return algebra_binary(step->graph, OP_MINIMUM, false, size, step_read(step, limit, 32));
+}
+
+static void run_copy(const struct step *step) {
+    const struct ptx_opcode *opcode = step->opcode;
+    if (has(step, "prefetch") || !step_operand(step, 1, 0)) // the forms that commit and wait name no source
+        return;
+    if (has(step, "tensor")) {
+        run_tensor_map(step);
+        return;
+    }
+    expr size = has(step, "bulk") ? step_source(step, 2, 32) : bytes_read_by_copy(step);
+    if (has(step, "cp_mask") || has(step, "ignore_oob"))
+        size = algebra_select(step->graph, graph_unknown(step->graph, 1), size, graph_constant(step->graph, 32, 0));
+    access_memory(step, opcode->spaces[1], ACCESS_READ, step_source(step, 1, 64), size);
+    access_memory(step, opcode->spaces[0], has(step, "reduce") ? ACCESS_ATOMIC : ACCESS_WRITE, step_source(step, 0, 64),
+                  size);
+}
+
+// A warp moves a matrix tile together. Its layout is not modelled, so the extent stays open.
+static void run_matrix(const struct step *step) {
+    bool stores = has(step, "store");
+    if (stores || has(step, "load"))
+        access_memory(step, step->opcode->spaces[0], stores ? ACCESS_WRITE : ACCESS_READ,
+                      step_source(step, stores ? 0 : 1, 64), graph_unknown(step->graph, 32));
+    step_write_unknown(step);
+}
+
+static void run_fence(const struct step *step) {
+    struct walk *walk = step->frame->walk;
+    if (has(step, "proxy"))
+        return;
+    walk->summary->system_fence |= has(step, "sys");
+    walk->has_fence |= has(step, "sys") || has(step, "gpu") || has(step, "gl");
+}
+
+static void run_barrier(const struct step *step) {
+    step->state->history |= HISTORY_BARRIER;
+    step_write_unknown(step);
+}
+
+static void run_dependency_control(const struct step *step) {
+    if (!has(step, "wait"))
+        return;
+    step->state->history |= HISTORY_DEPENDENCY_WAIT;
+    step->frame->walk->has_partial_dependency_wait |=
+        step->state->reached != EXPR_TRUE || step->guard != EXPR_TRUE || step->graph->open_loop;
+}
+
+void memory_run_unlisted(const struct step *step) {
+    for (unsigned i = 0; i < step->operand_count; i++) {
+        if (step->operands[i].is_address && step->opcode->spaces[0] != SPACE_SHARED) {
+            access_through_descriptor(step, "an instruction that is not modelled");
+            return;
+        }
+    }
+    step_write_unknown(step);
+}
+
+const struct meaning MEMORY_MEANINGS[] = {
+    {"ld", .run = run_load},
+    {"ldu", .run = run_load},
+    {"st", .run = run_store},
+    {"atom", .run = run_atomic},
+    {"red", .run = run_reduction},
+    {"cp", .run = run_copy},
+    {"wmma", .run = run_matrix},
+    {"tex", .run = run_texture},
+    {"tld4", .run = run_texture},
+    {"suld", .run = run_texture},
+    {"sust", .run = run_texture},
+    {"sured", .run = run_texture},
+    {"tensormap", .run = run_tensor_map},
+    {"fence", .run = run_fence},
+    {"membar", .run = run_fence},
+    {"bar", .run = run_barrier},
+    {"barrier", .run = run_barrier},
+    {"mbarrier", .run = run_barrier},
+    {"griddepcontrol", .run = run_dependency_control},
+    // These take an address, but move no data in global memory.
+    {"prefetch", .run = step_write_unknown},
+    {"prefetchu", .run = step_write_unknown},
+    {"applypriority", .run = step_write_unknown},
+    {"createpolicy", .run = step_write_unknown},
+    {"txq", .run = step_write_unknown},
+    {"suq", .run = step_write_unknown},
+    {"ldmatrix", .run = step_write_unknown},
+    {"stmatrix", .run = step_write_unknown},
+    {"tcgen05", .run = step_write_unknown},
+    {0},
+};

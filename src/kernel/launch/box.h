@@ -1,0 +1,47 @@
+// A set of threads and loop iterations in which each coordinate is a sum of independent, evenly spaced axes.
+//
+// A linear address over a box is a strided region, exactly. Where a value is not linear over the box, or a condition
+// holds for only part of it, the evaluation asks for a split and starts again on the parts.
+#pragma once
+
+#include "kernel/analysis/graph.h"
+
+enum { AXES = 10, COORDINATES = THREAD_COORDINATES + DEEPEST_LOOP };
+
+typedef __int128 wide;
+
+struct axis {
+    uint64_t count, scale; // adds `scale` times an index below `count` to its coordinate
+    unsigned coordinate;
+    bool is_probe; // it ranges over iterations that may not exist, to find where a loop ends
+};
+
+struct split {
+    enum { SPLIT_NONE, SPLIT_RANGE, SPLIT_DIGITS } kind; // into [0, at) and the rest, or into index / at and index % at
+    unsigned axis;
+    uint64_t at;
+};
+
+struct box {
+    struct axis axes[AXES];
+    unsigned axis_count;
+    uint64_t first[COORDINATES];
+    uint32_t unbounded; // a bit for each coordinate that has no known end, and so no axis
+    bool doubtful;      // some of its points may not get here
+    bool may_split;
+    struct split wanted; // once set, all results are void
+};
+
+static inline unsigned coordinate_of_loop(const struct loop *loop) {
+    return THREAD_COORDINATES + loop->depth - 1;
+}
+
+// Gives the coordinate `count` values. Returns false if there is no room.
+bool box_add_axis(struct box *box, unsigned coordinate, uint64_t count);
+// The innermost probe among the axes with a factor, or -1.
+int box_find_probe(const struct box *box, const int64_t *factors);
+// These return whether a split is now wanted.
+bool box_want_range(struct box *box, unsigned axis, uint64_t at);
+bool box_want_digits(struct box *box, unsigned axis, uint64_t radix);
+// Carries out the wanted split. Returns the number of parts.
+unsigned box_split(const struct box *box, struct box parts[2]);

@@ -1,0 +1,271 @@
+#include "kernel/launch/evaluator.h"
+
+#include "kernel/analysis/origins.h"
+#include "kernel/launch/operators.h"
+
+enum {
+    DEEPEST_EVALUATION = 400,
+    LONGEST_RECURRENCE = 34, // enough to halve any 32-bit number to nothing
+    MOST_PROBES = 40,
+    RESERVE_FUEL = 20000, // for finishing coarsely
+};
+
+static const uint64_t MOST_ITERATIONS = 1ULL << 32;
+
+struct memo {
+    struct value value;
+    uint64_t stamp;
+};
+
+struct binding {
+    struct value iteration;
+    uint64_t stamp;
+};
+
+void evaluator_begin(struct evaluator *evaluator, struct graph *graph, const struct kernel_launch *launch) {
+    evaluator->graph = graph;
+    evaluator->launch = launch;
+    evaluator->launch_stamp = ++evaluator->stamps;
+    evaluator->memos.count = 0;
+    ARRAY_RESERVE(evaluator->memo_of, graph->nodes.count);
+    memset(evaluator->memo_of.items, 0, graph->nodes.count * sizeof *evaluator->memo_of.items);
+    ARRAY_RESERVE(evaluator->bindings, graph->loops.count);
+    memset(evaluator->bindings.items, 0, graph->loops.count * sizeof *evaluator->bindings.items);
+}
+
+void evaluator_free(struct evaluator *evaluator) {
+    ARRAY_FREE(evaluator->memo_of);
+    ARRAY_FREE(evaluator->memos);
+    ARRAY_FREE(evaluator->bindings);
+}
+
+static void bind(struct evaluator *evaluator, uint64_t loop, struct value iteration) {
+    evaluator->bindings.items[loop] = (struct binding){iteration, ++evaluator->stamps};
+}
+
+void evaluator_enter(struct evaluator *evaluator, struct box *box, uint32_t loop) {
+    const struct loop *loops = evaluator->graph->loops.items;
+    evaluator->box = box;
+    evaluator->bindings.items[0].stamp = ++evaluator->stamps;
+    for (; loop; loop = loops[loop].parent)
+        bind(evaluator, loop, value_of_coordinate(box, coordinate_of_loop(&loops[loop])));
+}
+
+static struct value evaluate_at(struct evaluator *evaluator, expr id, uint64_t loop, struct value iteration) {
+    struct binding outer = evaluator->bindings.items[loop];
+    bind(evaluator, loop, iteration);
+    struct value value = evaluate(evaluator, id);
+    evaluator->bindings.items[loop] = outer;
+    return value;
+}
+
+static enum truth truth_of(const struct value *value) {
+    return !value_is_constant(value) ? TRUTH_MAYBE : value->base & 1 ? TRUTH_YES : TRUTH_NO;
+}
+
+enum truth evaluate_truth(struct evaluator *evaluator, expr condition) {
+    if (condition == EXPR_TRUE)
+        return TRUTH_YES;
+    struct value value = evaluate(evaluator, condition);
+    return truth_of(&value);
+}
+
+// Decides the loop's condition for as many iterations from `start` as give one answer, and sets `count` to those.
+static enum truth probe_iterations(struct evaluator *evaluator, const struct node *last, uint64_t start,
+                                   uint64_t *count) {
+    struct box *box = evaluator->box;
+    unsigned axis = box->axis_count++;
+    struct value holds;
+    for (*count = MOST_ITERATIONS - start;; *count = box->wanted.at, box->wanted.kind = SPLIT_NONE) {
+        struct value iteration = value_of(start);
+        iteration.factors[axis] = *count > 1;
+        box->axes[axis] = (struct axis){.count = *count, .is_probe = true};
+        holds = evaluate_at(evaluator, last->a, last->number, iteration);
+        if (!box->wanted.kind || box->wanted.axis != axis)
+            break;
+    }
+    box->axis_count--;
+    return truth_of(&holds);
+}
+
+// Exact if all points of the box agree; else from the last iteration that all surely run to the last that any may.
+static struct value evaluate_last(struct evaluator *evaluator, const struct node *last) {
+    uint64_t start = 0, surely = 0, count;
+    for (int probes = 0; probes < MOST_PROBES && start < MOST_ITERATIONS; probes++, start += count) {
+        if (evaluator->box->axis_count == AXES || evaluator->box->wanted.kind)
+            break;
+        enum truth continues = probe_iterations(evaluator, last, start, &count);
+        if (continues == TRUTH_NO)
+            return value_between(surely, start);
+        if (continues == TRUTH_YES && surely == start)
+            surely += count;
+    }
+    return value_between(surely, (wide)1 << 62);
+}
+
+static struct value evaluate_carried(struct evaluator *evaluator, const struct node *node) {
+    if (node->c)
+        return evaluate(evaluator, node->c);
+    struct value iteration = evaluator->bindings.items[node->number].iteration, one = value_of(1);
+    enum truth is_first = value_is_less(evaluator->box, &iteration, &one);
+    if (is_first == TRUTH_YES)
+        return evaluate(evaluator, node->a);
+    if (is_first == TRUTH_MAYBE || !node->b || (node->depends & DEPENDS_ON_UNKNOWN) || evaluator->fuel < 0 ||
+        value_range(evaluator->box, &iteration).low > LONGEST_RECURRENCE)
+        return value_unknown();
+    iteration.base--;
+    return evaluate_at(evaluator, node->b, node->number, iteration);
+}
+
+static struct value evaluate_argument(struct evaluator *evaluator, const struct node *node) {
+    const struct kernel_launch *launch = evaluator->launch;
+    struct value place = evaluate(evaluator, node->a);
+    uint64_t offset = (uint64_t)place.base, number = 0, size = node->bits / 8;
+    if (!value_is_constant(&place))
+        value_want_constant(evaluator->box, &place);
+    if (!value_is_constant(&place) || place.origin < 0 || offset > launch->arguments_size ||
+        size > launch->arguments_size - offset)
+        return value_unknown();
+    memcpy(&number, launch->arguments + offset, size);
+    struct value value = value_of(bits_signed(number, node->bits));
+    if (node->bits == 64 && argument_pointer(launch, offset, &number))
+        value.origin = origin_of_word(offset);
+    return value;
+}
+
+static struct value evaluate_thread(struct evaluator *evaluator, unsigned coordinate) {
+    if (coordinate < COORDINATE_GLOBAL || evaluator->fused >> (coordinate - COORDINATE_GLOBAL) & 1)
+        return value_of_coordinate(evaluator->box, coordinate);
+    unsigned axis = coordinate - COORDINATE_GLOBAL;
+    struct value thread = value_of_coordinate(evaluator->box, COORDINATE_THREAD + axis);
+    struct value block = value_of_coordinate(evaluator->box, COORDINATE_BLOCK + axis);
+    return value_add(&thread, &block, evaluator->launch->block[axis]);
+}
+
+static struct value evaluate_select(struct evaluator *evaluator, const struct node *node) {
+    enum truth truth = evaluate_truth(evaluator, node->a);
+    if (truth != TRUTH_MAYBE)
+        return evaluate(evaluator, truth == TRUTH_YES ? node->b : node->c);
+    struct value then = evaluate(evaluator, node->b), otherwise = evaluate(evaluator, node->c);
+    return value_either(evaluator->box, &then, &otherwise);
+}
+
+// A symbol's address is made up, so nothing but sums and differences may rest on it.
+static struct value as_number(struct value value) {
+    if (value.origin < 0)
+        return value_unknown();
+    value.origin = 0;
+    return value;
+}
+
+static struct value evaluate_number(struct evaluator *evaluator, expr id) {
+    return as_number(evaluate(evaluator, id));
+}
+
+static struct value evaluate_sum(struct evaluator *evaluator, const struct node *node) {
+    struct value a = evaluate(evaluator, node->a), b = evaluate(evaluator, node->b);
+    struct value sum = value_add(&a, &b, node->op == OP_ADD ? 1 : -1);
+    if (!b.origin)
+        return sum;
+    if (node->op == OP_SUBTRACT && (a.origin == b.origin || (a.origin >= 0 && b.origin > 0)))
+        sum.origin = 0;
+    else if (node->op == OP_SUBTRACT || (a.origin && (a.origin < 0 || b.origin < 0)))
+        return value_unknown();
+    else if (!a.origin || b.base > a.base) // the other is a large offset
+        sum.origin = b.origin;
+    return sum;
+}
+
+static struct value evaluate_operator(struct evaluator *evaluator, const struct node *node) {
+    unsigned bits = evaluator->graph->nodes.items[node->a].bits;
+    struct value a = evaluate(evaluator, node->a), b = evaluate(evaluator, node->b);
+    int32_t origin = a.origin > 0 && !b.origin ? a.origin : 0;
+    if ((node->op == OP_LESS || node->op == OP_EQUAL) && a.origin == b.origin)
+        a.origin = b.origin = 0;
+    a = as_number(a);
+    b = as_number(b);
+    struct value result = operate(evaluator->box, node->op, bits, node->is_signed, &a, &b);
+    bool aligns = node->op == OP_AND && value_is_constant(&b) && (int64_t)b.base < 0;
+    result.origin = aligns || node->op == OP_OR ? origin : 0;
+    return result;
+}
+
+static struct value evaluate_resize(struct evaluator *evaluator, const struct node *node) {
+    unsigned from = evaluator->graph->nodes.items[node->a].bits;
+    struct value value = evaluate_number(evaluator, node->a);
+    return from < node->bits ? value_read(evaluator->box, value, from, node->is_signed) : value;
+}
+
+static struct value evaluate_product_top(struct evaluator *evaluator, const struct node *node) {
+    struct value a = evaluate_number(evaluator, node->a), b = evaluate_number(evaluator, node->b);
+    uint64_t shift = evaluator->graph->nodes.items[node->c].number;
+    return operate_product_top(evaluator->box, node->bits, node->is_signed, &a, &b, shift);
+}
+
+static struct value evaluate_float_test(struct evaluator *evaluator, const struct node *node) {
+    if (node->depends & DEPENDS_ON_UNKNOWN)
+        return value_between(0, 1);
+    struct value a = evaluate_number(evaluator, node->a), b = evaluate_number(evaluator, node->b);
+    return operate_float_test(evaluator->graph->nodes.items[node->a].bits, (unsigned)node->number, &a, &b);
+}
+
+static struct value compute(struct evaluator *evaluator, const struct node *node) {
+    const struct kernel_launch *launch = evaluator->launch;
+    switch (node->op) {
+    case OP_ARGUMENT:
+        return evaluate_argument(evaluator, node);
+    case OP_SYMBOL:
+        return (struct value){.base = SYMBOL_ADDRESS, .origin = origin_of_symbol(node->number)};
+    case OP_THREAD:
+        return evaluate_thread(evaluator, (unsigned)node->number);
+    case OP_DIMENSION:
+        return value_of(node->number < 3 ? launch->block[node->number] : launch->grid[node->number - 3]);
+    case OP_ITERATION:
+        return evaluator->bindings.items[node->number].iteration;
+    case OP_LAST:
+        return evaluate_last(evaluator, node);
+    case OP_CARRIED:
+        return evaluate_carried(evaluator, node);
+    case OP_AT:
+        return evaluate_at(evaluator, node->a, node->number, evaluate(evaluator, node->b));
+    case OP_SELECT:
+        return evaluate_select(evaluator, node);
+    case OP_RESIZE:
+        return evaluate_resize(evaluator, node);
+    case OP_FLOAT_TEST:
+        return evaluate_float_test(evaluator, node);
+    case OP_PRODUCT_TOP:
+        return evaluate_product_top(evaluator, node);
+    case OP_ADD:
+    case OP_SUBTRACT:
+        return evaluate_sum(evaluator, node);
+    default:
+        return evaluate_operator(evaluator, node);
+    }
+}
+
+struct value evaluate(struct evaluator *evaluator, expr id) {
+    const struct node *node = &evaluator->graph->nodes.items[id];
+    if (node->op == OP_CONSTANT)
+        return value_of(node->bits == 1 ? (wide)node->number : bits_signed(node->number, node->bits));
+    if (node->op == OP_UNKNOWN || evaluator->box->wanted.kind)
+        return value_unknown();
+    uint64_t stamp = node->depends ? evaluator->bindings.items[node->loop].stamp : evaluator->launch_stamp;
+    uint32_t *memo = &evaluator->memo_of.items[id];
+    if (*memo && evaluator->memos.items[*memo - 1].stamp == stamp)
+        return evaluator->memos.items[*memo - 1].value;
+    if (evaluator->depth == DEEPEST_EVALUATION || --evaluator->fuel < -RESERVE_FUEL)
+        return value_unknown();
+
+    evaluator->depth++;
+    struct value value = compute(evaluator, node);
+    evaluator->depth--;
+    if (evaluator->box->wanted.kind)
+        return value_unknown();
+    if (!*memo) {
+        ARRAY_RESERVE(evaluator->memos, evaluator->memos.count + 1);
+        *memo = (uint32_t)++evaluator->memos.count;
+    }
+    evaluator->memos.items[*memo - 1] = (struct memo){value, stamp};
+    return value;
+}

@@ -1,0 +1,32 @@
+// Evaluates a kernel's expressions over a box, with one launch's arguments.
+#pragma once
+
+#include "kernel/launch/value.h"
+#include "kernel/summary.h"
+
+// We do not know where symbols lie, so each gets this address, and only its origin tells them apart.
+static const uint64_t SYMBOL_ADDRESS = 1ULL << 48;
+
+struct evaluator {
+    struct graph *graph;
+    const struct kernel_launch *launch;
+    struct box *box;
+    long fuel; // counts nodes; without it results get coarser, and never wrong
+    unsigned depth;
+    unsigned fused; // a bit for each of x, y and z in which the box has the global id in place of thread and block
+
+    // A remembered value holds while the stamp of the launch, or of its node's loop, stays the same.
+    uint64_t stamps, launch_stamp;
+    ARRAY(uint32_t) memo_of; // by node: an index in `memos` plus 1, or 0
+    ARRAY(struct memo) memos;
+    ARRAY(struct binding) bindings; // by loop
+};
+
+void evaluator_begin(struct evaluator *evaluator, struct graph *graph, const struct kernel_launch *launch);
+void evaluator_free(struct evaluator *evaluator);
+// Moves to a box that has coordinates for `loop` and the loops around it.
+void evaluator_enter(struct evaluator *evaluator, struct box *box, uint32_t loop);
+
+// The result is void if the box now wants a split.
+struct value evaluate(struct evaluator *evaluator, expr id);
+enum truth evaluate_truth(struct evaluator *evaluator, expr condition);
