@@ -1,0 +1,1 @@
+SHIM_SOURCES += probes/mpi/*.c
