@@ -323,6 +323,8 @@ struct codelet_record { // CODELET_ENTER and CODELET_LEAVE; strings: the codelet
     uint64_t task;   // the runtime's number for it, or 0
 };
 
+enum { CAPTURE_VOID = 1 }; // it ended without a graph
+
 // What a graph node does, as the work records that it would be in a stream.
 struct node_record { // items: the bytes of those records
     struct record head;
@@ -355,7 +357,10 @@ enum shape_kind {
     SHAPE_EDGE,              // from and to are node numbers
     SHAPE_PROGRAMMATIC_EDGE, // a kernel that may start before `from` ends
 };
-enum { NODE_CONDITIONAL = 1 }; // the device decides whether it runs
+enum {
+    NODE_CONDITIONAL = 1, // the device decides whether it runs
+    NODE_NO_WORK = 2,     // it is empty, or opens or closes a nested graph
+};
 struct shape_item {
     uint64_t from;
     uint32_t to, kind;

@@ -1,0 +1,23 @@
+// Turns driver calls into records. A callback source binds each call by its name, once, then passes on the entry
+// and exit of those that matter. Nothing here knows where callbacks come from.
+#pragma once
+
+#include <cuda.h>
+#include <stdbool.h>
+
+struct bound_call {
+    const struct decoder *decoder;
+    const char *name;
+    bool per_thread; // the null stream is the thread's own
+};
+
+// `function` is a driver function with its suffixes, such as cuMemcpyHtoDAsync_v2_ptsz, and must outlive the process.
+// Returns false for calls that neither queue nor order work.
+bool decode_bind(const char *function, struct bound_call *bound);
+
+// `parameters` is the call's struct from generated_cuda_meta.h; an entry may change it.
+void decode_enter(const struct bound_call *bound, const void *parameters, CUcontext context);
+void decode_exit(CUcontext context, CUresult result);
+
+// The context is about to be destroyed, by whatever route.
+void decode_context_end(CUcontext context);

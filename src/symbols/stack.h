@@ -1,0 +1,36 @@
+// A symbolised stack as a reader wants it: from the user's own frame outwards.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/array.h"
+#include "trace/records.h"
+
+struct frame {
+    char *function; // demangled; "" if unknown
+    const char *file, *module, *text;
+    struct frame_item place;
+};
+
+struct stack {
+    unsigned references;
+    struct record *record; // holds the frames' strings
+    ARRAY(struct frame) frames;
+    size_t first, end;  // the frames worth showing
+    char *runtime_call; // the runtime function that was called, or NULL
+    char *entry;        // the library function that the user's frame called, or NULL
+    char *library;      // the known library that made the CUDA call, or NULL if it was the user
+    uint64_t site;      // equal for one place in the source, across rebuilds and shifted lines
+};
+
+// `record` is a FRAMES record, or NULL for an empty stack. `kernel` is the demangled name of the kernel that the
+// call launches, if it does: the host-side stub of that name is hidden.
+struct stack *stack_create(const struct record *record, const char *kernel);
+struct stack *stack_keep(struct stack *stack);
+void stack_release(struct stack *stack);
+
+static inline const struct frame *stack_top(const struct stack *stack) {
+    return stack->first < stack->end ? &stack->frames.items[stack->first] : NULL;
+}
+
+bool is_system_source(const char *path);
