@@ -219,3 +219,12 @@ END
     assert_failure 125
     assert_output --partial 'no function matches --codelet=job(float*), --codelet=*job_*: '
 }
+
+@test "AddressSanitizer has no complaint about the hooks" {
+    [[ -x c_target-asan ]] || skip "needs AddressSanitizer"
+    for case in long-jump stack arguments; do
+        run ./follow jumper inner arguments -- ./c_target-asan "$case"
+        assert_success
+        assert_line --regexp '^leave '
+    done
+}

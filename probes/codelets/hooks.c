@@ -163,7 +163,8 @@ static void leave(struct frame *frame) {
     while (open && open != frame)
         open = open->outer;
     if (!open || innermost != frame)
-        CODELET_BLIND_SPOT_ONCE("a function that --codelet names switched stacks, so its work cannot be told apart");
+        CODELET_BLIND_SPOT_ONCE(
+            "a function that --codelet names switched stacks or called vfork, so its work cannot be told apart");
     // Another thread's list, or our abandoned one, may still hold the frame.
     if (!open)
         return;

@@ -39,14 +39,22 @@ void starpu_consider(const struct dl_phdr_info *object) {
         CODELET_BLIND_SPOT_ONCE("the codelets of %s are not checked: only one StarPU, 1.3 or 1.4, is followed", file);
 }
 
+// Not memmem: AddressSanitizer intercepts it, and would object to the padding that it puts between constants.
+static bool holds_fingerprint(const char *bytes, size_t size) {
+    for (size_t start = 0; start + sizeof STARPU_FINGERPRINT <= size; start++)
+        for (size_t i = 0; bytes[start + i] == STARPU_FINGERPRINT[i]; i++)
+            if (!STARPU_FINGERPRINT[i])
+                return true;
+    return false;
+}
+
 static int program_has_fingerprint(struct dl_phdr_info *program, size_t size, void *result) {
     (void)size;
     for (size_t i = 0; i < program->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
         size_t length = segment->p_filesz < FINGERPRINT_SEARCH_MAX ? segment->p_filesz : FINGERPRINT_SEARCH_MAX;
         if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
-            memmem((void *)(program->dlpi_addr + segment->p_vaddr), length, STARPU_FINGERPRINT,
-                   sizeof STARPU_FINGERPRINT))
+            holds_fingerprint((const char *)(program->dlpi_addr + segment->p_vaddr), length))
             *(bool *)result = true;
     }
     return 1;

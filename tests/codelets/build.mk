@@ -6,6 +6,7 @@ TARGET_CC = $(CC) $(LANGUAGE) $(WARNINGS) -g
 ifeq ($(shell uname -m),x86_64)
 TEST_NEEDS += $(addprefix $(CODELET_TESTS)/,c_target c_target-unoptimised plugin.so cxx_target cxx_target-static-runtime)
 TEST_NEEDS += $(if $(NVCC),$(CODELET_TESTS)/kernels)
+TEST_NEEDS += $(if $(filter /%,$(shell $(CC) -print-file-name=libasan.so)),$(CODELET_TESTS)/c_target-asan)
 endif
 TEST_NEEDS += $(CODELET_TESTS)/follow
 TEST_NEEDS += $(patsubst $(STARPU_DIR)/%/built,$(CODELET_TESTS)/starpu_target-%,$(wildcard $(STARPU_DIR)/*/built))
@@ -24,6 +25,9 @@ $(CODELET_TESTS)/c_target: $(C_TARGET_SOURCES) $(TARGET_NEEDS)
 
 $(CODELET_TESTS)/c_target-unoptimised: $(C_TARGET_SOURCES) $(TARGET_NEEDS)
 	@$(TARGET_CC) -O0 -fno-pie -no-pie $(C_TARGET_SOURCES) $(WITH_SHIM) -o $@
+
+$(CODELET_TESTS)/c_target-asan: $(C_TARGET_SOURCES) $(TARGET_NEEDS)
+	@$(TARGET_CC) -O1 -fsanitize=address $(C_TARGET_SOURCES) $(WITH_SHIM) -o $@
 
 $(CODELET_TESTS)/plugin.so: tests/codelets/plugin.c $(TARGET_NEEDS)
 	@$(TARGET_CC) -O2 -shared -fPIC $< $(WITH_SHIM) -o $@

@@ -12,7 +12,7 @@ if ! has_gpu; then
     echo "skip  StarPU's examples: nvidia-smi finds no GPU"
     exit 0
 fi
-results=$RESULTS/starpu
+results=${RESULTS:?}/starpu
 rm -rf "$results"
 mkdir -p "$results"
 export STARPU_NCUDA=1 STARPU_WORKERS_NOBIND=1
