@@ -50,7 +50,7 @@ bool buffers_find(struct span span, struct buffer *found) {
 }
 
 // Releasing a page makes it readable and writable, so it must have been just that. A fault on a stack could not be
-// delivered; a thread's stack is known by the small inaccessible fence below it.
+// delivered; another thread's stack is known by the small inaccessible fence below it.
 static bool is_plain_data(struct span pages) {
     FILE *maps = fopen("/proc/self/maps", "re");
     if (!maps)
@@ -64,7 +64,8 @@ static bool is_plain_data(struct span pages) {
         mapping.end = strtoul(rest + 1, &rest, 16);
         bool writable = strncmp(rest, " rw-", 4) == 0;
         if (span_holds(mapping, pages.start)) {
-            if (!writable || strstr(rest, "[stack") || mapping.start == fence_end)
+            if (!writable || strstr(rest, "[stack") || mapping.start == fence_end ||
+                span_holds(mapping, (uintptr_t)&capacity))
                 break;
             pages.start = mapping.end;
         }

@@ -1,6 +1,7 @@
 #include "guard/handlers.h"
 
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "guard/interpose.h"
 #include "guard/lock.h"
@@ -11,6 +12,7 @@
 #define HANDLING_MARK SIGNAL_BIT(SIGSTKFLT)
 
 static signal_handler *_Atomic our_handler;
+static pid_t guarded_process;
 static struct sigaction segv_action, trap_action; // the target's
 static _Atomic signal_bits withheld[NSIG];        // from the mask of each of the target's other actions
 
@@ -38,6 +40,7 @@ void handlers_install(signal_handler *handler) {
     guard_lock();
     real_sigaction()(SIGSEGV, NULL, &segv_action);
     real_sigaction()(SIGTRAP, NULL, &trap_action);
+    guarded_process = getpid();
     our_handler = handler;
     masks_put(&segv_action.sa_mask, masks_get(&segv_action.sa_mask) | withheld[SIGSEGV]);
     masks_put(&trap_action.sa_mask, masks_get(&trap_action.sa_mask) | withheld[SIGTRAP]);
@@ -52,7 +55,18 @@ bool handlers_in_place(void) {
            real_sigaction()(SIGTRAP, NULL, &trap) == 0 && trap.sa_sigaction == our_handler;
 }
 
+// A child has no guards, and after vfork it must not write to what its parent keeps on file.
+static void exchange_in_child(int number, const struct sigaction *action, struct sigaction *old) {
+    real_sigaction()(number, action, old);
+    if (old && old->sa_sigaction == our_handler)
+        *old = *target_action(number);
+}
+
 static void exchange_shared(int number, const struct sigaction *action, struct sigaction *old) {
+    if (getpid() != guarded_process) {
+        exchange_in_child(number, action, old);
+        return;
+    }
     struct sigaction next = action ? *action : (struct sigaction){0}, previous;
     guard_lock();
     previous = *target_action(number);

@@ -141,15 +141,18 @@ static void forget_buffer(const struct buffer *buffer) {
     guard_unlock();
 }
 
-static void apply_allocation(const struct memory_record *record) {
-    struct buffer stale;
-    while (record->memory != MEMORY_ARRAY && buffers_find(span_of_bytes(record->address, record->size), &stale)) {
-        if (record->memory == MEMORY_ALIAS && stale.memory != MEMORY_ALIAS)
+// An alias comes without a size, and reaches to the end of the buffer that it names.
+static void apply_allocation(struct memory_record record) {
+    struct buffer other;
+    if (record.memory == MEMORY_ALIAS)
+        record.size = buffers_find(span_of_bytes(record.backing, 1), &other) ? other.bytes.end - record.backing : 0;
+    while (buffers_find(span_of_bytes(record.address, record.size), &other)) {
+        if (record.memory == MEMORY_ALIAS && other.memory != MEMORY_ALIAS)
             return;
-        forget_buffer(&stale);
+        forget_buffer(&other);
     }
-    if (record->head.type == RECORD_ALLOC)
-        buffers_add(record);
+    if (record.head.type == RECORD_ALLOC)
+        buffers_add(&record);
 }
 
 // A free that began before the buffer was made belongs to the address's previous owner, on another thread.
@@ -185,7 +188,7 @@ static void apply_record(const struct record *record) {
         break;
     case RECORD_ALLOC:
     case RECORD_STREAM_ALLOC:
-        apply_allocation((const struct memory_record *)record);
+        apply_allocation(*(const struct memory_record *)record);
         break;
     case RECORD_FREE:
     case RECORD_STREAM_FREE:
