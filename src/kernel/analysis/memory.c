@@ -3,7 +3,7 @@
 #include "kernel/analysis/origins.h"
 #include "kernel/analysis/walk.h"
 
-enum { TENSOR_MAP_SIZE = 128 };
+enum { TENSOR_MAP_SIZE = 128, LARGEST_TABLE = 64 };
 
 static const uint64_t STACK_LIMIT = 1ULL << 40;
 
@@ -111,6 +111,26 @@ static expr offset_in_arguments(const struct step *step, expr address) {
     return algebra_binary(graph, OP_SUBTRACT, false, address, algebra_address(graph, SYMBOL_ARGUMENTS, 0));
 }
 
+// A small table on the stack, such as an array in a struct argument, is a choice among the slots of the right size.
+static bool load_from_table(const struct step *step, expr address) {
+    struct graph *graph = step->graph;
+    struct ptx_type type = step->opcode->types[0];
+    if (step->opcode->lanes > 1 || !type.is_integer || step->state->stack.count > LARGEST_TABLE)
+        return false;
+    struct origins origins = origins_find(graph, address, NULL);
+    if (!origins.in_stack || origins.stray || (origins.count && step->opcode->spaces[0] != SPACE_LOCAL))
+        return false;
+    expr value = graph_unknown(graph, type.bits);
+    ARRAY_EACH (slot, step->state->stack) {
+        if (slot->size * 8 != type.bits || graph_node(graph, slot->value).op == OP_UNKNOWN)
+            continue;
+        expr place = algebra_address(graph, SYMBOL_STACK, slot->offset);
+        value = algebra_select(graph, algebra_binary(graph, OP_EQUAL, false, address, place), slot->value, value);
+    }
+    step_write(step, step_operand(step, 0, 0), value, type.is_signed);
+    return true;
+}
+
 static void run_load(const struct step *step) {
     struct graph *graph = step->graph;
     expr address = step_source(step, 1, 64), in_arguments = EXPR_NONE;
@@ -118,7 +138,8 @@ static void run_load(const struct step *step) {
     uint64_t offset = 0;
     if (!bits || step->opcode->spaces[0] == SPACE_SHARED ||
         (!is_stack_place(step, address, &offset) && !(in_arguments = offset_in_arguments(step, address)))) {
-        write_loaded(step, access_lanes(step, ACCESS_READ, address));
+        if (!bits || !load_from_table(step, address))
+            write_loaded(step, access_lanes(step, ACCESS_READ, address));
         return;
     }
     const struct ptx_operand *result;

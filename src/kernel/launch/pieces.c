@@ -129,6 +129,37 @@ static bool append_rows(struct region *a, struct region b, uint64_t stride) {
     return true;
 }
 
+// Where `b` fills the gaps between the rows of `a`, as the threads of a grid-stride loop that stop a turn early do.
+static bool fill_gaps(struct region *a, struct region b) {
+    struct region row = *a;
+    uint64_t stride = a->steps[0].stride, rows = remove_step(&row, stride);
+    if (b.start != a->start + a->width || a->width + b.width != stride || remove_step(&b, stride) + 1 != rows ||
+        !same_steps(&row, &b))
+        return false;
+    row.width += stride * (rows - 1);
+    region_normalise(&row);
+    *a = row;
+    return true;
+}
+
+// The same, where the rows are groups of rows with a finer stride, as after a loop unrolled with a remainder.
+static bool fill_rows(struct region *a, struct region b, uint64_t stride) {
+    struct region row = *a;
+    uint64_t distance = b.start - a->start, groups = remove_step(&row, stride), fine = distance;
+    if (!stride || !distance || distance >= stride || remove_step(&b, stride) + 1 != groups)
+        return false;
+    for (size_t i = 0; i < REGION_STEPS; i++)
+        if (row.steps[i].stride * row.steps[i].count == distance)
+            fine = row.steps[i].stride;
+    uint64_t first = remove_step(&row, fine), second = remove_step(&b, fine);
+    if (first * fine != distance || (first + second) * fine != stride || !same_steps(&row, &b))
+        return false;
+    row.steps[REGION_STEPS - 1] = (struct region_step){fine, (first + second) * (groups - 1) + first};
+    region_normalise(&row);
+    *a = row;
+    return true;
+}
+
 // If their union is a region with no new step, `a` becomes that. `b` does not start before `a`.
 static bool absorb(struct region *a, const struct region *b) {
     uint64_t distance = b->start - a->start;
@@ -144,9 +175,10 @@ static bool absorb(struct region *a, const struct region *b) {
         return true;
     }
     for (size_t i = 0; i < REGION_STEPS && a->width == b->width; i++)
-        if (append_rows(a, *b, a->steps[i].stride) || append_rows(a, *b, b->steps[i].stride))
+        if (append_rows(a, *b, a->steps[i].stride) || append_rows(a, *b, b->steps[i].stride) ||
+            fill_rows(a, *b, a->steps[i].stride))
             return true;
-    return false;
+    return fill_gaps(a, *b);
 }
 
 // A run is the pieces of one kind and extent, by rising start. A merged piece is left with no width.
