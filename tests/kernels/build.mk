@@ -1,4 +1,4 @@
-.PHONY: bench-kernels
+.PHONY: bench-kernels fuzz-kernels
 
 KERNELS := $(BUILD)/tests/kernels
 KERNEL_CORPUS := $(wildcard tests/kernels/corpus/*.cuh) tests/kernels/case.cuh tests/kernels/case.h
@@ -45,6 +45,7 @@ $(KERNELS)/on_host.o: tests/kernels/on_host.cc
 	@$(CXX) -std=c++17 -O0 -fsanitize=thread -fno-exceptions -fwrapv -Itests -I$(KERNELS) -c $< -o $@
 
 KERNEL_FORMS := zstd lz4 plain several relocatable machine-code machine-code-lines older
+KERNEL_SAMPLES := $(KERNEL_FORMS:%=$(KERNELS)/sample.%.fatbin) $(KERNELS)/sample.cubin $(KERNELS)/sample.ptx
 KERNEL_FLAGS_zstd := -arch=sm_90 -lineinfo
 KERNEL_FLAGS_lz4 := -arch=sm_90 -compress-mode=speed
 KERNEL_FLAGS_plain := -arch=sm_90 --no-compress
@@ -66,8 +67,7 @@ $(KERNELS)/sample.cubin $(KERNELS)/sample.ptx: $(KERNELS)/sample.%: tests/kernel
 $(BUILD)/tests/kernel_corpus_test: $(KERNELS)/on_host.o $(BUILD)/obj/tests/kernels/recorder.o \
                                    | $(KERNELS)/corpus.fatbin $(KERNELS)/corpus-debug.fatbin
 $(BUILD)/tests/kernel_features_test: | $(addprefix $(KERNELS)/,features.fatbin features-debug.fatbin libraries.fatbin)
-$(BUILD)/tests/kernel_containers_test: | $(KERNEL_FORMS:%=$(KERNELS)/sample.%.fatbin) $(KERNELS)/sample.cubin \
-                                         $(KERNELS)/sample.ptx $(KERNELS)/features.fatbin $(KERNELS)/features-debug.fatbin
+$(BUILD)/tests/kernel_containers_test: | $(KERNEL_SAMPLES) $(KERNELS)/features.fatbin $(KERNELS)/features-debug.fatbin
 
 $(KERNEL_TESTS): $(BUILD)/tests/kernel_%: $(BUILD)/obj/tests/kernels/%.o $(BUILD)/obj/tests/kernels/built.o $(STAGES)
 	@$(CC) $(CFLAGS) $(SANITIZER) $(LDFLAGS) $(filter %.o,$^) $(STAGES) $(COMMAND_LIBS) $(CMOCKA_LIBS) \
@@ -76,3 +76,13 @@ $(KERNEL_TESTS): $(BUILD)/tests/kernel_%: $(BUILD)/obj/tests/kernels/%.o $(BUILD
 BINARIES ?= $(KERNELS)/corpus.fatbin $(KERNELS)/libraries.fatbin
 bench-kernels: $(KERNELS)/bench $(BINARIES) ## time the PTX analysis on the kernels in BINARIES
 	@$(KERNELS)/bench $(BINARIES)
+
+FUZZ_SECONDS ?= 60
+$(KERNELS)/fuzz: tests/kernels/fuzz.c $(wildcard src/base/*.c src/kernel/*.c src/kernel/*/*.c)
+	@mkdir -p $(@D)
+	@clang $(LANGUAGE) -Itests -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $^ $(COMMAND_LIBS) -o $@
+
+fuzz-kernels: $(KERNELS)/fuzz $(KERNEL_SAMPLES) ## fuzz the binary and PTX readers (needs clang and libFuzzer)
+	@mkdir -p $(KERNELS)/fuzzed
+	@cp $(KERNEL_SAMPLES) $(KERNELS)/fuzzed
+	$(KERNELS)/fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$(KERNELS)/ $(KERNELS)/fuzzed

@@ -48,8 +48,11 @@ enum float_order { FLOAT_LESS = 1, FLOAT_EQUAL = 2, FLOAT_GREATER = 4, FLOAT_UNO
 enum symbol { SYMBOL_STACK, SYMBOL_SHARED, SYMBOL_ARGUMENTS, SYMBOL_FIRST_VARIABLE };
 // Each has x, y and z. A global id is blockIdx * blockDim + threadIdx.
 enum coordinate { COORDINATE_THREAD = 0, COORDINATE_BLOCK = 3, COORDINATE_GLOBAL = 6, THREAD_COORDINATES = 9 };
-// Below these is a bit for each coordinate.
-enum { DEPENDS_ON_ITERATION = 1 << THREAD_COORDINATES, DEPENDS_ON_UNKNOWN = 2 << THREAD_COORDINATES };
+enum {
+    DEPENDS_ON_THREAD = (1 << THREAD_COORDINATES) - 1, // a bit for each coordinate
+    DEPENDS_ON_ITERATION = 1 << THREAD_COORDINATES,
+    DEPENDS_ON_UNKNOWN = 2 << THREAD_COORDINATES,
+};
 enum { DEEPEST_LOOP = 16, FRAME_ALIGNMENT = 256 };
 
 struct node {

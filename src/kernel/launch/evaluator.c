@@ -250,7 +250,8 @@ struct value evaluate(struct evaluator *evaluator, expr id) {
         return value_of(node->bits == 1 ? (wide)node->number : bits_signed(node->number, node->bits));
     if (node->op == OP_UNKNOWN || evaluator->box->wanted.kind)
         return value_unknown();
-    uint64_t stamp = node->depends ? evaluator->bindings.items[node->loop].stamp : evaluator->launch_stamp;
+    bool varies = node->depends & (DEPENDS_ON_THREAD | (node->loop ? DEPENDS_ON_ITERATION : 0));
+    uint64_t stamp = varies ? evaluator->bindings.items[node->loop].stamp : evaluator->launch_stamp;
     uint32_t *memo = &evaluator->memo_of.items[id];
     if (*memo && evaluator->memos.items[*memo - 1].stamp == stamp)
         return evaluator->memos.items[*memo - 1].value;

@@ -112,6 +112,15 @@ static struct range shifted(struct range range, wide threshold) {
     return (struct range){range.low - threshold, range.high - threshold};
 }
 
+// `range` starts in [0, period) and ends past it. A probe has to stop at the first multiple that it meets.
+static void want_one_period(struct box *box, const struct value *value, struct range range, wide period, wide most) {
+    int probe = box_find_probe(box, value->factors);
+    if (probe >= 0 && value->factors[probe] < 0)
+        want_one_sign(box, value, shifted(range, wide_floor(range.high, period) * period));
+    else if (probe >= 0 || range.high < most * period)
+        want_one_sign(box, value, shifted(range, period));
+}
+
 struct value value_read(struct box *box, struct value value, unsigned bits, bool is_signed) {
     wide modulus = (wide)1 << bits, least = is_signed ? -modulus / 2 : 0;
     bool tame = value.slack < modulus - 1;
@@ -123,11 +132,10 @@ struct value value_read(struct box *box, struct value value, unsigned bits, bool
         struct range range = value_range(box, &value);
         wide wraps = (range.low - least) & -modulus;
         value.base -= wraps;
-        range = shifted(range, wraps + least + modulus);
-        if (range.high < 0)
+        range = shifted(range, wraps + least);
+        if (range.high < modulus)
             return value;
-        if (range.high < modulus || box_find_probe(box, value.factors) >= 0)
-            want_one_sign(box, &value, range);
+        want_one_period(box, &value, range, modulus, bits < 32 ? FEW : 2);
     }
     return value_between(least, least + modulus - 1);
 }
@@ -184,11 +192,9 @@ struct value value_divide(struct box *box, const struct value *value, wide divis
     struct range range = value_range(box, &remainder);
     quotient.base = wide_floor(range.low, divisor);
     quotient.slack = wide_floor(range.high, divisor) - quotient.base;
-    if (!quotient.slack)
-        return quotient;
-    bool is_probed = box_find_probe(box, remainder.factors) >= 0;
-    if (!value->slack && (is_probed || !want_periods(box, &remainder, divisor)) && (is_probed || quotient.slack <= FEW))
-        want_one_sign(box, &remainder, shifted(range, (quotient.base + 1) * divisor));
+    if (quotient.slack && !value->slack &&
+        (box_find_probe(box, remainder.factors) >= 0 || !want_periods(box, &remainder, divisor)))
+        want_one_period(box, &remainder, shifted(range, quotient.base * divisor), divisor, FEW);
     return quotient;
 }
 
