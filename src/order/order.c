@@ -32,6 +32,13 @@ static void follow_implicit_edges(struct order *order, struct stream *stream) {
     }
 }
 
+bool order_stream_would_follow(const struct stream *stream, struct point point) {
+    const struct context *context = stream->context;
+    return clock_covers(&stream->clock, point) || clock_covers(&context->gate, point) ||
+           (stream == context->legacy && clock_covers(&context->blocking, point)) ||
+           (is_blocking(stream) && context->legacy && clock_covers(&context->legacy->clock, point));
+}
+
 static struct point append(struct order *order, struct stream *stream) {
     stream->last = lanes_advance(&order->lanes, stream->last.lane);
     clock_add(&stream->clock, stream->last);
@@ -115,6 +122,7 @@ static void begin_work(struct order *order, const struct record *record, struct 
         order_stream_follows(order, stream, &step->event->snapshot);
     if (record->type == RECORD_TRANSFER || record->type == RECORD_GRAPH_LAUNCH)
         lanes_copy(&order->lanes, &order->before, &stream->clock);
+    step->previous = stream->last;
     step->point = append(order, stream);
 
     if (record->type == RECORD_EVENT_RECORD) {

@@ -72,9 +72,9 @@ struct order {
 };
 
 struct order_step {
-    struct stream *stream; // NULL unless the record is work in a stream
-    struct point point;
-    struct event *event; // that the record records, waits for or asks about
+    struct stream *stream;        // NULL unless the record is work in a stream
+    struct point point, previous; // its own, and that of the operation before it in the stream
+    struct event *event;          // that the record records, waits for or asks about
     bool event_was_unrecorded;
 };
 
@@ -89,6 +89,8 @@ struct event *order_event(struct order *order, uint64_t handle);
 
 // The stream's later work follows `clock`.
 void order_stream_follows(struct order *order, struct stream *stream, const struct clock *clock);
+// Whether the next operation in the stream would follow the point, host knowledge aside.
+bool order_stream_would_follow(const struct stream *stream, struct point point);
 // Adds to `clock` all that the host would learn if the wait ended now.
 void order_wait_snapshot(struct order *order, const struct wait_record *wait, struct clock *clock);
 // The host learns `clock` when the host function of this token next starts.

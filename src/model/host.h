@@ -1,0 +1,23 @@
+// What the CPU does to memory: single accesses, those that last (MPI's), and those made inside host functions.
+#pragma once
+
+#include "model/operation.h"
+
+struct host_function {
+    uint64_t token;
+    struct mark mark;
+    uint32_t thread; // that runs it; 0 until it starts
+    uint64_t start_tick;
+};
+
+struct host {
+    ARRAY(struct host_function) functions; // those yet to start, and the latest on each of the driver's threads
+    struct lasting_access *lasting;
+};
+
+struct process;
+
+// Records of host accesses and host functions' starts; ignores the rest.
+void host_take(struct process *process, const struct record *record);
+void host_queue_function(struct process *process, uint64_t token, struct mark mark);
+void host_free(struct host *host);
