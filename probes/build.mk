@@ -29,7 +29,7 @@ $(SHIM): $(call probe_objects,$(SHIM_SOURCES))
 	@echo "  link  $@"
 	@$(PROBE_LINK) $^ $(SHIM_LIBS) -o $@
 
-$(CUPTI_PROBE): $(call probe_objects,probes/cupti/*.c probes/decode/*.c src/base/*.c) $(SHIM)
+$(CUPTI_PROBE): $(call probe_objects,probes/cupti/*.c probes/decode/*.c src/live/cupti_library.c src/base/*.c) $(SHIM)
 	@echo "  link  $@"
 	@$(PROBE_LINK) $^ -Wl,-rpath,'$$ORIGIN' -pthread -ldl -o $@
 

@@ -15,3 +15,5 @@ $(COMMAND): $(BUILD)/obj/src/cli/main.o $(STAGES)
 	@mkdir -p $(@D)
 	@echo "  link  $@"
 	@$(CC) $(CFLAGS) $(SANITIZER) $(LDFLAGS) $^ $(COMMAND_LIBS) -pthread -ldl -o $@
+
+$(BUILD)/obj/src/cli/explain.o: man/streamsan-hazards.7

@@ -5,9 +5,9 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "cupti/library.h"
 #include "decode/decode.h"
 #include "decode/driver.h"
+#include "live/cupti_library.h"
 #include "shim/shim.h"
 
 // Leaves room for the calls of later CUPTIs, which are bound by name like the rest.

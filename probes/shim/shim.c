@@ -10,22 +10,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/hash.h"
 #include "shim/channel.h"
 #include "shim/stacks.h"
+#include "trace/launchers.h"
 
 enum { ARGUMENTS_MAX = 8192 };
-
-// What launchers tell each rank: Open MPI; MPICH, Intel MPI and Slurm's PMI; MVAPICH.
-static const struct {
-    const char *rank, *ranks, *job;
-} launchers[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE"},
-    {"PMI_RANK", "PMI_SIZE", "PMI_JOBID"},
-    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MPIRUN_ID"},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_JOB_ID"},
-};
 
 static struct shim_listener *listeners;
 static SHIM_THREAD_LOCAL uint32_t thread_id;
@@ -36,16 +26,19 @@ void shim_listen(struct shim_listener *listener) {
     listeners = listener;
 }
 
+static int32_t number_in(const char *variable) {
+    const char *value = getenv(variable);
+    return value ? (int32_t)strtol(value, NULL, 10) : 0;
+}
+
 static void read_rank(struct process_record *record) {
-    for (size_t i = 0; i < COUNT_OF(launchers) && record->rank < 0; i++) {
-        const char *rank = getenv(launchers[i].rank), *ranks = getenv(launchers[i].ranks);
-        const char *job = getenv(launchers[i].job);
-        if (rank && ranks) {
-            record->rank = (int32_t)strtol(rank, NULL, 10);
-            record->ranks = (int32_t)strtol(ranks, NULL, 10);
-            record->job = job ? hash_string(0, job) : 0;
-        }
-    }
+    const struct job_launcher *launcher = launcher_of_environment();
+    if (!launcher)
+        return;
+    const char *job = getenv(launcher->job);
+    record->rank = number_in(launcher->rank);
+    record->ranks = number_in(launcher->ranks);
+    record->job = job ? hash_string(0, job) : 0;
 }
 
 static void introduce_process(void) {

@@ -185,7 +185,7 @@ static void free_retired(struct process *process) {
             continue;
         }
         ARRAY_EACH (lane, exec->lanes) {
-            lanes_learn(lanes, &(struct clock){{&(struct point){*lane, lanes->last[*lane]}, 1, 1}}, GRADE_GUARANTEED);
+            lanes_learn_point(lanes, (struct point){*lane, lanes->last[*lane]});
             lanes_release(lanes, *lane);
         }
         *link = exec->next_retired;

@@ -71,7 +71,7 @@ static void end_lasting(struct process *process, uint64_t token) {
     struct lasting_access *lasting = TABLE_FIND(process->host.lasting, token);
     if (!lasting)
         return;
-    lanes_learn(&process->order.lanes, &(struct clock){{&lasting->last, 1, 1}}, GRADE_GUARANTEED);
+    lanes_learn_point(&process->order.lanes, lasting->last);
     lanes_release(&process->order.lanes, lasting->last.lane);
     HASH_DEL(process->host.lasting, lasting);
     free(lasting);

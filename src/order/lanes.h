@@ -34,6 +34,10 @@ void lanes_learn(struct lanes *lanes, const struct clock *clock, enum grade grad
 enum grade lanes_known(const struct lanes *lanes, struct point point);
 bool lanes_all_known(const struct lanes *lanes, const struct clock *clock);
 
+static inline void lanes_learn_point(struct lanes *lanes, struct point point) {
+    lanes_learn(lanes, &(struct clock){{&point, 1, 1}}, GRADE_GUARANTEED);
+}
+
 static inline void lanes_join(const struct lanes *lanes, struct clock *clock, const struct clock *other) {
     clock_join(clock, other, lanes->known[GRADE_GUARANTEED]);
 }

@@ -65,14 +65,14 @@ static bool is_library(const struct frame *frame) {
            starts_with(name_qualified(frame->function).start, "std::");
 }
 
-static bool is_user_line(const struct frame *frame) {
+bool frame_is_users(const struct frame *frame) {
     return frame->place.line && !is_library(frame);
 }
 
 static bool is_runtime_function(const struct frame *frame) {
     const char *name = name_qualified(frame->function).start;
     name += strspn(name, "_");
-    return starts_with(name, "cuda") && isupper((unsigned char)name[4]) && !is_user_line(frame);
+    return starts_with(name, "cuda") && isupper((unsigned char)name[4]) && !frame_is_users(frame);
 }
 
 static char *runtime_call_of(const struct frame *frame) {
@@ -87,7 +87,7 @@ static char *runtime_call_of(const struct frame *frame) {
 static size_t skip_runtime(struct stack *stack) {
     const struct frame *frames = stack->frames.items;
     size_t at = 0, count = stack->frames.count;
-    while (at < count && !is_user_line(&frames[at]) && !is_runtime_function(&frames[at]))
+    while (at < count && !frame_is_users(&frames[at]) && !is_runtime_function(&frames[at]))
         at++;
     if (at == count || !is_runtime_function(&frames[at])) {
         for (at = 0; at < count && starts_with(frames[at].module, "libcudart");)
@@ -157,12 +157,12 @@ static uint64_t hash_frame(uint64_t hash, const struct frame *frame) {
 
 static uint64_t site_of(const struct stack *stack) {
     uint64_t hash = 0;
-    bool has_lines = stack_top(stack) && is_user_line(stack_top(stack));
+    bool has_lines = stack_top(stack) && frame_is_users(stack_top(stack));
     size_t left = has_lines ? SITE_FRAMES : SITE_FRAMES_WITHOUT_LINES;
     for (size_t at = stack->first; at < stack->end && left; at++) {
         const struct frame *frame = &stack->frames.items[at];
         bool recursion = at > stack->first && frame->place.line && strcmp(frame->function, frame[-1].function) == 0;
-        if ((!has_lines || is_user_line(frame)) && !recursion) {
+        if ((!has_lines || frame_is_users(frame)) && !recursion) {
             hash = hash_frame(hash, frame);
             left--;
         }

@@ -33,4 +33,6 @@ static inline const struct frame *stack_top(const struct stack *stack) {
     return stack->first < stack->end ? &stack->frames.items[stack->first] : NULL;
 }
 
+// Whether it has a source line, and that is in neither a system header nor a known library.
+bool frame_is_users(const struct frame *frame);
 bool is_system_source(const char *path);

@@ -75,13 +75,13 @@ static char *read_records(FILE *file, record_taker *take, void *self) {
     return problem;
 }
 
-enum trace_outcome trace_read(const char *path, record_taker *take, void *self, char **problem) {
+char *trace_read(const char *path, record_taker *take, void *self) {
     FILE *file = fopen(path, "rbe");
-    *problem = file ? header_problem(file) : alloc_string(strerror(errno));
-    bool unreadable = *problem;
-    if (!unreadable)
-        *problem = read_records(file, take, self);
-    if (file)
-        fclose(file);
-    return unreadable ? TRACE_UNREADABLE : *problem ? TRACE_PARTIAL : TRACE_WHOLE;
+    if (!file)
+        return alloc_string(strerror(errno));
+    char *problem = header_problem(file);
+    if (!problem)
+        problem = read_records(file, take, self);
+    fclose(file);
+    return problem;
 }

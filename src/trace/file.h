@@ -11,11 +11,5 @@ typedef void record_taker(void *self, const struct record *record);
 void trace_write_header(FILE *file);
 void trace_write(FILE *file, const struct record *record);
 
-enum trace_outcome {
-    TRACE_WHOLE,
-    TRACE_PARTIAL,    // cut short or damaged; what came before was delivered
-    TRACE_UNREADABLE, // missing, foreign or newer
-};
-
-// Unless the trace is whole, `problem` gets an explanation, which the caller frees.
-enum trace_outcome trace_read(const char *path, record_taker *take, void *self, char **problem);
+// Delivers each record up to any cut or damage. Returns NULL if the trace is whole, or else a message to free.
+char *trace_read(const char *path, record_taker *take, void *self);

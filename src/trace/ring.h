@@ -14,6 +14,7 @@
 
 enum { RING_CAPACITY = 8 << 20, CACHE_LINE = 64 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each counter has a cache line to itself
 struct ring {
     uint32_t version;
     int32_t pid;
@@ -42,7 +43,7 @@ static inline void ring_message_init(struct ring_message *message) {
 }
 
 static inline socklen_t ring_socket_address(const char *name, struct sockaddr_un *address) {
-    size_t length = strnlen(name, sizeof address->sun_path - 1);
+    size_t length = strlen(name) < sizeof address->sun_path ? strlen(name) : 0;
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     memcpy(address->sun_path + 1, name, length);
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);

@@ -1,4 +1,4 @@
-#include "cupti/library.h"
+#include "live/cupti_library.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -1,0 +1,84 @@
+// Findings, merged by identity across all processes.
+#pragma once
+
+#include "base/table.h"
+#include "symbols/stack.h"
+
+#define FINDING_KINDS(X)                                \
+    X(STREAM_RACE, "stream-race")                       \
+    X(HOST_RACE, "host-race")                           \
+    X(CODELET_UNSYNCHRONIZED, "codelet-unsynchronized") \
+    X(CODELET_NEEDLESS_SYNC, "codelet-needless-sync")   \
+    X(UNRECORDED_EVENT, "unrecorded-event")             \
+    X(PAGEABLE_ASYNC_COPY, "pageable-async-copy")       \
+    X(GRAPH_RELAUNCH, "graph-relaunch")                 \
+    X(GRAPH_STALE_MEMORY, "graph-stale-memory")         \
+    X(CAPTURE_ESCAPE, "capture-escape")                 \
+    X(USE_AFTER_FREE, "use-after-free")                 \
+    X(USE_BEFORE_ALLOC, "use-before-alloc")             \
+    X(HANG, "hang")                                     \
+    X(DEFAULT_STREAM_USE, "default-stream-use")
+
+enum finding_kind {
+#define DECLARE_KIND(symbol, name) FINDING_##symbol,
+    FINDING_KINDS(DECLARE_KIND)
+#undef DECLARE_KIND
+        FINDING_KIND_LIMIT
+};
+
+enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_LIMIT };
+
+extern const char *const finding_kind_names[FINDING_KIND_LIMIT];
+extern const char *const severity_names[SEVERITY_LIMIT];
+
+typedef ARRAY(char *) string_list;
+
+struct process_identity {
+    char *host;
+    string_list arguments;
+    int pid, rank, ranks;
+    uint64_t job;
+    struct process_identity *next;
+};
+
+// One call that a finding shows. It owns its strings, except the two that are fixed words.
+struct citation {
+    char *role; // "read by kernel scale, argument 2, on stream 2"
+    char *call, *kernel, *stream;
+    const char *access, *evidence; // NULL for a call that only explains
+    struct stack *stack;
+    char *kernel_file; // of the access inside the kernel
+    uint32_t kernel_line;
+};
+
+struct finding {
+    uint64_t key;
+    enum finding_kind kind;
+    enum severity severity;
+    uint64_t count;
+    uint64_t blocked; // nanoseconds that the host spent in the calls, where that is the point
+    char *message, *memory, *why, *fix;
+    ARRAY(struct citation) citations;
+    const struct process_identity *process;
+    uint64_t shown_count; // when the text report last printed it; 0 if it has not
+    UT_hash_handle hh;
+};
+
+struct findings {
+    struct finding *table; // in the order found
+    size_t unshown;
+};
+
+// Counts `count` sightings. Returns the finding, and sets `fresh` if it is new or graver than before:
+// it is then empty, and the caller must word it.
+struct finding *findings_count(struct findings *findings, uint64_t key, enum finding_kind kind, enum severity severity,
+                               uint64_t count, bool *fresh);
+void findings_free(struct findings *findings);
+
+// The same whichever site comes first.
+uint64_t finding_key(const char *family, uint64_t site, uint64_t other_site);
+static inline uint32_t finding_id(const struct finding *finding) {
+    return (uint32_t)(finding->key >> 32);
+}
+// The message with any running totals; the caller frees it.
+char *finding_message(const struct finding *finding);

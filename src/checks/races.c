@@ -1,0 +1,141 @@
+// Words races: between streams, with the host, inside a graph and between its launches.
+#include "checks/wording.h"
+
+static struct stream_wait *wait_slot(struct checks *checks, uint32_t waiter, uint32_t source) {
+    if (!checks->waits)
+        checks->waits = alloc_zeroed(REMEMBERED_WAITS * sizeof *checks->waits);
+    return &checks->waits[(hash_word(hash_word(0, waiter), source) >> 32) % REMEMBERED_WAITS];
+}
+
+void races_note_wait(struct checks *checks, const struct call *call, const struct order_step *step) {
+    if (!step->stream || !step->event->recorded)
+        return;
+    uint32_t waiter = step->stream->label.number, source = step->event->stream.number;
+    *wait_slot(checks, waiter, source) =
+        (struct stream_wait){waiter, source, *call, step->event->call, step->event->point.tick};
+}
+
+static const struct stream_wait *wait_of(struct checks *checks, const struct operation *waiter,
+                                         const struct operation *source) {
+    const struct stream_wait *wait = wait_slot(checks, waiter->stream.number, source->stream.number);
+    return wait->waiter == waiter->stream.number && wait->source == source->stream.number ? wait : NULL;
+}
+
+static enum finding_kind kind_of(const struct conflict *conflict, struct verdict verdict) {
+    const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
+    if (earlier->kind == OPERATION_HOST || later->kind == OPERATION_HOST)
+        return FINDING_HOST_RACE;
+    if (operation_same_run(earlier, later))
+        return FINDING_STREAM_RACE;
+    bool twins = earlier->run.number && later->run.number && earlier->run.graph == later->run.graph;
+    bool refilled = conflict->earlier.access.mode == ACCESS_READ && (earlier->run.number > 1 || verdict.relaunched);
+    return twins || refilled || later->run.number > 1 ? FINDING_GRAPH_RELAUNCH : FINDING_STREAM_RACE;
+}
+
+static char *message_of(struct checks *checks, const struct conflict *conflict) {
+    const struct party *earlier = &conflict->earlier, *later = &conflict->later;
+    uint64_t size = shared_size(conflict);
+    bool unsure = earlier->access.direction_unknown || later->access.direction_unknown;
+    const char *does = later->access.direction_unknown       ? "use"
+                       : later->access.mode == ACCESS_READ   ? "read"
+                       : later->access.mode == ACCESS_ATOMIC ? "update"
+                                                             : "overwrite";
+    const char *doing = unsure ? "using" : earlier->access.mode == ACCESS_READ ? "reading" : "writing";
+    return alloc_format("%s may %s %s that %s is still %s", phrase_noun(checks, later->operation).text, does,
+                        size ? phrase_size(size).text : "memory", phrase_noun(checks, earlier->operation).text, doing);
+}
+
+static void explain_streams(struct checks *checks, const struct finding *finding, const struct operation *earlier,
+                            const struct operation *later, struct text *why) {
+    struct phrase first = phrase_stream(earlier->stream), second = phrase_stream(later->stream);
+    const struct stream_wait *forward = wait_of(checks, later, earlier), *backward = wait_of(checks, earlier, later);
+    if (earlier->returns_early)
+        text_add(why, "%s returns before its work is done, and ", phrase_call(checks, &earlier->call).text);
+    if (forward && forward->record_tick < earlier->mark.own.tick)
+        text_add(why, "%s waits for %s (%s), but only for an event recorded (%s) before the work at %s", second.text,
+                 first.text, phrase_place(checks, finding, &forward->wait).text,
+                 phrase_place(checks, finding, &forward->record).text,
+                 phrase_place(checks, finding, submitting_call(earlier)).text);
+    else if (backward)
+        text_add(why, "%s waits for %s (%s), but %s never waits for %s", first.text, second.text,
+                 phrase_place(checks, finding, &backward->wait).text, second.text, first.text);
+    else if ((earlier->stream.kind == STREAM_LEGACY && later->stream.kind == STREAM_UNTIED) ||
+             (later->stream.kind == STREAM_LEGACY && earlier->stream.kind == STREAM_UNTIED))
+        text_add(why, "a non-blocking stream neither waits for the legacy default stream nor holds it up");
+    else
+        text_add(why, "nothing makes %s wait for %s", second.text, first.text);
+}
+
+static void word_gpu_race(struct checks *checks, struct finding *finding, const struct conflict *conflict,
+                          struct text *why) {
+    const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
+    struct phrase first = phrase_place(checks, finding, submitting_call(earlier));
+    struct phrase second = phrase_place(checks, finding, submitting_call(later));
+    if (conflict->starts_early) {
+        text_add(why, "a programmatic dependent launch lets the second kernel start before the first one's writes "
+                      "are visible, and it does not wait for them");
+        finding->fix = alloc_string("call cudaGridDependencySynchronize() in the second kernel before this access, "
+                                    "or launch it without programmatic stream serialization");
+    } else if (earlier == later || conflict->later.access.out_of_order) {
+        text_add(why, "%s",
+                 earlier == later ? "the copies of one batch run in no order"
+                                  : "the batch's source access order lets it read ahead of its stream");
+        finding->fix = alloc_string(earlier == later ? "put copies that depend on each other in separate batches"
+                                                     : "use cudaMemcpySrcAccessOrderStream for this source");
+    } else if (operation_same_run(earlier, later)) {
+        text_add(why, "no path of edges joins the two nodes in the graph");
+        finding->fix = alloc_format("add an edge between the nodes made at %s and %s; in a capture, record an event "
+                                    "after one and make the other's stream wait for it",
+                                    phrase_place(checks, finding, &earlier->call).text,
+                                    phrase_place(checks, finding, &later->call).text);
+    } else {
+        if (finding->kind == FINDING_GRAPH_RELAUNCH)
+            text_add(why, "every launch of a graph uses the same buffers, and ");
+        explain_streams(checks, finding, earlier, later, why);
+        finding->fix = alloc_format("record an event on %s after %s, and make %s wait for it before %s",
+                                    phrase_stream(earlier->stream).text, first.text, phrase_stream(later->stream).text,
+                                    second.text);
+    }
+}
+
+static void word_host_race(struct checks *checks, struct finding *finding, const struct conflict *conflict,
+                           struct text *why) {
+    const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
+    struct phrase first = phrase_place(checks, finding, submitting_call(earlier));
+    struct phrase second = phrase_place(checks, finding, submitting_call(later));
+    if (earlier->kind == OPERATION_HOST) {
+        text_add(why, "the buffer belongs to %s until its request completes", phrase_noun(checks, earlier).text);
+        finding->fix = alloc_format("wait for the request made at %s before %s", first.text, second.text);
+    } else {
+        text_add(why, "the call at %s only queues the work, and the host has not waited for it", first.text);
+        finding->fix = alloc_format("synchronise %s, or an event recorded on it after %s, before %s",
+                                    phrase_stream(earlier->stream).text, first.text, second.text);
+    }
+}
+
+// Between launches the fault is the launch's, whichever nodes show it.
+static uint64_t site_in(struct checks *checks, const struct operation *operation, const struct operation *other) {
+    uint64_t own = site_of_operation(checks, operation);
+    return operation->run.number && !operation_same_run(operation, other) ? site_of_call(checks, &operation->run.call)
+                                                                          : own;
+}
+
+void races_report(struct checks *checks, const struct conflict *conflict, struct verdict verdict) {
+    const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
+    // The kind is no part of the key: a loop shows one missing wait first as a race, then as a relaunch.
+    uint64_t key = finding_key("race", site_in(checks, earlier, later), site_in(checks, later, earlier));
+    struct finding *finding = checks_report(checks, key, kind_of(conflict, verdict), verdict.severity, verdict.count);
+    if (!finding)
+        return;
+    struct text why = {0};
+    cite_race(checks, finding, conflict);
+    finding->message = message_of(checks, conflict);
+    if (finding->kind == FINDING_HOST_RACE)
+        word_host_race(checks, finding, conflict, &why);
+    else
+        word_gpu_race(checks, finding, conflict, &why);
+    if (conflict->known >= GRADE_PRACTICAL)
+        verdict.doubt = "Today's drivers order them all the same, because a free or a copy of pageable or managed "
+                        "memory blocks the host, but CUDA does not promise that";
+    set_why(finding, &why, verdict);
+}

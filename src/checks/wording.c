@@ -1,0 +1,251 @@
+#include "checks/wording.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "symbols/names.h"
+
+__attribute__((format(printf, 1, 2))) static struct phrase phrase_of(const char *format, ...) {
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+struct phrase phrase_stream(struct stream_label stream) {
+    struct phrase device = stream.device ? phrase_of(" of device %u", stream.device) : phrase_of("%s", "");
+    if (stream.kind == STREAM_LEGACY)
+        return phrase_of("the legacy default stream%s", device.text);
+    if (stream.kind == STREAM_PER_THREAD)
+        return phrase_of("thread %" PRIu32 "'s default stream%s", stream.thread, device.text);
+    return phrase_of("stream %" PRIu32 "%s", stream.number, device.text);
+}
+
+struct phrase phrase_stream_full(struct stream_label stream) {
+    return phrase_of("%s%s", phrase_stream(stream).text, stream.kind == STREAM_UNTIED ? " (non-blocking)" : "");
+}
+
+struct phrase phrase_size(uint64_t bytes) {
+    struct text text = {0};
+    text_add_size(&text, bytes);
+    struct phrase phrase = phrase_of("%s", text.chars);
+    free(text.chars);
+    return phrase;
+}
+
+struct phrase phrase_call(struct checks *checks, const struct call *call) {
+    const char *name = process_call_name(&checks->process, call);
+    const char *runtime = starts_with(name, "cu") ? process_stack(&checks->process, call, NULL)->runtime_call : NULL;
+    if (runtime)
+        return phrase_of("%s", runtime);
+    return phrase_of("%.*s", (int)(starts_with(name, "cu") ? strcspn(name, "_") : strlen(name)), name);
+}
+
+static struct phrase place_of(const struct stack *stack, const char *known_file) {
+    const struct frame *top = stack_top(stack);
+    if (!top)
+        return phrase_of("an unknown place");
+    if (top->place.line && known_file && strcmp(known_file, top->file) == 0)
+        return phrase_of("line %" PRIu32, top->place.line);
+    if (top->place.line)
+        return phrase_of("%s:%" PRIu32, path_basename(top->file), top->place.line);
+    struct name_part name = name_qualified(top->function[0] ? top->function : top->module);
+    return phrase_of("%.*s+%#" PRIx64, name.length, name.start, top->place.offset);
+}
+
+struct phrase phrase_place(struct checks *checks, const struct finding *finding, const struct call *call) {
+    const struct frame *first = finding && finding->citations.count ? stack_top(finding->citations.items->stack) : NULL;
+    return place_of(process_stack(&checks->process, call, NULL), first ? first->file : NULL);
+}
+
+static bool is_cpu(struct checks *checks, const struct operation *operation) {
+    return strcmp(process_call_name(&checks->process, &operation->call), "CPU") == 0;
+}
+
+struct phrase phrase_noun(struct checks *checks, const struct operation *operation) {
+    static const char *const nouns[] = {
+        [OPERATION_KERNEL] = "kernel",
+        [OPERATION_COPY] = "copy",
+        [OPERATION_FILL] = "memset",
+        [OPERATION_HOST_FUNCTION] = "host function",
+        [OPERATION_VALUE_WAIT] = "wait for a value",
+        [OPERATION_VALUE_WRITE] = "write of a value",
+        [OPERATION_ALLOC] = "stream-ordered allocation",
+        [OPERATION_FREE] = "free",
+    };
+    if (operation->kind == OPERATION_HOST)
+        return is_cpu(checks, operation) ? phrase_of("the CPU") : phrase_call(checks, &operation->call);
+    return phrase_of("a %s%s", operation->run.number ? "graph's " : "", nouns[operation->kind]);
+}
+
+uint64_t site_of_call(struct checks *checks, const struct call *call) {
+    return process_stack(&checks->process, call, NULL)->site;
+}
+
+uint64_t site_of_operation(struct checks *checks, const struct operation *operation) {
+    return hash_word(process_stack(&checks->process, &operation->call, operation->kernel)->site, operation->kind);
+}
+
+static struct citation *cite(struct checks *checks, struct finding *finding, struct text *role, const struct call *call,
+                             const struct stream_label *stream) {
+    struct citation citation = {.call = alloc_string(phrase_call(checks, call).text),
+                                .stack = stack_keep(process_stack(&checks->process, call, NULL))};
+    if (citation.stack->entry)
+        text_add(role, " inside %s", citation.stack->entry);
+    if (stream && stream->number) {
+        citation.stream = alloc_string(phrase_stream_full(*stream).text);
+        text_add(role, " on %s", citation.stream);
+    }
+    citation.role = text_take(role);
+    ARRAY_PUSH(finding->citations, citation);
+    return &finding->citations.items[finding->citations.count - 1];
+}
+
+void cite_call(struct checks *checks, struct finding *finding, const char *what, const struct call *call,
+               const struct stream_label *stream) {
+    struct text role = {0};
+    text_add(&role, "%s by %s", what, phrase_call(checks, call).text);
+    cite(checks, finding, &role, call, stream);
+}
+
+// Template libraries give kernels names of thousands of characters.
+static void add_kernel_name(struct text *text, const struct kernel *kernel) {
+    enum { LONGEST_SHOWN = 100 };
+    const char *name = kernel->name && *kernel->name ? kernel->name : "(unnamed)";
+    struct name_part qualified = name_qualified(name), identifier = name_identifier(name);
+    if (strlen(qualified.start) <= LONGEST_SHOWN)
+        text_add(text, "%s", qualified.start);
+    else if (qualified.length <= LONGEST_SHOWN)
+        text_add(text, "%.*s", qualified.length, qualified.start);
+    else
+        text_add(text, "%.*s<...>", (int)(identifier.start + identifier.length - qualified.start), qualified.start);
+}
+
+static const char *participle_of(const struct access *access) {
+    static const char *const exact[] = {"read", "written", "updated atomically"};
+    static const char *const guessed[] = {"perhaps read", "perhaps written", "perhaps updated atomically"};
+    return access->direction_unknown ? "perhaps read or written"
+                                     : (access->certainty == CERTAINTY_EXACT ? exact : guessed)[access->mode];
+}
+
+static void add_subject(struct checks *checks, struct text *role, const struct operation *operation,
+                        const struct access *access) {
+    if (operation->kernel) {
+        text_add(role, "kernel ");
+        add_kernel_name(role, operation->kernel);
+        if (access && access->argument >= 0)
+            text_add(role, ", argument %d", access->argument + 1);
+        text_add(role, "%s", access && access->argument >= 0 && operation->stream.number ? "," : "");
+    } else if (operation->kind == OPERATION_HOST) {
+        text_add(role, "%s", phrase_noun(checks, operation).text);
+    } else {
+        text_add(role, "%s", phrase_call(checks, &operation->call).text);
+    }
+}
+
+static void cite_without_launch(struct checks *checks, struct finding *finding, const char *what,
+                                const struct operation *operation, const struct access *access) {
+    static const char *const modes[] = {"read", "write", "atomic"};
+    static const char *const evidence[] = {"api", "ptx", "measured", "argument"};
+    struct text role = {0};
+    process_stack(&checks->process, &operation->call, operation->kernel);
+    text_add(&role, "%s by ", what ? what : participle_of(access));
+    add_subject(checks, &role, operation, access);
+    bool is_node = operation->run.number && operation->call.began != operation->run.call.began;
+    if (is_node)
+        text_add(&role, " in a graph");
+    struct citation *citation = cite(checks, finding, &role, &operation->call, &operation->stream);
+    citation->kernel = operation->kernel && operation->kernel->name ? alloc_string(operation->kernel->name) : NULL;
+    if (access) {
+        citation->access = modes[access->mode];
+        citation->evidence = evidence[access->evidence];
+        citation->kernel_file = access->file && access->line ? alloc_string(access->file) : NULL;
+        citation->kernel_line = access->line;
+    }
+}
+
+static void cite_launch(struct checks *checks, struct finding *finding, const struct operation *operation) {
+    if (operation->run.number && operation->call.began != operation->run.call.began)
+        cite_call(checks, finding, phrase_of("launch %" PRIu64 " of that graph", operation->run.number).text,
+                  &operation->run.call, &operation->stream);
+}
+
+void cite_operation(struct checks *checks, struct finding *finding, const char *what, const struct operation *operation,
+                    const struct access *access) {
+    cite_without_launch(checks, finding, what, operation, access);
+    cite_launch(checks, finding, operation);
+}
+
+void add_allocation(struct checks *checks, struct text *text, const struct allocation *allocation) {
+    static const char *const kinds[] = {
+        [MEMORY_PAGEABLE] = "pageable memory",
+        [MEMORY_DEVICE] = "device memory",
+        [MEMORY_PINNED] = "pinned memory",
+        [MEMORY_REGISTERED] = "registered host memory",
+        [MEMORY_MANAGED] = "managed memory",
+        [MEMORY_POOL] = "stream-ordered memory",
+        [MEMORY_VIRTUAL] = "virtual memory",
+        [MEMORY_GRAPH] = "graph memory",
+        [MEMORY_ARRAY] = "a CUDA array",
+        [MEMORY_IMPORTED] = "imported memory",
+        [MEMORY_VARIABLE] = "a variable",
+        [MEMORY_ALIAS] = "host memory",
+        [MEMORY_TEXTURE] = "a texture object",
+        [MEMORY_SURFACE] = "a surface object",
+        [MEMORY_UNSEEN] = "pageable or untracked memory",
+    };
+    if (allocation->name) {
+        char *name = name_demangle(allocation->name);
+        text_add(text, "the variable %s", name);
+        free(name);
+        return;
+    }
+    if (allocation->size)
+        text_add(text, "%s of ", phrase_size(allocation->size).text);
+    text_add(text, "%s", kinds[allocation->kind]);
+    const char *verb = allocation->kind == MEMORY_REGISTERED ? "registered"
+                       : allocation->kind == MEMORY_VIRTUAL  ? "mapped"
+                       : allocation->size                    ? "allocated"
+                                                             : "created";
+    if (allocation->call.stack)
+        text_add(text, " %s at %s", verb, phrase_place(checks, NULL, &allocation->call).text);
+}
+
+uint64_t shared_size(const struct conflict *conflict) {
+    const struct region *a = &conflict->earlier.access.region, *b = &conflict->later.access.region;
+    if (conflict->earlier.access.open || conflict->later.access.open)
+        return 0;
+    if (region_is_contiguous(a) && region_is_contiguous(b))
+        return (region_end(a) < region_end(b) ? region_end(a) : region_end(b)) - conflict->shared;
+    return region_covers(a, b) ? region_byte_count(b) : region_covers(b, a) ? region_byte_count(a) : 0;
+}
+
+void cite_race(struct checks *checks, struct finding *finding, const struct conflict *conflict) {
+    const struct party *earlier = &conflict->earlier, *later = &conflict->later;
+    const struct allocation *allocation = conflict->allocation;
+    cite_without_launch(checks, finding, NULL, earlier->operation, &earlier->access);
+    if (!operation_same_run(earlier->operation, later->operation))
+        cite_launch(checks, finding, earlier->operation);
+    cite_operation(checks, finding, NULL, later->operation, &later->access);
+
+    struct text memory = {0};
+    uint64_t offset = conflict->shared - allocation->origin, size = shared_size(conflict);
+    bool contiguous = region_is_contiguous(&earlier->access.region) && region_is_contiguous(&later->access.region);
+    if (allocation->kind == MEMORY_ARRAY || allocation->kind == MEMORY_UNSEEN)
+        text_add(&memory, "in ");
+    else if (size && contiguous)
+        text_add(&memory, "bytes %" PRIu64 "..%" PRIu64 " of ", offset, offset + size - 1);
+    else
+        text_add(&memory, "byte %" PRIu64 ", and perhaps more, of ", offset);
+    add_allocation(checks, &memory, allocation);
+    finding->memory = text_take(&memory);
+}
+
+void set_why(struct finding *finding, struct text *why, struct verdict verdict) {
+    if (verdict.doubt)
+        text_add(why, "%s%s", why->length ? ". " : "", verdict.doubt);
+    finding->why = text_take(why);
+}

@@ -1,0 +1,79 @@
+// streamsan doctor: checks what a live run needs. It declares the few calls that it makes, to need no CUDA header.
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "base/status.h"
+#include "cli/commands.h"
+#include "live/cupti_library.h"
+#include "live/environment.h"
+
+enum { OLDEST_DRIVER = 12040, CUPTI_HAS_SUBSCRIBER = 39 };
+
+__attribute__((format(printf, 3, 4))) static bool say(bool good, const char *subject, const char *format, ...) {
+    va_list arguments;
+    printf("%-8s%-9s", good ? "ok" : "FAILED", subject);
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    putchar('\n');
+    return good;
+}
+
+static bool check_probe(const char *file) {
+    char *path = environment_probe_path(file);
+    bool present = access(path, R_OK) == 0;
+    say(present, "probe", "%s%s", path, present ? "" : " is missing: build streamsan with a CUDA toolkit");
+    free(path);
+    return present;
+}
+
+static bool check_driver(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    int (*get_version)(int *) = driver ? (int (*)(int *))dlsym(driver, "cuDriverGetVersion") : NULL;
+    int (*start)(unsigned) = driver ? (int (*)(unsigned))dlsym(driver, "cuInit") : NULL;
+    int (*count_devices)(int *) = driver ? (int (*)(int *))dlsym(driver, "cuDeviceGetCount") : NULL;
+    int version = 0, devices = 0;
+    if (!get_version || !start || !count_devices || get_version(&version) != 0)
+        return say(false, "driver", "no NVIDIA driver (libcuda.so.1) was found; saved traces can still be analysed");
+    if (!say(version >= OLDEST_DRIVER, "driver", "for CUDA %d.%d%s", version / 1000, version % 1000 / 10,
+             version >= OLDEST_DRIVER ? "" : ", but tracing needs 12.4 or later"))
+        return false;
+    int result = start(0);
+    if (result != 0 || count_devices(&devices) != 0 || devices == 0)
+        return say(false, "GPU", "none can be used (cuInit gave %d)", result);
+    return say(true, "GPU", "%d found", devices);
+}
+
+static void ignore_callback(void) {}
+
+static bool check_cupti(bool has_gpu) {
+    environment_list_cupti_folders();
+    void *library = cupti_library_open(), *subscriber;
+    void *subscribe = library ? dlsym(library, "cuptiSubscribe") : NULL;
+    Dl_info found;
+    if (!subscribe || !dladdr(subscribe, &found))
+        return say(false, "CUPTI",
+                   "no libcupti.so that suits the driver was found: install the CUDA toolkit's, or "
+                   "name its folder in " CUPTI_PATH_VARIABLE);
+    int result =
+        has_gpu ? ((int (*)(void **, void (*)(void), void *))subscribe)(&subscriber, ignore_callback, NULL) : 0;
+    if (result == CUPTI_HAS_SUBSCRIBER)
+        return say(false, "CUPTI", "%s is held by another profiler", found.dli_fname);
+    if (result != 0)
+        return say(false, "CUPTI", "%s does not start (error %d)", found.dli_fname, result);
+    return say(true, "CUPTI", "%s", found.dli_fname);
+}
+
+int command_doctor(const struct options *options) {
+    (void)options;
+    const char *rival = environment_rival();
+    bool has_gpu = check_driver(), good = has_gpu;
+    good &= check_cupti(has_gpu);
+    good &= check_probe(CUPTI_PROBE_FILE);
+    good &= check_probe(SHIM_FILE);
+    good &= check_probe(UNWINDER_FILE);
+    good &= rival ? say(false, "tools", "another tool is injected through %s: run without it", rival)
+                  : say(true, "tools", "no other tool is injected");
+    return good ? 0 : STATUS_TOOL_FAILED;
+}

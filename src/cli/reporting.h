@@ -1,0 +1,19 @@
+// What `run` and `report` share: the analysis, its outputs, and the exit status.
+#pragma once
+
+#include "cli/options.h"
+#include "report/text.h"
+
+struct reporting {
+    const struct options *options;
+    struct analysis analysis;
+    struct text_report text;
+    bool output_failed;
+};
+
+// Refuses outputs that cannot be written, or that would overwrite each other or one of `inputs`.
+bool reporting_check_outputs(const struct options *options, char *const *inputs, size_t input_count);
+void reporting_start(struct reporting *reporting, const struct options *options);
+// Writes every output.
+void reporting_finish(struct reporting *reporting);
+int reporting_status(const struct reporting *reporting);

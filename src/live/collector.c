@@ -1,0 +1,172 @@
+#include "live/collector.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "trace/ring.h"
+#include "trace/schema.h"
+
+enum { PORTION = 256 << 10, GREETING_MILLISECONDS = 2000 };
+
+struct client {
+    uint32_t id;
+    pid_t pid;
+    struct ring *ring;
+    struct splitter splitter;
+};
+
+bool collector_open(struct collector *collector, bool every_stack, record_taker *take, void *self) {
+    *collector = (struct collector){.take = take, .self = self};
+    uint64_t random = 0;
+    struct sockaddr_un address;
+    if (getrandom(&random, sizeof random, 0) < 0)
+        return false;
+    snprintf(collector->name, sizeof collector->name, "streamsan-%016" PRIx64, random);
+    socklen_t size = ring_socket_address(collector->name, &address);
+    collector->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (collector->socket < 0 || bind(collector->socket, (struct sockaddr *)&address, size) != 0 ||
+        listen(collector->socket, SOMAXCONN) != 0)
+        return false;
+    collector->enricher = enricher_create(every_stack, take, self);
+    return true;
+}
+
+void collector_add_text(struct collector *collector, enum record_type type, const char *text) {
+    struct record *record = record_create(type, &(struct text_record){0}, text, strlen(text) + 1);
+    collector->take(collector->self, record);
+    free(record);
+}
+
+static void deliver(struct collector *collector, const struct client *client, const struct record *record) {
+    if (collector->current != client->id) {
+        struct text_record change = {{sizeof change, RECORD_SWITCH, 0}, .id = client->id};
+        collector->take(collector->self, &change.head);
+        collector->current = client->id;
+    }
+    enricher_take(collector->enricher, client->id, record);
+}
+
+static bool read_portion(struct collector *collector, struct client *client) {
+    struct ring *ring = client->ring;
+    uint64_t read = atomic_load_explicit(&ring->read, memory_order_relaxed), offset = read % RING_CAPACITY;
+    uint64_t size = atomic_load_explicit(&ring->written, memory_order_acquire) - read;
+    size = size < PORTION ? size : PORTION;
+    size = size < RING_CAPACITY - offset ? size : RING_CAPACITY - offset;
+    if (!size || client->splitter.damaged)
+        return false;
+    memcpy(splitter_room(&client->splitter, size), ring->bytes + offset, size);
+    splitter_filled(&client->splitter, size);
+    atomic_store_explicit(&ring->read, read + size, memory_order_release);
+    for (const struct record *record; (record = splitter_next(&client->splitter));)
+        if (record->type >= RECORD_MODULE)
+            deliver(collector, client, record);
+    if (client->splitter.damaged) {
+        ring->abandoned = true;
+        collector_add_text(collector, RECORD_PROBLEM,
+                           "a process overwrote its trace buffer, so its later calls are lost");
+    }
+    return true;
+}
+
+// A process that still runs could write for ever, so no more than a ring's worth is read.
+static void end_client(struct collector *collector, size_t index, uint32_t flags) {
+    struct client *client = &collector->clients.items[index];
+    for (int left = RING_CAPACITY / PORTION + 1; left && read_portion(collector, client);)
+        left--;
+    struct end_record end = {{sizeof end, RECORD_PROCESS_END, 0}, .flags = flags};
+    deliver(collector, client, &end.head);
+    client->ring->abandoned = true;
+    munmap(client->ring, sizeof *client->ring);
+    splitter_free(&client->splitter);
+    memmove(client, client + 1, (--collector->clients.count - index) * sizeof *client);
+}
+
+// A connection with no message is a probe asking whether we are still here.
+static int receive_descriptor(int connection) {
+    struct ring_message message;
+    int descriptor = -1;
+    ring_message_init(&message);
+    if (poll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1, GREETING_MILLISECONDS) != 1 ||
+        recvmsg(connection, &message.header, MSG_CMSG_CLOEXEC) != 1)
+        return -1;
+    const struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
+    if (rights && rights->cmsg_type == SCM_RIGHTS)
+        memcpy(&descriptor, CMSG_DATA(rights), sizeof descriptor);
+    return descriptor;
+}
+
+static struct ring *map_ring(int memory) {
+    struct stat status;
+    struct ring *ring = fstat(memory, &status) == 0 && (size_t)status.st_size == sizeof *ring
+                            ? mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0)
+                            : MAP_FAILED;
+    close(memory);
+    return ring == MAP_FAILED ? NULL : ring;
+}
+
+static void welcome(struct collector *collector, int connection) {
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || (peer.uid != geteuid() && geteuid() != 0))
+        return;
+    int memory = receive_descriptor(connection);
+    if (memory < 0)
+        return;
+    struct ring *ring = map_ring(memory);
+    if (!ring || ring->version != TRACE_VERSION) {
+        collector_add_text(collector, RECORD_PROBLEM,
+                           "a process could not be traced: its probe does not match this command");
+        if (ring) {
+            ring->abandoned = true;
+            munmap(ring, sizeof *ring);
+        }
+        return;
+    }
+    // The kernel's answer holds across pid namespaces, but some sandboxes give our own pid instead.
+    pid_t pid = peer.pid > 0 && peer.pid != getpid() ? peer.pid : ring->pid;
+    for (size_t i = 0; i < collector->clients.count; i++)
+        if (collector->clients.items[i].pid == pid) // it has exec'd
+            end_client(collector, i, 0);
+    ARRAY_PUSH(collector->clients, (struct client){.id = ++collector->client_count, .pid = pid, .ring = ring});
+}
+
+static void accept_all(struct collector *collector) {
+    for (int connection; (connection = accept4(collector->socket, NULL, NULL, SOCK_CLOEXEC)) >= 0; close(connection))
+        welcome(collector, connection);
+}
+
+bool collector_read(struct collector *collector) {
+    bool any = false;
+    accept_all(collector);
+    ARRAY_EACH (client, collector->clients)
+        any |= read_portion(collector, client);
+    return any;
+}
+
+void collector_end_exited(struct collector *collector) {
+    accept_all(collector);
+    for (size_t i = 0; i < collector->clients.count;) {
+        if (kill(collector->clients.items[i].pid, 0) != 0 && errno == ESRCH)
+            end_client(collector, i, 0);
+        else
+            i++;
+    }
+}
+
+void collector_end_all(struct collector *collector, uint32_t flags) {
+    accept_all(collector);
+    while (collector->clients.count)
+        end_client(collector, 0, flags);
+}
+
+void collector_close(struct collector *collector) {
+    close(collector->socket);
+    ARRAY_FREE(collector->clients);
+    enricher_free(collector->enricher);
+}

@@ -1,0 +1,29 @@
+// The reading end of every traced process's ring.
+#pragma once
+
+#include <sys/types.h>
+
+#include "live/enricher.h"
+#include "trace/splitter.h"
+
+struct collector {
+    int socket;
+    char name[48];
+    ARRAY(struct client) clients;
+    uint32_t client_count, current; // ids count from 1
+    struct enricher *enricher;
+    record_taker *take;
+    void *self;
+};
+
+// `take` gets one stream of records, in the form of a trace file. Returns false with errno set.
+bool collector_open(struct collector *collector, bool every_stack, record_taker *take, void *self);
+// Takes new processes, and reads a portion from each. Returns whether there was anything.
+bool collector_read(struct collector *collector);
+// Reads the last of the processes that have exited.
+void collector_end_exited(struct collector *collector);
+// Reads what is there and ends all processes with these END_ flags. Those that still run go on untraced.
+void collector_end_all(struct collector *collector, uint32_t flags);
+// Adds a record of the command's own, with one string.
+void collector_add_text(struct collector *collector, enum record_type type, const char *text);
+void collector_close(struct collector *collector);

@@ -1,0 +1,224 @@
+#include "live/enricher.h"
+
+#include <unistd.h>
+
+#include "base/table.h"
+#include "base/text.h"
+#include "kernel/image.h"
+#include "symbols/binary.h"
+#include "symbols/sources.h"
+#include "symbols/stack.h"
+#include "trace/schema.h"
+
+enum { COPIED_IMAGES_MAX = 1 << 30 };
+
+struct module {
+    uint64_t start, end, bias;
+    struct binary *binary; // NULL for our own frames and the driver's, which are left out
+};
+
+struct raw_stack {
+    uint32_t id;
+    struct stack_record *record;
+    size_t module_count; // when it came; a later module may lie at the same addresses
+    UT_hash_handle hh;
+};
+
+struct image_part {
+    uint32_t id;
+    struct code_image *image;
+    void *copy;
+    size_t copy_size;
+};
+
+struct process_files {
+    uint32_t id;
+    ARRAY(struct module) modules;
+    struct raw_stack *stacks;
+    ARRAY(struct image_part) images;
+    UT_hash_handle hh;
+};
+
+struct enricher {
+    bool every_stack;
+    record_taker *take;
+    void *self;
+    char *directory;
+    struct binary *binaries;
+    struct source *sources;
+    struct process_files *processes;
+    size_t copied;
+};
+
+struct enricher *enricher_create(bool every_stack, record_taker *take, void *self) {
+    struct enricher *enricher = NEW(struct enricher);
+    *enricher = (struct enricher){every_stack, take, self, .directory = getcwd(NULL, 0)};
+    return enricher;
+}
+
+static void take_module(struct enricher *enricher, struct process_files *files, const struct module_record *record) {
+    const char *path = record_string(&record->head), *name = path_basename(path);
+    bool hidden = starts_with(name, "libstreamsan-") || starts_with(name, "libcupti.") || starts_with(name, "libcuda.");
+    ARRAY_PUSH(files->modules,
+               (struct module){record->start, record->end, record->bias,
+                               hidden ? NULL : binary_open(&enricher->binaries, path, &record->build_id)});
+}
+
+static const struct module *module_at(const struct process_files *files, size_t count, uint64_t address) {
+    while (count--)
+        if (address >= files->modules.items[count].start && address < files->modules.items[count].end)
+            return &files->modules.items[count];
+    return NULL;
+}
+
+static void add_frame(struct enricher *enricher, const struct location *location, const char *module,
+                      struct text *items, struct text *strings) {
+    struct frame_item item = {location->offset, location->file ? location->line : 0, location->function_line, 0, 0};
+    const char *file = item.line ? location->file : "", *text = "";
+    char *path = *file && *file != '/' && location->directory
+                     ? alloc_format("%s/%s", location->directory, path_below(file, NULL))
+                     : alloc_string(file);
+    if (*path && !is_system_source(path))
+        text = source_line(&enricher->sources, path, item.line, item.function_line, &item.twins);
+    const char *parts[FRAME_STRINGS] = {location->function ? location->function : "",
+                                        path_below(path, enricher->directory), module, text};
+    text_add_bytes(items, (const char *)&item, sizeof item);
+    for (size_t i = 0; i < FRAME_STRINGS; i++)
+        text_add_bytes(strings, parts[i], strlen(parts[i]) + 1);
+    free(path);
+}
+
+// A return address lies just past its call, so the byte before it is looked up.
+static struct record *symbolise(struct enricher *enricher, const struct process_files *files,
+                                const struct stack_record *stack, size_t module_count) {
+    const uint64_t *addresses = RECORD_ITEMS(stack);
+    struct text items = {0}, strings = {0};
+    location_list locations = {0};
+    for (uint32_t i = 0; i < stack->count; i++) {
+        const struct module *module = module_at(files, module_count, addresses[i] - 1);
+        if (!module || !module->binary)
+            continue;
+        locations.count = 0;
+        binary_locate(module->binary, addresses[i] - 1 - module->bias, &locations);
+        ARRAY_EACH (location, locations)
+            add_frame(enricher, location, path_basename(binary_path(module->binary)), &items, &strings);
+    }
+    struct frames_record fixed = {.stack = stack->id, .count = (uint32_t)(items.length / sizeof(struct frame_item))};
+    text_add_bytes(&items, strings.chars, strings.length);
+    struct record *record = record_create(RECORD_FRAMES, &fixed, items.chars, items.length);
+    free(items.chars);
+    free(strings.chars);
+    ARRAY_FREE(locations);
+    return record;
+}
+
+static void pass_on(struct enricher *enricher, struct record *made) {
+    enricher->take(enricher->self, made);
+    free(made);
+}
+
+static void take_stack(struct enricher *enricher, struct process_files *files, const struct stack_record *record) {
+    if (enricher->every_stack) {
+        pass_on(enricher, symbolise(enricher, files, record, files->modules.count));
+        return;
+    }
+    struct raw_stack *stack = NEW(struct raw_stack);
+    *stack =
+        (struct raw_stack){record->id, alloc_copy(record, record->head.size), .module_count = files->modules.count};
+    TABLE_ADD(files->stacks, id, stack);
+}
+
+struct record *enricher_frames(void *self, uint32_t process, uint32_t id) {
+    struct enricher *enricher = self;
+    const struct process_files *files = TABLE_FIND(enricher->processes, process);
+    const struct raw_stack *stack = files ? TABLE_FIND(files->stacks, id) : NULL;
+    return stack ? symbolise(enricher, files, stack->record, stack->module_count) : NULL;
+}
+
+static void take_image(struct enricher *enricher, struct process_files *files, const struct image_record *record) {
+    struct image_part part = {.id = record->id};
+    if (!record->count) {
+        size_t size;
+        const unsigned char *bytes =
+            binary_bytes(binary_open(&enricher->binaries, record_string(&record->head), &record->build_id), &size);
+        part.image = record->offset < size ? code_image_open(bytes + record->offset, size - record->offset) : NULL;
+    } else if (enricher->copied + record->count <= COPIED_IMAGES_MAX) {
+        part.copy = alloc_copy(RECORD_ITEMS(record), record->count);
+        part.copy_size = record->count;
+        part.image = code_image_open(part.copy, part.copy_size);
+        enricher->copied += part.copy_size;
+    }
+    ARRAY_PUSH(files->images, part);
+}
+
+static void send_code(struct enricher *enricher, const struct process_files *files,
+                      const struct kernel_record *kernel) {
+    struct kernel_source source = {.why_not = kernel->image ? "no PTX in its binary" : "its code was not seen loaded"};
+    ARRAY_EACH (part, files->images) {
+        if (part->id != kernel->image || source.ptx)
+            continue;
+        source = part->image ? code_image_find_kernel(part->image, record_string(&kernel->head), kernel->architecture,
+                                                      enricher->directory)
+                             : (struct kernel_source){.why_not = "its binary could not be read"};
+    }
+    struct text strings = {0};
+    text_add_bytes(&strings, source.ptx, source.ptx ? strlen(source.ptx) : 0);
+    text_add(&strings, "%c%s", '\0', source.ptx ? "" : source.why_not);
+    struct kernel_code_record fixed = {.kernel = kernel->id, .flags = source.other_target ? CODE_OTHER_TARGET : 0};
+    pass_on(enricher, record_create(RECORD_KERNEL_CODE, &fixed, strings.chars, strings.length + 1));
+    free(strings.chars);
+    free(source.ptx);
+}
+
+static void raw_stack_free(struct raw_stack *stack) {
+    free(stack->record);
+    free(stack);
+}
+
+static void forget_process(struct enricher *enricher, struct process_files *files) {
+    HASH_DEL(enricher->processes, files);
+    ARRAY_EACH (part, files->images) {
+        if (part->image)
+            code_image_close(part->image);
+        free(part->copy);
+        enricher->copied -= part->copy_size;
+    }
+    TABLE_FREE(files->stacks, raw_stack_free);
+    ARRAY_FREE(files->images);
+    ARRAY_FREE(files->modules);
+    free(files);
+}
+
+void enricher_take(struct enricher *enricher, uint32_t process, const struct record *record) {
+    if (record_has_call(record)) {
+        enricher->take(enricher->self, record);
+        return;
+    }
+    struct process_files *files = TABLE_FIND(enricher->processes, process);
+    if (!files) {
+        files = NEW(struct process_files);
+        files->id = process;
+        TABLE_ADD(enricher->processes, id, files);
+    }
+    if (record->type == RECORD_MODULE)
+        take_module(enricher, files, (const struct module_record *)record);
+    else if (record->type == RECORD_STACK)
+        take_stack(enricher, files, (const struct stack_record *)record);
+    else if (record->type == RECORD_IMAGE)
+        take_image(enricher, files, (const struct image_record *)record);
+    else
+        enricher->take(enricher->self, record);
+    if (record->type == RECORD_KERNEL)
+        send_code(enricher, files, (const struct kernel_record *)record);
+    else if (record->type == RECORD_PROCESS_END)
+        forget_process(enricher, files);
+}
+
+void enricher_free(struct enricher *enricher) {
+    HASH_EACH (files, enricher->processes)
+        forget_process(enricher, files);
+    binaries_free(&enricher->binaries);
+    sources_free(&enricher->sources);
+    free(enricher->directory);
+    free(enricher);
+}

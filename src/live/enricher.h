@@ -1,0 +1,14 @@
+// Replaces what a probe sends about files (modules, raw stacks, code images) with what the analysis and a saved trace
+// need from them: symbolised frames, and each launched kernel's PTX.
+#pragma once
+
+#include "trace/file.h"
+
+struct enricher;
+
+// With `every_stack`, each stack is symbolised as it comes, as a saved trace needs; otherwise on request.
+struct enricher *enricher_create(bool every_stack, record_taker *take, void *self);
+void enricher_take(struct enricher *enricher, uint32_t process, const struct record *record);
+// A frame_source.
+struct record *enricher_frames(void *enricher, uint32_t process, uint32_t stack);
+void enricher_free(struct enricher *enricher);

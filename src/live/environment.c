@@ -1,0 +1,120 @@
+#include "live/environment.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/text.h"
+#include "live/cupti_library.h"
+#include "trace/launchers.h"
+#include "trace/ring.h"
+
+#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
+
+static void cut_last_name(char *path) {
+    char *slash = strrchr(path, '/');
+    *(slash ? slash : path) = '\0';
+}
+
+char *environment_probe_path(const char *file) {
+    char prefix[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", prefix, sizeof prefix - 1) > 0) {
+        cut_last_name(prefix);
+        cut_last_name(prefix);
+    }
+    return alloc_format("%s/lib/streamsan/%s", prefix, file);
+}
+
+const char *environment_rival(void) {
+    const char *injected = getenv(INJECTION_VARIABLE);
+    return injected && *injected && !ends_with(injected, CUPTI_PROBE_FILE) ? INJECTION_VARIABLE : NULL;
+}
+
+bool environment_has_driver(void) {
+    return dlopen("libcuda.so.1", RTLD_LAZY);
+}
+
+bool environment_is_rank(void) {
+    return launcher_of_environment();
+}
+
+static void append_to_variable(const char *name, const char *value) {
+    const char *old = getenv(name);
+    char *joined = old && *old ? alloc_format("%s:%s", old, value) : alloc_string(value);
+    setenv(name, joined, true);
+    free(joined);
+}
+
+static void add_toolkit(const char *root) {
+    static const char *const folders[] = {"extras/CUPTI/lib64", "lib64", "lib"};
+    for (size_t i = 0; root && *root && i < COUNT_OF(folders); i++) {
+        char *folder = alloc_format("%s/%s", root, folders[i]);
+        if (access(folder, X_OK) == 0)
+            append_to_variable(CUPTI_PATH_VARIABLE, folder);
+        free(folder);
+    }
+}
+
+static void add_toolkit_of_nvcc(void) {
+    for (const char *path = getenv("PATH"); path && *path;) {
+        size_t length = strcspn(path, ":");
+        char *candidate = alloc_format("%.*s/nvcc", (int)length, path), *nvcc = realpath(candidate, NULL);
+        free(candidate);
+        if (nvcc) {
+            cut_last_name(nvcc);
+            cut_last_name(nvcc);
+            add_toolkit(nvcc);
+            free(nvcc);
+            return;
+        }
+        path += length + (path[length] == ':');
+    }
+}
+
+void environment_list_cupti_folders(void) {
+    if (getenv(CUPTI_PATH_VARIABLE))
+        return;
+    add_toolkit(getenv("CUDA_HOME"));
+    add_toolkit(getenv("CUDA_PATH"));
+    add_toolkit_of_nvcc();
+    add_toolkit("/usr/local/cuda");
+}
+
+// The user's own preloads stay in front. LD_PRELOAD splits at spaces, so such a folder goes in the search path.
+static void preload(char *shim) {
+    bool spaced = strchr(shim, ' ');
+    append_to_variable("LD_PRELOAD", spaced ? SHIM_FILE : shim);
+    if (spaced) {
+        cut_last_name(shim);
+        append_to_variable("LD_LIBRARY_PATH", shim);
+    }
+    // Otherwise a target built with ASan refuses to start behind a preload.
+    append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+char *environment_prepare(const char *socket_name, bool host_guard) {
+    char *shim = environment_probe_path(SHIM_FILE), *probe = environment_probe_path(CUPTI_PROBE_FILE), *problem = NULL;
+    if (environment_rival()) {
+        problem = alloc_format("another tool is already injected through %s (%s), and CUDA takes only one: "
+                               "run streamsan without it",
+                               INJECTION_VARIABLE, getenv(INJECTION_VARIABLE));
+    } else if (access(shim, R_OK) != 0 || access(probe, R_OK) != 0) {
+        problem = alloc_format("%s is missing: a streamsan built without a CUDA toolkit can analyse traces, "
+                               "but not run programs",
+                               access(shim, R_OK) ? shim : probe);
+    } else if (strchr(shim, ':')) {
+        problem = alloc_format("cannot preload %s: move streamsan to a folder without a colon in its path", shim);
+    } else {
+        setenv(INJECTION_VARIABLE, probe, true);
+        setenv(RING_SOCKET_VARIABLE, socket_name, true);
+        if (!host_guard)
+            setenv("STREAMSAN_HOST_GUARD", "0", true);
+        environment_list_cupti_folders();
+        preload(shim);
+    }
+    free(shim);
+    free(probe);
+    return problem;
+}

@@ -1,0 +1,125 @@
+#include "live/target.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/status.h"
+
+enum { KILL_ROUNDS = 300, KILL_PAUSE_MILLISECONDS = 10 };
+
+static const int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+
+static bool is_ignored(int number) {
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+// The program starts with the mask and dispositions that we were given.
+static void become_program(char *const *arguments, const sigset_t *mask, bool ignores_children, int report) {
+    if (ignores_children)
+        signal(SIGCHLD, SIG_IGN);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    execvp(arguments[0], arguments);
+    int cause = errno;
+    _exit(write(report, &cause, sizeof cause) < 0 ? STATUS_TOOL_FAILED : STATUS_NOT_FOUND);
+}
+
+int target_start(struct target *target, char *const *arguments) {
+    sigset_t watched, original;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        if (!is_ignored(passed_on[i]))
+            sigaddset(&watched, passed_on[i]);
+    bool ignores_children = is_ignored(SIGCHLD);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &watched, &original);
+    // Orphans come to us, so that a daemon can be waited for and a time limit can reach it.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+    int report[2], cause = 0;
+    *target = (struct target){.signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK), .has_descendants = true};
+    if (target->signals < 0 || pipe2(report, O_CLOEXEC) != 0 || (target->pid = fork()) < 0)
+        return errno;
+    if (target->pid == 0)
+        become_program(arguments, &original, ignores_children, report[1]);
+    close(report[1]);
+    if (read(report[0], &cause, sizeof cause) != sizeof cause)
+        cause = 0;
+    close(report[0]);
+    return cause;
+}
+
+static void reap(struct target *target) {
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == target->pid) {
+            target->exited = true;
+            target->status = WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+        }
+    }
+    target->has_descendants = pid == 0;
+}
+
+void target_update(struct target *target) {
+    struct signalfd_siginfo info;
+    while (read(target->signals, &info, sizeof info) == sizeof info) {
+        int number = (int)info.ssi_signo;
+        // The terminal sends its keys to the whole process group, so the program has those already.
+        bool from_keyboard = info.ssi_code == SI_KERNEL && number != SIGHUP;
+        if (number != SIGCHLD && !from_keyboard && !target->exited)
+            kill(target->pid, number);
+        target->interruptions += number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2;
+    }
+    reap(target);
+}
+
+static pid_t parent_of(const char *pid) {
+    char path[300], line[512] = "";
+    snprintf(path, sizeof path, "/proc/%s/stat", pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    // After the name, which may hold anything, come a state letter and the parent.
+    const char *name_end = fread(line, 1, sizeof line - 1, file) ? strrchr(line, ')') : NULL;
+    fclose(file);
+    return name_end && strlen(name_end) > strlen(") S ") ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10) : 0;
+}
+
+static void kill_children(void) {
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return;
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        long pid = strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && parent_of(entry->d_name) == getpid())
+            kill((pid_t)pid, SIGKILL);
+    }
+    closedir(processes);
+}
+
+// Each round makes the next generation our children.
+void target_kill_all(struct target *target) {
+    if (!target->exited)
+        kill(target->pid, SIGKILL);
+    for (int round = 0; round < KILL_ROUNDS && target->has_descendants; round++) {
+        kill_children();
+        poll(NULL, 0, KILL_PAUSE_MILLISECONDS);
+        reap(target);
+    }
+}
+
+void target_wait(struct target *target) {
+    for (target_update(target); !target->exited; target_update(target))
+        poll(&(struct pollfd){.fd = target->signals, .events = POLLIN}, 1, -1);
+}

@@ -1,0 +1,23 @@
+// The program that we run, with all its descendants. Signals meant for it pass through us.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct target {
+    pid_t pid;
+    int signals; // a descriptor to poll
+    bool exited;
+    int status;           // as a shell would give it
+    bool has_descendants; // any process of ours still runs
+    int interruptions;    // signals so far that ask the run to end
+};
+
+// Returns 0, or the errno that kept the program from starting.
+int target_start(struct target *target, char *const *arguments);
+// Passes on signals and reaps children. Does not wait.
+void target_update(struct target *target);
+void target_kill_all(struct target *target);
+// Waits for the program itself, still passing on signals.
+void target_wait(struct target *target);

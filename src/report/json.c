@@ -1,0 +1,115 @@
+#include "report/json.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+
+#include "base/text.h"
+
+// JSON must be UTF-8; names and arguments need not be.
+static json_t *string_or_null(const char *string) {
+    if (!string)
+        return json_null();
+    json_t *value = json_string(string);
+    if (!value) {
+        struct text escaped = {0};
+        text_add_printable(&escaped, string);
+        value = json_string(escaped.chars);
+        free(escaped.chars);
+    }
+    return value;
+}
+
+static json_t *known_string(const char *string) {
+    return string_or_null(*string ? string : NULL);
+}
+
+static json_t *strings_of(const string_list *strings) {
+    json_t *array = json_array();
+    ARRAY_EACH (string, *strings)
+        json_array_append_new(array, string_or_null(*string));
+    return array;
+}
+
+static json_t *stack_of(const struct stack *stack) {
+    json_t *frames = json_array();
+    for (size_t at = stack->first; at < stack->end; at++) {
+        const struct frame *frame = &stack->frames.items[at];
+        json_array_append_new(frames,
+                              json_pack("{so so so so sI}", "function", known_string(frame->function), "file",
+                                        known_string(frame->file), "line",
+                                        frame->place.line ? json_integer(frame->place.line) : json_null(), "module",
+                                        known_string(frame->module), "offset", (json_int_t)frame->place.offset));
+    }
+    return frames;
+}
+
+static json_t *operation_of(const struct citation *citation) {
+    json_t *operation = json_pack("{so so so so so so}", "call", string_or_null(citation->call), "stream",
+                                  string_or_null(citation->stream), "access", string_or_null(citation->access),
+                                  "evidence", string_or_null(citation->evidence), "role",
+                                  string_or_null(citation->role), "stack", stack_of(citation->stack));
+    if (citation->kernel)
+        json_object_set_new(operation, "kernel", string_or_null(citation->kernel));
+    if (citation->kernel_file)
+        json_object_set_new(operation, "kernel_access",
+                            json_pack("{so sI}", "file", string_or_null(citation->kernel_file), "line",
+                                      (json_int_t)citation->kernel_line));
+    return operation;
+}
+
+static json_t *process_of(const struct process_identity *process) {
+    return json_pack("{so so si so}", "argv", strings_of(&process->arguments), "host", string_or_null(process->host),
+                     "pid", process->pid, "rank", process->rank >= 0 ? json_integer(process->rank) : json_null());
+}
+
+static json_t *finding_of(const struct finding *finding) {
+    json_t *operations = json_array();
+    ARRAY_EACH (citation, finding->citations)
+        json_array_append_new(operations, operation_of(citation));
+    char *message = finding_message(finding);
+    json_t *object =
+        json_pack("{so ss ss sI so so so so so so}", "id", json_sprintf("%08" PRIx32, finding_id(finding)), "kind",
+                  finding_kind_names[finding->kind], "severity", severity_names[finding->severity], "count",
+                  (json_int_t)finding->count, "message", string_or_null(message), "memory",
+                  string_or_null(finding->memory), "why", string_or_null(finding->why), "fix",
+                  string_or_null(finding->fix), "process", process_of(finding->process), "operations", operations);
+    free(message);
+    return object;
+}
+
+static json_t *summary_of(const struct coverage *coverage) {
+    const struct {
+        const char *name;
+        uint64_t count;
+    } counts[] = {
+        {"processes", coverage->processes},
+        {"streams", coverage->streams},
+        {"kernels", coverage->kernels},
+        {"copies", coverage->copies},
+        {"memsets", coverage->fills},
+        {"graph_launches", coverage->graph_launches},
+        {"kernels_known", coverage->kernels_known},
+        {"kernels_unknown_unordered", coverage->unknown_unordered},
+    };
+    json_t *summary = json_object();
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        json_object_set_new(summary, counts[i].name, json_integer((json_int_t)counts[i].count));
+    return summary;
+}
+
+void json_report_write(FILE *out, const struct analysis *analysis) {
+    json_t *findings = json_array(), *blind_spots = json_array();
+    HASH_EACH (finding, analysis->findings.table)
+        json_array_append_new(findings, finding_of(finding));
+    HASH_EACH (spot, analysis->coverage.blind_spots)
+        if (spot->count)
+            json_array_append_new(blind_spots, json_pack("{so sI}", "what", string_or_null(spot->what), "count",
+                                                         (json_int_t)spot->count));
+    json_t *report = json_pack("{si sb so s{so si} so so so}", "version", 1, "complete", !analysis->problems.count,
+                               "problems", strings_of(&analysis->problems), "program", "argv",
+                               strings_of(&analysis->arguments), "exit_status", analysis->exit_status, "summary",
+                               summary_of(&analysis->coverage), "findings", findings, "blind_spots", blind_spots);
+    json_dumpf(report, out, JSON_INDENT(2));
+    fputc('\n', out);
+    json_decref(report);
+}
