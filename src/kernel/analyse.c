@@ -87,7 +87,7 @@ static void walk_kernel(struct walk *walk, uint32_t index) {
         struct ptx_parameter parameter = kernel->parameters.items[i];
         if (!parameter.in_register)
             frame.parameters[i] = algebra_address(walk->graph, SYMBOL_ARGUMENTS, parameter.offset);
-        ARRAY_PUSH(walk->summary->parameter_offsets, parameter.offset);
+        ARRAY_PUSH(walk->summary->parameters, parameter);
         arguments_size = parameter.offset + parameter.size;
     }
     struct state state = {.reached = EXPR_TRUE};
@@ -152,7 +152,7 @@ void kernel_summary_free(struct kernel_summary *summary) {
         free(variable->name);
     ARRAY_FREE(summary->variables);
     ARRAY_FREE(summary->sites);
-    ARRAY_FREE(summary->parameter_offsets);
+    ARRAY_FREE(summary->parameters);
     ARRAY_FREE(summary->escaped_words);
     source_files_free(&summary->files);
     free(summary);

@@ -1,5 +1,6 @@
 // One launch: cuts the grid into boxes until each site's condition and address are simple over each of them.
 #include "kernel/analysis/origins.h"
+#include "kernel/launch/arguments.h"
 #include "kernel/launch/evaluator.h"
 #include "kernel/launch/pieces.h"
 
@@ -14,11 +15,6 @@ enum {
 // A bound this wide is just the range of an index's type.
 static const uint64_t WIDEST_BOUND = 1ULL << 30;
 static const uint64_t LARGEST_COUNT = 1ULL << 44;
-
-struct kernel_scratch {
-    struct evaluator evaluator;
-    piece_list pieces;
-};
 
 struct survey {
     struct kernel_summary *summary;
@@ -36,13 +32,6 @@ struct task {
     int splits_left;
 };
 
-static int argument_at(const struct kernel_summary *summary, uint32_t offset) {
-    int index = (int)summary->parameter_offsets.count - 1;
-    while (index > 0 && summary->parameter_offsets.items[index] > offset)
-        index--;
-    return index;
-}
-
 static const struct ptx_variable *variable_of(const struct kernel_summary *summary, int32_t origin) {
     bool is_variable = origin < 0 && origin_symbol(origin) >= SYMBOL_FIRST_VARIABLE;
     return is_variable ? &summary->variables.items[origin_symbol(origin) - SYMBOL_FIRST_VARIABLE] : NULL;
@@ -56,7 +45,7 @@ static struct piece piece_of(const struct kernel_summary *summary, const struct 
                           .access = {.mode = site->mode,
                                      .extent = extent,
                                      .variable = variable ? variable->name : NULL,
-                                     .argument = origin > 0 ? argument_at(summary, origin_offset(origin)) : -1,
+                                     .argument = origin > 0 ? arguments_index(summary, origin_offset(origin)) : -1,
                                      .file = file,
                                      .line = file ? site->line.line : 0,
                                      .signals = site->signals,
@@ -93,6 +82,7 @@ static void add_open(struct survey *survey, const struct site *site, int32_t ori
 }
 
 static void survey_address(struct survey *survey, const struct site *site, struct box *box) {
+    survey->evaluator->fuel--;
     struct value size = value_read(box, evaluate(survey->evaluator, site->size), 32, false);
     struct range sizes = value_range(box, &size);
     if (value_want_constant(box, &size) || !sizes.high)
@@ -157,10 +147,12 @@ static void survey_loop(struct survey *survey, const struct task *task, struct b
         return;
     struct box inside = *box;
     inside.doubtful |= entered == TRUTH_MAYBE;
-    survey_iterations(survey, task, inside, 0, last.base + 1);
+    wide sure = last.slack && survey->evaluator->fuel < 0 ? 0 : last.base + 1; // two passes would double with each level
+    if (sure)
+        survey_iterations(survey, task, inside, 0, sure);
     inside.doubtful = true;
     if (last.slack)
-        survey_iterations(survey, task, inside, (uint64_t)last.base + 1, last.slack);
+        survey_iterations(survey, task, inside, (uint64_t)sure, last.base + last.slack + 1 - sure);
 }
 
 static void run_on_parts(struct survey *survey, struct task *task, struct box *box) {
@@ -262,32 +254,33 @@ static bool has_threads(const struct kernel_launch *launch) {
 
 void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch *launch,
                      struct kernel_footprint *footprint) {
-    if (!footprint->scratch)
-        footprint->scratch = NEW(struct kernel_scratch);
-    struct survey survey = {summary, footprint, &footprint->scratch->evaluator, &footprint->scratch->pieces};
-    footprint->accesses.count = footprint->opaque_arguments.count = survey.pieces->count = 0;
+    static struct evaluator evaluator;
+    static struct argument_layout layout;
+    static piece_list pieces;
+    footprint->accesses.count = footprint->opaque_arguments.count = pieces.count = 0;
     footprint->unknown = NULL;
     footprint->signals = footprint->system_fence = summary->system_fence;
     footprint->launches_graph = summary->launches_graph;
     if (!summary->sites.count || !has_threads(launch))
         return;
 
-    evaluator_begin(survey.evaluator, &summary->graph, launch);
-    survey_sites(&survey);
-    pieces_merge(survey.pieces);
-    ARRAY_EACH (piece, *survey.pieces)
+    struct kernel_launch arranged = *launch;
+    if (!arguments_arrange(summary, &arranged, &layout)) {
+        footprint->unknown = "its arguments do not match its PTX";
+        for (uint32_t offset = 0; offset + sizeof(uint64_t) <= launch->arguments_size; offset += sizeof(uint64_t))
+            ARRAY_PUSH(footprint->opaque_arguments, offset);
+    }
+    evaluator_begin(&evaluator, &summary->graph, &arranged);
+    survey_sites(&(struct survey){summary, footprint, &evaluator, &pieces});
+    pieces_merge(&pieces);
+    ARRAY_EACH (piece, pieces)
         ARRAY_PUSH(footprint->accesses, piece->access);
     ARRAY_EACH (offset, summary->escaped_words)
-        if (footprint->unknown && *offset + sizeof(uint64_t) <= launch->arguments_size)
-            ARRAY_PUSH(footprint->opaque_arguments, *offset);
+        if (footprint->unknown && *offset + sizeof(uint64_t) <= arranged.arguments_size)
+            ARRAY_PUSH(footprint->opaque_arguments, arguments_given_offset(summary, &layout, *offset));
 }
 
 void kernel_footprint_free(struct kernel_footprint *footprint) {
-    if (footprint->scratch) {
-        evaluator_free(&footprint->scratch->evaluator);
-        ARRAY_FREE(footprint->scratch->pieces);
-        free(footprint->scratch);
-    }
     ARRAY_FREE(footprint->accesses);
     ARRAY_FREE(footprint->opaque_arguments);
     *footprint = (struct kernel_footprint){0};

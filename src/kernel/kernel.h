@@ -12,8 +12,8 @@ struct kernel_summary;
 
 struct kernel_launch {
     uint32_t grid[3], block[3];
-    const unsigned char *arguments; // packed as the driver packs them, each at its natural alignment
-    size_t arguments_size;
+    const unsigned char *arguments; // packed as the driver packs them
+    size_t arguments_size; // up to the end of the last one
 };
 
 enum kernel_extent {
@@ -43,13 +43,13 @@ struct kernel_footprint {
     bool signals;                     // it may order itself against other kernels through memory
     bool system_fence;                // it has a fence or release of system scope, so it may signal to the host
     bool launches_graph;              // it calls cudaGraphLaunch
-    struct kernel_scratch *scratch;   // working memory of the evaluation
 };
 
 // Returns NULL and a static phrase in `why_not` if the text is damaged, lacks the kernel or is too large.
 struct kernel_summary *kernel_analyse(const char *ptx, size_t size, const char *name, const char **why_not);
 void kernel_summary_free(struct kernel_summary *summary);
 
+// All evaluations share their working memory, so only one thread may run them at a time.
 void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch *launch,
                      struct kernel_footprint *footprint);
 void kernel_footprint_free(struct kernel_footprint *footprint);

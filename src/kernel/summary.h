@@ -22,7 +22,7 @@ struct site {
 struct kernel_summary {
     struct graph graph;
     ARRAY(struct site) sites; // those of one loop are together
-    ARRAY(uint32_t) parameter_offsets;
+    ARRAY(struct ptx_parameter) parameters;
     ARRAY(uint32_t) escaped_words; // offsets of the arguments that an access without a known base might use
     ARRAY(struct ptx_variable) variables;
     source_files files;

@@ -60,6 +60,11 @@ KERNEL tensor_copy(const __grid_constant__ tensor_map map) {
                  "r"((unsigned)__cvta_generic_to_shared(staged)));
 }
 
+KERNEL after_aligned_struct(int *first, const __grid_constant__ tensor_map map, int *last, void (*function)(int *)) {
+    first[map.words[1]] = 1;
+    function(last);
+}
+
 KERNEL sample_texture(float *out, cudaTextureObject_t texture) {
     out[threadIdx.x] = tex1Dfetch<float>(texture, threadIdx.x);
 }

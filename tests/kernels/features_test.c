@@ -152,6 +152,23 @@ static void pointers_that_escape_are_opaque(void **state) {
     assert_int_equal(footprint.opaque_arguments.count, 0);
 }
 
+// The offsets are those that ptxas gives the struct for sm_80, sm_90 and sm_100.
+static void an_overaligned_argument_is_found_where_the_driver_puts_it(void **state) {
+    kernel_summary_free(summary);
+    summary = built_analyse(&builds[*(int *)*state], "after_aligned_struct");
+    for (uint32_t offset = 32; offset <= 64; offset += 16) {
+        uint64_t words[32] = {P(0)};
+        words[offset / 8 + 1] = 5;
+        struct kernel_launch launched = {{1, 1, 1}, {1, 1, 1}, (const unsigned char *)words, offset + 128 + 16};
+        kernel_evaluate(summary, &launched, &footprint);
+        assert_int_equal(access_through(0)->region.start, P(0) + 20);
+        assert_true(is_opaque(offset + 128) && !is_opaque(0));
+        launched.arguments_size = sizeof words;
+        kernel_evaluate(summary, &launched, &footprint);
+        assert_true(is_opaque(0) && !footprint.accesses.count);
+    }
+}
+
 static void spinning_is_polling(void **state) {
     const char *const kernels[] = {"spin_on_volatile", "spin_on_acquire"};
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {
@@ -206,6 +223,7 @@ int main(void) {
         cmocka_unit_test(features_have_their_stated_footprints),
         cmocka_unit_test(library_kernels_have_their_stated_footprints),
         IN_BOTH_BUILDS(pointers_that_escape_are_opaque),
+        IN_BOTH_BUILDS(an_overaligned_argument_is_found_where_the_driver_puts_it),
         IN_BOTH_BUILDS(spinning_is_polling),
         IN_BOTH_BUILDS(counting_orders_nothing),
         IN_BOTH_BUILDS(fences_and_graph_launches_are_noted),

@@ -118,6 +118,8 @@ static expr simplify_with_constant(struct graph *graph, enum op op, bool is_sign
             return algebra_binary(graph, OP_OR, false, algebra_with(graph, OP_AND, left.a, number),
                                   algebra_with(graph, OP_AND, left.b, number));
         return number == bits_mask(left.bits) ? a : EXPR_NONE;
+    case OP_EQUAL: // unoptimised C++ tests the address of a local for null
+        return !number && algebra_is_address(graph, a, SYMBOL_STACK, &inner) ? EXPR_FALSE : EXPR_NONE;
     case OP_XOR:
         return number == bits_mask(left.bits) ? algebra_binary(graph, OP_SUBTRACT, false, b, a) : EXPR_NONE;
     default:
@@ -247,6 +249,10 @@ expr algebra_join(struct graph *graph, expr low, expr high) {
 
 expr algebra_address(struct graph *graph, unsigned symbol, uint64_t offset) {
     return algebra_with(graph, OP_ADD, graph_leaf(graph, OP_SYMBOL, 64, symbol), offset);
+}
+
+expr algebra_shared_address(struct graph *graph) {
+    return algebra_binary(graph, OP_ADD, false, algebra_address(graph, SYMBOL_SHARED, 0), graph_unknown(graph, 64));
 }
 
 bool algebra_is_address(const struct graph *graph, expr id, unsigned symbol, uint64_t *offset) {

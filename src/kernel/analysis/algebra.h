@@ -19,5 +19,7 @@ expr algebra_extract(struct graph *graph, expr whole, unsigned first_bit, unsign
 expr algebra_join(struct graph *graph, expr low, expr high);
 
 expr algebra_address(struct graph *graph, unsigned symbol, uint64_t offset);
+// Somewhere in shared memory, whose layout we do not follow.
+expr algebra_shared_address(struct graph *graph);
 // Whether it is the symbol's address plus a constant.
 bool algebra_is_address(const struct graph *graph, expr id, unsigned symbol, uint64_t *offset);

@@ -84,11 +84,8 @@ static void run_convert(const struct step *step) {
 
 // We give an object the same address in every space, so this changes nothing but what is known of its origin.
 static void run_convert_address(const struct step *step) {
-    expr address = step_source(step, 1, 64);
-    if (step->opcode->spaces[0] == SPACE_SHARED)
-        address = algebra_binary(step->graph, OP_ADD, false, algebra_address(step->graph, SYMBOL_SHARED, 0),
-                                 graph_unknown(step->graph, 64));
-    set_result(step, address);
+    bool is_shared = step->opcode->spaces[0] == SPACE_SHARED || ptx_opcode_is(step->opcode, "mapa");
+    set_result(step, is_shared ? algebra_shared_address(step->graph) : step_source(step, 1, 64));
 }
 
 static void run_space_test(const struct step *step) {
@@ -282,6 +279,7 @@ const struct meaning ARITHMETIC_MEANINGS[] = {
     {"mov", .run = run_move},
     {"cvt", .run = run_convert},
     {"cvta", .run = run_convert_address},
+    {"mapa", .run = run_convert_address},
     {"isspacep", .run = run_space_test},
     {"selp", .run = run_select},
     {"setp", .run = run_compare},

@@ -167,9 +167,8 @@ static void run_store(const struct step *step) {
         access_lanes(step, ACCESS_WRITE, address);
         return;
     }
-    const struct ptx_operand *stored;
-    for (unsigned lane = 0; (stored = step_operand(step, 1, lane)); lane++, offset += bits / 8) {
-        expr value = step_read(step, stored, bits);
+    for (unsigned lane = 0; lane < step->opcode->lanes; lane++, offset += bits / 8) {
+        expr value = step_read(step, step_operand(step, 1, lane), bits);
         if (step->guard != EXPR_TRUE)
             value = algebra_select(graph, step->guard, value, stack_load(graph, step->state, offset, bits / 8));
         stack_store(graph, step->state, offset, value);

@@ -45,7 +45,7 @@ static expr operand_value(const struct step *step, const struct ptx_operand *ope
     case OPERAND_VARIABLE:
         return algebra_address(graph, SYMBOL_FIRST_VARIABLE + operand->index, 0);
     case OPERAND_SHARED:
-        return algebra_address(graph, SYMBOL_SHARED, 0);
+        return algebra_shared_address(graph);
     case OPERAND_FRAME:
         return algebra_address(graph, SYMBOL_STACK, step->frame->stack_start + operand->index);
     case OPERAND_PARAMETER:

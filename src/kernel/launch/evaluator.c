@@ -33,12 +33,6 @@ void evaluator_begin(struct evaluator *evaluator, struct graph *graph, const str
     memset(evaluator->bindings.items, 0, graph->loops.count * sizeof *evaluator->bindings.items);
 }
 
-void evaluator_free(struct evaluator *evaluator) {
-    ARRAY_FREE(evaluator->memo_of);
-    ARRAY_FREE(evaluator->memos);
-    ARRAY_FREE(evaluator->bindings);
-}
-
 static void bind(struct evaluator *evaluator, uint64_t loop, struct value iteration) {
     evaluator->bindings.items[loop] = (struct binding){iteration, ++evaluator->stamps};
 }

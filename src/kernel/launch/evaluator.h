@@ -23,7 +23,6 @@ struct evaluator {
 };
 
 void evaluator_begin(struct evaluator *evaluator, struct graph *graph, const struct kernel_launch *launch);
-void evaluator_free(struct evaluator *evaluator);
 // Moves to a box that has coordinates for `loop` and the loops around it.
 void evaluator_enter(struct evaluator *evaluator, struct box *box, uint32_t loop);
 

@@ -149,6 +149,7 @@ static struct declaration parse_attributes(struct lexer *lexer) {
     declaration.size = lanes * declaration.bits / 8;
     if (declaration.alignment < declaration.size)
         declaration.alignment = declaration.size;
+    declaration.alignment += !declaration.alignment;
     return declaration;
 }
 
@@ -184,7 +185,7 @@ static bool declare_registers(struct parser *parser, const struct declaration *d
 
 // Puts the declaration at its alignment after `*end` bytes.
 static bool place(const struct declaration *declaration, uint32_t *end, uint32_t *offset) {
-    uint64_t alignment = declaration->alignment ? declaration->alignment : 1;
+    uint64_t alignment = declaration->alignment;
     if (alignment > LARGEST_FRAME || declaration->size > LARGEST_FRAME)
         return false;
     *offset = (uint32_t)((*end + alignment - 1) / alignment * alignment);
@@ -235,6 +236,7 @@ static bool parse_parameters(struct parser *parser, bool are_results) {
         if (!parse_declarator(&parser->lexer, &declaration) || !place(&declaration, &end, &parameter.offset))
             return false;
         parameter.size = (uint32_t)declaration.size;
+        parameter.alignment = (uint32_t)declaration.alignment;
         if (!declaration.is_register)
             bind(parser, declaration.name, OPERAND_PARAMETER, function->parameters.count);
         else if (!declare_registers(parser, &declaration))

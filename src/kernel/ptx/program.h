@@ -38,7 +38,7 @@ struct ptx_instruction {
 };
 
 struct ptx_parameter {
-    uint32_t offset, size; // in a kernel's packed arguments
+    uint32_t offset, size, alignment; // in a kernel's packed arguments
     bool is_result, in_register;
     uint32_t register_index;
 };
