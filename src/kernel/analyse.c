@@ -2,7 +2,7 @@
 #include "kernel/analysis/algebra.h"
 #include "kernel/analysis/walk.h"
 
-enum { LARGEST_TEXT = 16 << 20, WORD_SIZE = 8 };
+enum { LARGEST_TEXT = 16 << 20, WORD_SIZE = 8, NEARBY_SITES = 32 };
 
 static const char TOO_LARGE[] = "its PTX is too large";
 
@@ -44,6 +44,29 @@ static void settle_sites(struct walk *walk) {
                                ((site->history & HISTORY_BARRIER) && walk->has_partial_dependency_wait);
         site->before_dependency_wait = !may_follow_wait;
         site->orders |= site->polls || (site->signals && walk->has_fence);
+    }
+}
+
+static bool are_twins(const struct site *a, const struct site *b) {
+    return a->address && a->address == b->address && a->size == b->size && a->loop == b->loop && a->mode == b->mode &&
+           a->signals == b->signals && a->polls == b->polls && a->orders == b->orders &&
+           a->before_dependency_wait == b->before_dependency_wait;
+}
+
+// Where both arms of a test on data make the same access, it is certain although neither is.
+static void join_twin_sites(struct kernel_summary *summary) {
+    struct graph *graph = &summary->graph;
+    struct site *sites = summary->sites.items;
+    graph_trace_dependence(graph);
+    for (size_t i = 0; i < summary->sites.count; i++) {
+        if (!(graph_node(graph, sites[i].reached).depends & DEPENDS_ON_UNKNOWN))
+            continue;
+        for (size_t j = i + 1; j < summary->sites.count && j <= i + NEARBY_SITES; j++) {
+            if (are_twins(&sites[i], &sites[j]) && (graph_node(graph, sites[j].reached).depends & DEPENDS_ON_UNKNOWN)) {
+                sites[i].reached = logic_or(graph, sites[i].reached, sites[j].reached);
+                sites[j].reached = EXPR_FALSE;
+            }
+        }
     }
 }
 
@@ -94,6 +117,7 @@ static void walk_kernel(struct walk *walk, uint32_t index) {
     if (walk_function(&frame, index, &state)) {
         find_polls(walk->summary);
         settle_sites(walk);
+        join_twin_sites(walk->summary);
         find_escaped_words(walk, arguments_size);
         graph_finish(walk->graph);
     }

@@ -1,4 +1,5 @@
 // One launch: cuts the grid into boxes until each site's condition and address are simple over each of them.
+#include "base/text.h"
 #include "kernel/analysis/origins.h"
 #include "kernel/launch/arguments.h"
 #include "kernel/launch/evaluator.h"
@@ -14,7 +15,6 @@ enum {
 
 // A bound this wide is just the range of an index's type.
 static const uint64_t WIDEST_BOUND = 1ULL << 30;
-static const uint64_t LARGEST_COUNT = 1ULL << 44;
 
 struct survey {
     struct kernel_summary *summary;
@@ -35,6 +35,11 @@ struct task {
 static const struct ptx_variable *variable_of(const struct kernel_summary *summary, int32_t origin) {
     bool is_variable = origin < 0 && origin_symbol(origin) >= SYMBOL_FIRST_VARIABLE;
     return is_variable ? &summary->variables.items[origin_symbol(origin) - SYMBOL_FIRST_VARIABLE] : NULL;
+}
+
+// sinf and the like read tables that no program can name or write.
+static bool is_math_table(const struct ptx_variable *variable) {
+    return starts_with(variable->name, "__cudart_");
 }
 
 static struct piece piece_of(const struct kernel_summary *summary, const struct site *site, int32_t origin,
@@ -60,7 +65,7 @@ static void note_unknown(struct survey *survey, const char *why) {
 
 static void add_open_piece(struct survey *survey, const struct site *site, int32_t origin) {
     const struct ptx_variable *variable = variable_of(survey->summary, origin);
-    bool has_size = variable && variable->size && variable->size < LARGEST_COUNT;
+    bool has_size = variable && variable->size && variable->size < LONGEST_AXIS;
     struct piece piece = piece_of(survey->summary, site, origin, has_size ? EXTENT_BOUNDED : EXTENT_OPEN);
     piece.access.region.width = has_size ? variable->size : 1;
     if (origin > 0)
@@ -89,12 +94,12 @@ static void survey_address(struct survey *survey, const struct site *site, struc
         return;
     struct value address = evaluate(survey->evaluator, site->address);
     const struct ptx_variable *variable = variable_of(survey->summary, address.origin);
-    if (box->wanted.kind || (address.origin < 0 && !variable))
+    if (box->wanted.kind || (address.origin < 0 && (!variable || is_math_table(variable))))
         return;
     survey->footprint->signals |= site->orders;
     if (variable)
         address.base -= SYMBOL_ADDRESS;
-    bool is_tight = !box->doubtful && !address.slack && sizes.low == sizes.high;
+    bool is_tight = !box->doubtful && !address.slack && !box_has_ghost(box, address.factors) && sizes.low == sizes.high;
     bool is_bounded = address.slack < WIDEST_BOUND && (is_tight || sizes.high < WIDEST_BOUND) &&
                       (is_tight || !variable || value_range(box, &address).high + sizes.high <= variable->size);
     struct piece piece = piece_of(survey->summary, site, address.origin, is_tight ? EXTENT_TIGHT : EXTENT_BOUNDED);
@@ -126,7 +131,7 @@ static void survey_iterations(struct survey *survey, const struct task *outer, s
     const struct graph *graph = &survey->summary->graph;
     unsigned coordinate = coordinate_of_loop(&graph->loops.items[outer->inner]);
     box.first[coordinate] = first;
-    if (count > LARGEST_COUNT || !box_add_axis(&box, coordinate, (uint64_t)count)) {
+    if (count > LONGEST_AXIS || !box_add_axis(&box, coordinate, (uint64_t)count)) {
         box.unbounded |= 1U << coordinate;
         box.doubtful = true;
     }
@@ -137,31 +142,76 @@ static void survey_iterations(struct survey *survey, const struct task *outer, s
     }
 }
 
-static void survey_loop(struct survey *survey, const struct task *task, struct box *box) {
-    const struct loop *loop = &survey->summary->graph.loops.items[task->inner];
-    enum truth entered = evaluate_truth(survey->evaluator, loop->entered);
-    if (entered == TRUTH_NO)
+// Surveys the iterations that all of the box surely runs, and takes them out of it.
+static void survey_sure_iterations(struct survey *survey, const struct task *task, struct box *box,
+                                   const struct value *last) {
+    uint64_t *first = &box->first[coordinate_of_loop(&survey->summary->graph.loops.items[task->inner])];
+    if (last->base < *first)
         return;
-    struct value last = evaluate(survey->evaluator, loop->last);
-    if (box->wanted.kind)
+    survey_iterations(survey, task, *box, *first, last->base + 1 - *first);
+    *first = (uint64_t)last->base + 1;
+}
+
+static void run_on_parts(struct survey *survey, struct task *task, struct box *box);
+
+// The box's coordinate for the loop says how many of its iterations have been surveyed.
+static void survey_loop(struct survey *survey, struct task *task, struct box *box) {
+    struct evaluator *evaluator = survey->evaluator;
+    const struct loop *loop = &survey->summary->graph.loops.items[task->inner];
+    enum truth entered = evaluate_truth(evaluator, loop->entered);
+    if (entered == TRUTH_NO || box->wanted.kind)
         return;
     struct box inside = *box;
+    uint64_t *first = &inside.first[coordinate_of_loop(loop)];
     inside.doubtful |= entered == TRUTH_MAYBE;
-    wide sure = last.slack && survey->evaluator->fuel < 0 ? 0 : last.base + 1; // two passes would double with each level
-    if (sure)
-        survey_iterations(survey, task, inside, 0, sure);
+    evaluator->box = &inside;
+    struct value last = evaluate(evaluator, loop->last);
+    struct split wanted = inside.wanted;
+    if (wanted.kind && wanted.kind != SPLIT_JOIN && !*first) { // what the parts have in common is simpler as a whole
+        inside.wanted.kind = SPLIT_NONE;
+        inside.may_split = false;
+        last = evaluate(evaluator, loop->last);
+        survey_sure_iterations(survey, task, &inside, &last);
+        inside.wanted = wanted;
+    }
+    if (wanted.kind) {
+        run_on_parts(survey, task, &inside);
+        return;
+    }
+    if (!last.slack || evaluator->fuel > 0) // two passes would double with each level
+        survey_sure_iterations(survey, task, &inside, &last);
     inside.doubtful = true;
-    if (last.slack)
-        survey_iterations(survey, task, inside, (uint64_t)sure, last.base + last.slack + 1 - sure);
+    if (last.base + last.slack >= *first)
+        survey_iterations(survey, task, inside, *first, last.base + last.slack + 1 - *first);
+}
+
+// A join is a guess that all values treat the two axes as one. If any comes out inexact, it is taken back.
+static void try_joined(struct survey *survey, struct task *task, struct box *joined, struct box separate) {
+    size_t count = survey->pieces->count;
+    const char *unknown = survey->footprint->unknown;
+    struct task attempt = *task;
+    run_task(survey, &attempt, joined);
+    bool is_exact = survey->footprint->unknown == unknown;
+    for (size_t i = count; i < survey->pieces->count; i++)
+        is_exact &= survey->pieces->items[i].access.extent == EXTENT_TIGHT;
+    if (is_exact)
+        return;
+    survey->pieces->count = count;
+    survey->footprint->unknown = unknown;
+    separate.may_join = false;
+    run_task(survey, task, &separate);
 }
 
 static void run_on_parts(struct survey *survey, struct task *task, struct box *box) {
     struct box parts[2];
     unsigned count = box_split(box, parts);
+    bool is_join = box->wanted.kind == SPLIT_JOIN;
     box->wanted.kind = SPLIT_NONE;
     task->splits_left--;
     survey->evaluator->fuel -= SPLIT_FUEL;
-    for (unsigned i = 0; i < count; i++)
+    if (is_join)
+        try_joined(survey, task, &parts[0], *box);
+    for (unsigned i = 0; i < count && !is_join; i++)
         run_task(survey, task, &parts[i]);
 }
 
@@ -214,13 +264,13 @@ static unsigned task_dependence(const struct graph *graph, const struct task *ta
 // The whole launch, with axes for just the coordinates that matter.
 static struct box launch_box(struct evaluator *evaluator, unsigned depends) {
     const struct kernel_launch *launch = evaluator->launch;
-    struct box box = {0};
+    struct box box = {.may_join = true};
     evaluator->fused = 0;
     for (unsigned axis = 0; axis < 3; axis++) {
         bool thread = depends >> (COORDINATE_THREAD + axis) & 1, block = depends >> (COORDINATE_BLOCK + axis) & 1;
         bool global = depends >> (COORDINATE_GLOBAL + axis) & 1;
         uint64_t threads = (uint64_t)launch->block[axis] * launch->grid[axis];
-        if (global && !thread && !block && threads < LARGEST_COUNT) {
+        if (global && !thread && !block && threads < LONGEST_AXIS) {
             evaluator->fused |= 1U << axis;
             box_add_axis(&box, COORDINATE_GLOBAL + axis, threads);
             continue;

@@ -13,7 +13,7 @@ struct kernel_summary;
 struct kernel_launch {
     uint32_t grid[3], block[3];
     const unsigned char *arguments; // packed as the driver packs them
-    size_t arguments_size; // up to the end of the last one
+    size_t arguments_size;          // up to the end of the last one
 };
 
 enum kernel_extent {

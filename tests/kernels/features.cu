@@ -16,6 +16,10 @@ KERNEL use_variables(float *out, const int *indices) {
     managed_flag = 1;
 }
 
+KERNEL sine(double *values) {
+    values[threadIdx.x] = sin(values[threadIdx.x]);
+}
+
 KERNEL pipelined_copy(const float4 *in, int n) {
     __shared__ float4 staged[64];
     int i = blockIdx.x * 64 + threadIdx.x;

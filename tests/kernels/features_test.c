@@ -26,6 +26,7 @@ static const struct stated FEATURES[] = {
      32,
      {P(0), P(1)},
      "write managed_flag+0:4; read? totals+0:256; atomic totals+32:12; read weights+8:16; write p0+0:128; read p1+0:4"},
+    {"sine", 1, 8, {P(0)}, "read p0+0:64; write p0+0:64"},
     {"pipelined_copy", 2, 64, {P(0), 100}, "read p0+0:1600"},
     {"zero_filled_copy", 1, 64, {P(0), 503}, "read p0+0:503"},
     {"bulk_copies", 3, 32, {P(0), P(1), P(2), 512}, "write p0+0:1536; atomic p1+0:64; read p2+0:512 3*1024"},

@@ -50,6 +50,8 @@ static struct term combine(struct term a, struct term b) {
         return (struct term){alloc_format("(%s %c %d)", a.text, "/%"[between(0, 1)], small), a.bound};
     case 7:
         return (struct term){alloc_format("(%s %c m)", a.text, "/%"[between(0, 1)]), a.bound};
+    case 15:
+        return (struct term){alloc_format("(%s / m * %d + %s %% m)", a.text, small, a.text), a.bound * (small + 1)};
     case 8:
         return (struct term){alloc_format("(%s >> %d)", a.text, between(1, 5)), a.bound + 1};
     case 9:
@@ -109,9 +111,10 @@ static char *condition(int depth) {
 static void statements(int depth, int loops);
 
 static void loop(int depth, int loops) {
-    static const char *const STEPS[] = {"1", "1", "2", "3", "32", "m", "(int)blockDim.x"};
+    static const char *const STEPS[] = {
+        "1", "1", "2", "3", "32", "m", "(int)blockDim.x", "(int)(blockDim.x * gridDim.x)"};
     struct term from = term(1, 130), to = term(1, 130);
-    const char *step = STEPS[between(0, 6)];
+    const char *step = STEPS[between(0, 7)];
     int id = serial++, form = between(0, 5);
     printf("{ int i%d = %s, end%d = %s;\n", id, from.text, id, to.text);
     if (form == 0)
@@ -120,7 +123,7 @@ static void loop(int depth, int loops) {
         printf("for (; i%d > 0; i%d >>= 1) {\n", id, id);
     else
         printf("for (; i%d < end%d; i%d += %s) {\n", id, id, id, step);
-    names[name_count++] = (struct term){alloc_format("i%d", id), 200};
+    names[name_count++] = (struct term){alloc_format("i%d", id), 260};
     statements(depth - 1, loops + 1);
     printf("}\n");
     if (between(0, 2) == 0) // what follows may use the counter's final value
@@ -173,14 +176,15 @@ int main(int argc, char **argv) {
                  {"k", 20},
                  {"(int)threadIdx.x", 31},
                  {"n", 120},
-                 {"id", 127}};
+                 {"id", 127},
+                 {"flat", 127}};
     seed = hash_string(0, argc > 1 ? argv[1] : "");
     for (size_t i = 0; i < sizeof GIVEN / sizeof *GIVEN; i++)
         names[name_count++] = (struct term){alloc_string(GIVEN[i].name), GIVEN[i].bound};
     printf("#ifdef __CUDACC__\n#pragma nv_diag_suppress 68, 177, 186, 514, 550\n#endif\n");
     for (int i = 0; i < KERNELS; i++) {
         printf("KERNEL generated_%d(int *a, short *b, char *cursor, const volatile int *data, int n, int m, int k) {\n"
-               "int id = blockIdx.x * blockDim.x + threadIdx.x, kept = 0;\n",
+               "int id = blockIdx.x * blockDim.x + threadIdx.x, flat = blockIdx.x * 32 + threadIdx.x, kept = 0;\n",
                i);
         statements(3, 0);
         printf(

@@ -112,10 +112,10 @@ static void check_point(struct trial *trial, const struct box *box, const struct
 
 static void check_box(struct trial *trial, struct box box) {
     struct value a = value_over(&box, &trial->operands[0]), b = value_over(&box, &trial->operands[1]);
-    box.may_split = trial->splits_left > 0;
-    struct value result = trial->op == OP_PRODUCT_TOP
-                              ? operate_product_top(&box, trial->bits, trial->is_signed, &a, &b, trial->shift)
-                              : operate(&box, trial->op, trial->bits, trial->is_signed, &a, &b);
+    box.may_split = trial->splits_left > 0; // joins are tested on whole kernels
+    struct value result = trial->op == OP_PRODUCT_TOP ? operate_product_top(&box, trial->bits, trial->is_signed,
+                                                                            trial->is_signed, &a, &b, trial->shift)
+                                                      : operate(&box, trial->op, trial->bits, trial->is_signed, &a, &b);
     if (box.wanted.kind) {
         struct box parts[2];
         trial->splits_left--;

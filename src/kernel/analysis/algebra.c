@@ -58,14 +58,31 @@ static bool is_choice_of_constants(const struct graph *graph, struct node node) 
            graph_is_constant(graph, node.c, &number);
 }
 
-static expr product_top(struct graph *graph, bool is_signed, expr a, expr b, expr shift) {
+static struct node product_top(struct graph *graph, bool is_signed, expr a, expr b) {
     uint8_t bits = graph_node(graph, a).bits;
-    return graph_intern(
-        graph, (struct node){.op = OP_PRODUCT_TOP, .bits = bits, .is_signed = is_signed, .a = a, .b = b, .c = shift});
+    expr shift = graph_constant(graph, 32, 0);
+    return (struct node){.op = OP_PRODUCT_TOP, .bits = bits, .is_signed = is_signed, .a = a, .b = b, .c = shift};
+}
+
+static expr with_shift(struct graph *graph, struct node product, uint64_t shift) {
+    product.c = graph_constant(graph, 32, shift);
+    return graph_intern(graph, product);
 }
 
 expr algebra_product_top(struct graph *graph, bool is_signed, expr a, expr b) {
-    return product_top(graph, is_signed, a, b, graph_constant(graph, 32, 0));
+    return graph_intern(graph, product_top(graph, is_signed, a, b));
+}
+
+// A factor too large for a signed word comes out negative, and the compiler adds the other factor to make up for it.
+static expr recognise_unsigned_factor(struct graph *graph, expr product_id, expr addend) {
+    struct node product = graph_node(graph, product_id);
+    uint64_t factor;
+    if (product.op != OP_PRODUCT_TOP || !product.is_signed || product.number || product.a != addend ||
+        graph_node(graph, product.c).number || !graph_is_constant(graph, product.b, &factor) ||
+        bits_signed(factor, product.bits) >= 0)
+        return EXPR_NONE;
+    product.number = 1;
+    return graph_intern(graph, product);
 }
 
 // Compilers divide by a constant with a product and shifts. Only as one operation does that have a simple result.
@@ -73,9 +90,9 @@ static expr simplify_shifted_product(struct graph *graph, bool is_signed, struct
     uint64_t earlier, factor;
     if (shifted.op == OP_PRODUCT_TOP && graph_is_constant(graph, shifted.c, &earlier) && shift < shifted.bits) {
         if (shifted.is_signed == is_signed)
-            return product_top(graph, is_signed, shifted.a, shifted.b, graph_constant(graph, 32, earlier + shift));
+            return with_shift(graph, shifted, earlier + shift);
         if (shifted.is_signed && shift == shifted.bits - 1U) {
-            expr sign = product_top(graph, true, shifted.a, shifted.b, graph_constant(graph, 32, shift));
+            expr sign = with_shift(graph, shifted, shift);
             return algebra_with(graph, OP_MULTIPLY, sign, UINT64_MAX);
         }
     }
@@ -84,8 +101,8 @@ static expr simplify_shifted_product(struct graph *graph, bool is_signed, struct
         !graph_is_constant(graph, shifted.b, &factor) || factor > UINT32_MAX || extended.op != OP_RESIZE ||
         extended.is_signed || graph_node(graph, extended.a).bits > 32)
         return EXPR_NONE;
-    expr top = product_top(graph, false, algebra_resize(graph, extended.a, 32, false),
-                           graph_constant(graph, 32, factor), graph_constant(graph, 32, shift - 32));
+    expr narrow = algebra_resize(graph, extended.a, 32, false);
+    expr top = with_shift(graph, product_top(graph, false, narrow, graph_constant(graph, 32, factor)), shift - 32);
     return algebra_resize(graph, top, 64, false);
 }
 
@@ -147,6 +164,11 @@ static expr recognise_global_id(struct graph *graph, expr product_id, expr threa
     return EXPR_NONE;
 }
 
+static expr recognise_sum(struct graph *graph, expr product, expr addend) {
+    expr global_id = recognise_global_id(graph, product, addend);
+    return global_id ? global_id : recognise_unsigned_factor(graph, product, addend);
+}
+
 static expr combine_conditions(struct graph *graph, enum op op, expr a, expr b) {
     if (op == OP_AND)
         return logic_and(graph, a, b);
@@ -167,8 +189,8 @@ expr algebra_binary(struct graph *graph, enum op op, bool is_signed, expr a, exp
     if (is_commutative(op) && !right_known && (left_known || a > b))
         return algebra_binary(graph, op, is_signed, b, a);
     expr simpler = right_known ? simplify_with_constant(graph, op, is_signed, a, b) : EXPR_NONE;
-    if (!simpler && op == OP_ADD && !(simpler = recognise_global_id(graph, a, b)))
-        simpler = recognise_global_id(graph, b, a);
+    if (!simpler && op == OP_ADD && !(simpler = recognise_sum(graph, a, b)))
+        simpler = recognise_sum(graph, b, a);
     if (simpler)
         return simpler;
     return graph_intern(graph, (struct node){.op = op, .bits = result_bits, .is_signed = is_signed, .a = a, .b = b});

@@ -50,9 +50,8 @@ static unsigned own_dependence(const struct node *node) {
     }
 }
 
-void graph_finish(struct graph *graph) {
+void graph_trace_dependence(struct graph *graph) {
     struct node *nodes = graph->nodes.items;
-    drop_tables(graph);
     // Carried values refer to later nodes, so one pass is not enough.
     for (bool changed = true; changed && graph_spend(graph, graph->nodes.count / 4);) {
         changed = false;
@@ -66,6 +65,11 @@ void graph_finish(struct graph *graph) {
             node->depends |= depends;
         }
     }
+}
+
+void graph_finish(struct graph *graph) {
+    drop_tables(graph);
+    graph_trace_dependence(graph);
 }
 
 void graph_search(struct graph *graph, expr root, expr oldest, bool (*descend)(void *, expr), void *context) {
@@ -135,6 +139,7 @@ expr graph_intern(struct graph *graph, struct node node) {
     expr *bucket = bucket_for(graph, &node);
     if (!*bucket) {
         node.loop = innermost_loop(graph, &node);
+        node.visit = 0;
         *bucket = append(graph, node);
     }
     return *bucket;

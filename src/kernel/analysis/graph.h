@@ -26,7 +26,7 @@ enum op {
     OP_SELECT,      // a ? b : c
     OP_RESIZE,      // a, cut or extended
     OP_FLOAT_TEST,  // `number` is the set of float_order outcomes for a and b that make it true
-    OP_PRODUCT_TOP, // the upper half of a * b, shifted right by c
+    OP_PRODUCT_TOP, // the upper half of a * b, shifted right by c; b counts as unsigned if `number` is 1
     // The rest have two operands of one width, but for the amount of a shift.
     OP_ADD,
     OP_SUBTRACT,
@@ -60,7 +60,7 @@ struct node {
     expr a, b, c;
     uint8_t op, bits;
     bool is_signed;
-    uint16_t depends; // set by graph_finish
+    uint16_t depends; // set by graph_trace_dependence
     uint32_t loop;    // the innermost one in which it may vary, or 0
     uint32_t visit;   // for searches; see graph_begin_visit
 };
@@ -86,7 +86,8 @@ struct graph {
 };
 
 void graph_init(struct graph *graph);
-// Computes `depends`, and drops what only building needs.
+void graph_trace_dependence(struct graph *graph);
+// Traces dependence, and drops what only building needs.
 void graph_finish(struct graph *graph);
 void graph_free(struct graph *graph);
 // Counts work against the analysis's limit. Returns false once that is spent.

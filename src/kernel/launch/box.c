@@ -16,8 +16,19 @@ int box_find_probe(const struct box *box, const int64_t *factors) {
     return -1;
 }
 
+bool box_has_ghost(const struct box *box, const int64_t *factors) {
+    for (unsigned axis = 0; axis < box->axis_count; axis++)
+        if (factors[axis] && box->axes[axis].is_ghost)
+            return true;
+    return false;
+}
+
+static bool may_split(const struct box *box, unsigned axis) {
+    return !box->wanted.kind && !box->axes[axis].is_ghost && (box->may_split || box->axes[axis].is_probe);
+}
+
 bool box_want_range(struct box *box, unsigned axis, uint64_t at) {
-    if (!box->wanted.kind && (box->may_split || box->axes[axis].is_probe) && at && at < box->axes[axis].count)
+    if (may_split(box, axis) && at && at < box->axes[axis].count)
         box->wanted = (struct split){SPLIT_RANGE, axis, at};
     return box->wanted.kind;
 }
@@ -28,8 +39,18 @@ bool box_want_digits(struct box *box, unsigned axis, uint64_t radix) {
         return box_want_range(box, axis, 1);
     if (count % radix)
         return box_want_range(box, axis, count - count % radix);
-    if (!box->wanted.kind && box->may_split && box->axis_count < AXES && radix > 1 && radix < count)
+    if (may_split(box, axis) && box->axis_count < AXES && radix > 1 && radix < count)
         box->wanted = (struct split){SPLIT_DIGITS, axis, radix};
+    return box->wanted.kind;
+}
+
+bool box_want_join(struct box *box, const int64_t *factors, unsigned coarser) {
+    for (unsigned axis = 0; axis < box->axis_count && box->may_join && may_split(box, coarser); axis++) {
+        wide count = box->axes[axis].count;
+        if (may_split(box, axis) && factors[axis] && factors[axis] * count == factors[coarser] &&
+            count * box->axes[coarser].count < LONGEST_AXIS)
+            box->wanted = (struct split){SPLIT_JOIN, axis, coarser};
+    }
     return box->wanted.kind;
 }
 
@@ -44,6 +65,14 @@ unsigned box_split(const struct box *box, struct box parts[2]) {
     struct axis axis = box->axes[split.axis];
     parts[0] = *box;
     parts[0].wanted.kind = SPLIT_NONE;
+    if (split.kind == SPLIT_JOIN) {
+        struct axis *ghost = &parts[0].axes[split.at];
+        parts[0].axes[split.axis].count *= ghost->count;
+        ghost->is_ghost = true;
+        ghost->finer_coordinate = axis.coordinate;
+        ghost->finer_scale = axis.scale * axis.count;
+        return 1;
+    }
     if (split.kind == SPLIT_DIGITS) {
         parts[0].axes[split.axis].count = split.at;
         parts[0].axes[parts[0].axis_count++] = (struct axis){

@@ -104,11 +104,16 @@ static struct value evaluate_carried(struct evaluator *evaluator, const struct n
     enum truth is_first = value_is_less(evaluator->box, &iteration, &one);
     if (is_first == TRUTH_YES)
         return evaluate(evaluator, node->a);
-    if (is_first == TRUTH_MAYBE || !node->b || (node->depends & DEPENDS_ON_UNKNOWN) || evaluator->fuel < 0 ||
-        value_range(evaluator->box, &iteration).low > LONGEST_RECURRENCE)
+    // A value that only lags behind a counter needs one step back. A true recurrence needs all of them.
+    bool is_too_long = evaluator->steps_back > 1 && value_range(evaluator->box, &iteration).low > LONGEST_RECURRENCE;
+    if (is_first == TRUTH_MAYBE || is_too_long || (node->depends & DEPENDS_ON_UNKNOWN) || !node->b ||
+        evaluator->fuel < 0)
         return value_unknown();
     iteration.base--;
-    return evaluate_at(evaluator, node->b, node->number, iteration);
+    evaluator->steps_back++;
+    struct value value = evaluate_at(evaluator, node->b, node->number, iteration);
+    evaluator->steps_back--;
+    return value;
 }
 
 static struct value evaluate_argument(struct evaluator *evaluator, const struct node *node) {
@@ -193,7 +198,8 @@ static struct value evaluate_resize(struct evaluator *evaluator, const struct no
 static struct value evaluate_product_top(struct evaluator *evaluator, const struct node *node) {
     struct value a = evaluate_number(evaluator, node->a), b = evaluate_number(evaluator, node->b);
     uint64_t shift = evaluator->graph->nodes.items[node->c].number;
-    return operate_product_top(evaluator->box, node->bits, node->is_signed, &a, &b, shift);
+    return operate_product_top(evaluator->box, node->bits, node->is_signed, node->is_signed && !node->number, &a, &b,
+                               shift);
 }
 
 static struct value evaluate_float_test(struct evaluator *evaluator, const struct node *node) {

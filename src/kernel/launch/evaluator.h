@@ -12,7 +12,7 @@ struct evaluator {
     const struct kernel_launch *launch;
     struct box *box;
     long fuel; // counts nodes; without it results get coarser, and never wrong
-    unsigned depth;
+    unsigned depth, steps_back;
     unsigned fused; // a bit for each of x, y and z in which the box has the global id in place of thread and block
 
     // A remembered value holds while the stamp of the launch, or of its node's loop, stays the same.

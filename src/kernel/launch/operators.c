@@ -193,11 +193,14 @@ struct value operate(struct box *box, enum op op, unsigned bits, bool is_signed,
     }
 }
 
-struct value operate_product_top(struct box *box, unsigned bits, bool is_signed, const struct value *a,
+struct value operate_product_top(struct box *box, unsigned bits, bool a_signed, bool b_signed, const struct value *a,
                                  const struct value *b, uint64_t shift_amount) {
-    if (value_is_constant(a) && !value_is_constant(b))
-        return operate_product_top(box, bits, is_signed, b, a, shift_amount);
-    struct value number = value_read(box, *a, bits, is_signed), factor = value_read(box, *b, bits, is_signed);
+    struct value number = value_read(box, *a, bits, a_signed), factor = value_read(box, *b, bits, b_signed);
+    if (value_is_constant(&number)) {
+        struct value constant = number;
+        number = factor;
+        factor = constant;
+    }
     struct range numbers = value_range(box, &number), product;
     if (bits + shift_amount > 125 || !product_range(numbers, value_range(box, &factor), &product))
         return value_unknown();

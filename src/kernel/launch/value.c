@@ -33,9 +33,13 @@ struct range value_range(const struct box *box, const struct value *value) {
 
 struct value value_of_coordinate(const struct box *box, unsigned coordinate) {
     struct value value = {.base = box->first[coordinate], .slack = box->unbounded >> coordinate & 1 ? ENDLESS : 0};
-    for (unsigned i = 0; i < box->axis_count; i++)
-        if (box->axes[i].coordinate == coordinate && !box->axes[i].is_probe)
-            value.factors[i] = (int64_t)box->axes[i].scale;
+    for (unsigned i = 0; i < box->axis_count; i++) {
+        const struct axis *axis = &box->axes[i];
+        if (axis->coordinate == coordinate && !axis->is_probe)
+            value.factors[i] = (int64_t)axis->scale;
+        if (axis->is_ghost && axis->finer_coordinate == coordinate)
+            value.factors[i] -= (int64_t)axis->finer_scale;
+    }
     return value;
 }
 
@@ -183,6 +187,14 @@ static bool want_periods(struct box *box, const struct value *remainder, wide di
     return false;
 }
 
+// The periods of a flat index need not line up with blocks or iterations, but they do along the index as one axis.
+static bool want_flat_index(struct box *box, const struct value *value, const struct value *remainder) {
+    for (unsigned i = 0; i < box->axis_count; i++)
+        if (remainder->factors[i] && box_want_join(box, value->factors, i))
+            return true;
+    return false;
+}
+
 struct value value_divide(struct box *box, const struct value *value, wide divisor) {
     struct value quotient = {0}, remainder = *value;
     for (unsigned i = 0; i < box->axis_count && divisor <= INT64_MAX; i++) {
@@ -192,8 +204,10 @@ struct value value_divide(struct box *box, const struct value *value, wide divis
     struct range range = value_range(box, &remainder);
     quotient.base = wide_floor(range.low, divisor);
     quotient.slack = wide_floor(range.high, divisor) - quotient.base;
-    if (quotient.slack && !value->slack &&
-        (box_find_probe(box, remainder.factors) >= 0 || !want_periods(box, &remainder, divisor)))
+    if (!quotient.slack || value->slack)
+        return quotient;
+    if (box_find_probe(box, remainder.factors) >= 0 ||
+        (!want_flat_index(box, value, &remainder) && !want_periods(box, &remainder, divisor)))
         want_one_period(box, &remainder, shifted(range, quotient.base * divisor), divisor, FEW);
     return quotient;
 }

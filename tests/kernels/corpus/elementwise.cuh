@@ -143,6 +143,16 @@ CASE(split_channels, TIGHT) {
     launch(split_channels, covering(3 * size, 128), 128, buffer, buffer, size);
 }
 
+KERNEL days_and_weeks(int *days, int *rows, int width, int n) {
+    int i = blockIdx.x * 128 + threadIdx.x;
+    if (i < n)
+        days[i / 7 * 8 + i % 7] = rows[i / width * 200 + i % width];
+}
+CASE(days_and_weeks, TIGHT) {
+    int n = pick(1, 20000);
+    launch(days_and_weeks, covering(n, 128), 128, buffer, buffer, pick(50, 200), n);
+}
+
 KERNEL pad_images(float *out, const float *in, size_t height, size_t width, size_t n) {
     size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= n)
@@ -212,6 +222,19 @@ KERNEL scale_tensors(tensor_list list) {
 }
 CASE(scale_tensors, TIGHT) {
     launch(scale_tensors, pick(1, 4), 64, tensor_list{{buffer, buffer, buffer, buffer}, {pick(0, 80), 5, 64, 33}});
+}
+
+KERNEL store_on_each_path(int *out, const int *in) {
+    int value = in[threadIdx.x];
+    if (value < 10)
+        out[threadIdx.x] = 0;
+    else if (value < 50)
+        out[threadIdx.x] = 1000 / value;
+    else
+        out[threadIdx.x] = 1;
+}
+CASE(store_on_each_path, TIGHT) {
+    launch(store_on_each_path, 1, pick(1, 200), buffer, buffer);
 }
 
 KERNEL rectify(float *out, float *mask, const float *in) {

@@ -106,14 +106,6 @@ CASE(hashed_slots, BOUNDED) {
     launch(hashed_slots, pick(1, 9), 64, buffer, (1 << pick(1, 12)) - 1);
 }
 
-KERNEL unflatten_in_grid_stride(float *out, int width, int pitch, int n) {
-    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x)
-        out[i / width * pitch + i % width] = 0;
-}
-CASE(unflatten_in_grid_stride, BOUNDED) {
-    launch(unflatten_in_grid_stride, pick(1, 5), 64, buffer, pick(20, 90), 100, pick(1, 9000));
-}
-
 KERNEL either_buffer(int *small, int *large, const int *in) {
     (in[threadIdx.x] < 32 ? small : large)[threadIdx.x] = 1;
 }

@@ -25,6 +25,26 @@ CASE(grid_stride_unrolled, TIGHT) {
     launch(grid_stride_unrolled, pick(1, 5), 32 * pick(1, 4), buffer, buffer, pick(0, 20000));
 }
 
+KERNEL unflatten_in_grid_stride(float *out, int width, int pitch, int n) {
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x)
+        out[i / width * pitch + i % width] = 0;
+}
+CASE(unflatten_in_grid_stride, TIGHT) {
+    launch(unflatten_in_grid_stride, pick(1, 5), 64, buffer, pick(20, 90), 100, pick(1, 9000));
+}
+
+KERNEL pool_in_grid_stride(float *out, const float *in, int height, int width, int n) {
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) {
+        int x = i % width, y = i / width % height, plane = i / width / height;
+        if (x > 0)
+            out[i] = in[(plane * 2 * height + 2 * y) * 2 * width + 2 * x];
+    }
+}
+CASE(pool_in_grid_stride, TIGHT) {
+    int height = pick(1, 30), width = pick(1, 30);
+    launch(pool_in_grid_stride, pick(1, 5), 64, buffer, buffer, height, width, height * width * pick(1, 20));
+}
+
 KERNEL chunk_per_thread(int *out, int chunk, int n) {
     int first = (blockIdx.x * blockDim.x + threadIdx.x) * chunk;
     for (int i = first; i < min(first + chunk, n); i++)
