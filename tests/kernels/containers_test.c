@@ -1,6 +1,7 @@
 // Finding PTX in each form that nvcc packs it in, whole and damaged.
 #include <string.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "base/text.h"
 #include "kernels/built.h"
@@ -97,6 +98,39 @@ static void a_slice_holds_only_what_its_kernel_needs(void **state) {
     built_close(&built);
 }
 
+// The sample's PTX, padded to `size` and packed into a fat binary of one entry.
+static struct built padded_image(const struct built *ptx, size_t size) {
+    enum { HEADERS = 16 + 64, ROOM = 1 << 16 };
+    char *text = alloc_zeroed(size);
+    struct built built = {.bytes = alloc_zeroed(HEADERS + ROOM), .size = HEADERS + ROOM};
+    memcpy(text, ptx->bytes, ptx->size);
+    const uint64_t packed = ZSTD_compress(built.bytes + HEADERS, ROOM, text, size, 1);
+    const uint64_t headers[] = {0x00100001BA55ED50, 64 + ROOM, 1 | 64ULL << 32, ROOM, packed,
+                                90ULL << 32,        0,         0x8000,          0,    size};
+    memcpy(built.bytes, headers, HEADERS);
+    built.image = code_image_open(built.bytes, built.size);
+    free(text);
+    return built;
+}
+
+static void a_module_that_left_the_cache_is_unpacked_again(void **state) {
+    (void)state;
+    struct built ptx = built_open("sample.ptx"),
+                 images[] = {padded_image(&ptx, 70 << 20), padded_image(&ptx, 70 << 20)};
+    for (int turn = 0; turn < 3; turn++) {
+        char *found = code_image_find_kernel(images[turn % 2].image, "mark_target", 90, NULL).ptx;
+        assert_non_null(found);
+        assert_marks(found, 900);
+        free(found);
+    }
+    memset(images[1].bytes + 80, 0, 4); // shows only if it is read again
+    assert_string_equal(code_image_find_kernel(images[1].image, "mark_target", 90, NULL).why_not,
+                        "its binary is damaged");
+    built_close(&images[0]);
+    built_close(&images[1]);
+    built_close(&ptx);
+}
+
 static void mutate(uint64_t *seed, char *bytes, size_t *size) {
     static const char LIKELY[] = "0123456789%{}[]();,.@!-+\n \xff";
     for (int edits = random_between(seed, 1, 3); edits && *size > 1; edits--) {
@@ -164,6 +198,7 @@ int main(void) {
         cmocka_unit_test(each_form_gives_the_ptx_that_the_device_runs),
         cmocka_unit_test(bytes_after_the_image_are_ignored),
         cmocka_unit_test(a_slice_holds_only_what_its_kernel_needs),
+        cmocka_unit_test(a_module_that_left_the_cache_is_unpacked_again),
         cmocka_unit_test(damaged_images_give_a_reason_or_a_result),
         cmocka_unit_test(damaged_kernels_give_a_reason_or_a_result),
     };

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cuda/atomic>
 #include <cuda_pipeline.h>
+#include <mma.h>
 
 #define KERNEL extern "C" __global__ void
 
@@ -53,6 +54,27 @@ KERNEL bulk_copies(char *out, int *sums, const char *in, unsigned size) {
                  "r"(buffer), "r"(size));
     asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32 [%0], [%1], 64;" ::"l"(sums), "r"(buffer));
     asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;");
+}
+
+KERNEL matrix_tiles(float *c, const half *a, const half *b) {
+    using namespace nvcuda::wmma;
+    fragment<matrix_a, 32, 8, 16, half, row_major> left;
+    fragment<matrix_b, 32, 8, 16, half, col_major> right;
+    fragment<accumulator, 32, 8, 16, float> sum;
+    fill_fragment(sum, 0);
+    load_matrix_sync(left, a + 32 * 64 * blockIdx.x, 64);
+    load_matrix_sync(right, b, 128);
+    mma_sync(sum, left, right, sum);
+    store_matrix_sync(c + 32 * blockIdx.x, sum, 256, mem_col_major);
+}
+
+struct bulky {
+    int *pointer;
+    int padding[100];
+};
+KERNEL copy_bulky_struct(int *out) {
+    bulky original{out}, copy = original;
+    copy.pointer[0] = 1;
 }
 
 struct alignas(64) tensor_map {

@@ -30,6 +30,7 @@ static const struct stated FEATURES[] = {
     {"pipelined_copy", 2, 64, {P(0), 100}, "read p0+0:1600"},
     {"zero_filled_copy", 1, 64, {P(0), 503}, "read p0+0:503"},
     {"bulk_copies", 3, 32, {P(0), P(1), P(2), 512}, "write p0+0:1536; atomic p1+0:64; read p2+0:512 3*1024"},
+    {"matrix_tiles", 2, 32, {P(0), P(1), P(2)}, "write p0+0:256 8*1024; read p1+0:32 64*128; read p2+0:32 8*256"},
     {"tensor_copy", 1, 1, {P(0)}, "unknown: a tensor map"},
     {"sample_texture", 1, 8, {P(0), 1}, "write p0+0:32; unknown: a texture or surface"},
     {"follow_table", 1, 8, {P(0), P(1), 7}, "write p0+0:32; read p1+0:56; unknown: a pointer loaded from memory"},
@@ -149,6 +150,8 @@ static void pointers_that_escape_are_opaque(void **state) {
     assert_true(is_opaque(0) && !is_opaque(8));
     launch_on_pointers(build, "tensor_copy");
     assert_true(is_opaque(0) && is_opaque(120));
+    launch_on_pointers(build, "copy_bulky_struct"); // unoptimised, this copies in a loop of bytes
+    assert_true(footprint.unknown ? is_opaque(0) : access_through(0)->extent == EXTENT_TIGHT);
     launch_on_pointers(build, "publish_pointer");
     assert_int_equal(footprint.opaque_arguments.count, 0);
 }

@@ -29,23 +29,16 @@ static uint64_t parameter_end(const struct step *step, const struct ptx_operand 
     return end;
 }
 
-static void escape_slots(const struct step *step, uint64_t start, uint64_t end) {
-    graph_spend(step->graph, step->state->stack.count);
-    ARRAY_EACH (slot, step->state->stack)
-        if (slot->offset >= start && slot->offset < end)
-            memory_escape(step, slot->value);
-}
-
 static void call_unseen(const struct step *step, const char *why) {
     for (const struct ptx_operand *operand = step->operands; operand < step->operands + step->operand_count;
          operand++) {
         if (operand->kind == OPERAND_FRAME && !operand->is_written)
-            escape_slots(step, step->frame->stack_start + operand->index, parameter_end(step, operand));
+            memory_escape_slots(step, step->frame->stack_start + operand->index, parameter_end(step, operand));
         else if (operand->kind == OPERAND_REGISTER && !operand->is_written)
             memory_escape(step, step_read(step, operand, 64));
     }
     if (step->state->history & HISTORY_STACK_LEAK) {
-        escape_slots(step, 0, UINT64_MAX);
+        memory_escape_slots(step, 0, UINT64_MAX);
         stack_blur(step->graph, step->state, 0, UINT64_MAX);
     }
     memory_add_blind_site(step, why);

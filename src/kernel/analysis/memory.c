@@ -1,5 +1,6 @@
 // Instructions that touch or order memory. Those on global and constant memory become sites; the stack is followed.
 #include "kernel/analysis/algebra.h"
+#include "kernel/analysis/loops.h"
 #include "kernel/analysis/origins.h"
 #include "kernel/analysis/walk.h"
 
@@ -38,6 +39,13 @@ void memory_escape(const struct step *step, expr value) {
         step->state->history |= HISTORY_STACK_LEAK;
 }
 
+void memory_escape_slots(const struct step *step, uint64_t start, uint64_t end) {
+    graph_spend(step->graph, step->state->stack.count);
+    ARRAY_EACH (slot, step->state->stack)
+        if (slot->offset >= start && slot->offset < end && graph_node(step->graph, slot->value).op != OP_UNKNOWN)
+            memory_escape(step, slot->value);
+}
+
 // A store to an unknown place in the stack stays within the frames that its address derives from.
 static void blur_frames(const struct step *step, const struct origins *origins) {
     uint64_t start = 0, end = UINT64_MAX;
@@ -58,9 +66,13 @@ static size_t access_memory(const struct step *step, enum ptx_space space, enum 
     struct origins origins = origins_find(step->graph, address, NULL);
     bool is_private = space == SPACE_LOCAL || space == SPACE_PARAMETER;
     bool may_be_stack = origins.in_stack || (origins.stray && (step->state->history & HISTORY_STACK_LEAK));
-    if (mode != ACCESS_READ && (is_private || (space == SPACE_GENERIC && may_be_stack)))
-        blur_frames(step, &origins);
-    if (origins.stray && !is_private)
+    if (is_private || (space == SPACE_GENERIC && may_be_stack)) {
+        if (mode != ACCESS_READ)
+            blur_frames(step, &origins);
+        else if (step->opcode->types[0].is_integer) // it may pick up any pointer, or a piece of one
+            memory_escape_slots(step, 0, UINT64_MAX);
+    }
+    if ((origins.stray && !is_private) || origins.in_arguments)
         ARRAY_PUSH(step->frame->walk->escapes, address);
     if (is_private || (!origins.count && !origins.stray))
         return 0;
@@ -128,6 +140,7 @@ static bool load_from_table(const struct step *step, expr address) {
         value = algebra_select(graph, algebra_binary(graph, OP_EQUAL, false, address, place), slot->value, value);
     }
     step_write(step, step_operand(step, 0, 0), value, type.is_signed);
+    memory_escape_slots(step, 0, UINT64_MAX);
     return true;
 }
 
@@ -235,12 +248,44 @@ static void run_copy(const struct step *step) {
                   size);
 }
 
-// A warp moves a matrix tile together. Its layout is not modelled, so the extent stays open.
+// The rows of a tile in memory, and the elements in each. Returns false for a shape or type that we cannot read.
+static bool matrix_shape(const struct step *step, uint64_t *rows, uint64_t *columns) {
+    const char *shape = strstr(step->opcode->modifiers, ".m");
+    uint64_t m_n_k[3];
+    for (size_t i = 0; i < COUNT_OF(m_n_k); i++) {
+        char *end;
+        if (!shape || !*shape || !(m_n_k[i] = strtoull(shape + (i ? 1 : 2), &end, 10)))
+            return false;
+        shape = end;
+    }
+    uint64_t height = m_n_k[has(step, "b") ? 2 : 0], width = m_n_k[has(step, "a") ? 2 : 1];
+    *rows = has(step, "col") ? width : height;
+    *columns = has(step, "col") ? height : width;
+    return followed_bits(step);
+}
+
+// A warp moves a matrix tile together. We take it as a loop over the rows.
 static void run_matrix(const struct step *step) {
+    struct graph *graph = step->graph;
     bool stores = has(step, "store");
-    if (stores || has(step, "load"))
-        access_memory(step, step->opcode->spaces[0], stores ? ACCESS_WRITE : ACCESS_READ,
-                      step_source(step, stores ? 0 : 1, 64), graph_unknown(step->graph, 32));
+    enum ptx_space space = step->opcode->spaces[0];
+    enum access_mode mode = stores ? ACCESS_WRITE : ACCESS_READ;
+    expr address = step_source(step, stores ? 0 : 1, 64);
+    uint64_t rows, columns, element = followed_bits(step) / 8;
+    if ((stores || has(step, "load")) && space != SPACE_SHARED && matrix_shape(step, &rows, &columns)) {
+        expr stride = step_operand(step, 2, 0) ? step_source(step, 2, 32) : graph_constant(graph, 32, columns);
+        expr pitch = algebra_with(graph, OP_MULTIPLY, algebra_resize(graph, stride, 64, false), element);
+        expr reached = step->state->reached;
+        expr row = graph_leaf(graph, OP_ITERATION, 64, loop_open(graph, reached));
+        address = algebra_binary(graph, OP_ADD, false, address, algebra_binary(graph, OP_MULTIPLY, false, row, pitch));
+        step->state->reached = EXPR_TRUE;
+        access_memory(step, space, mode, address, graph_constant(graph, 32, columns * element));
+        step->state->reached = reached;
+        loop_close(graph, algebra_with(graph, OP_LESS, row, rows - 1));
+        state_settle(graph, step->state);
+    } else if (stores || has(step, "load")) {
+        access_memory(step, space, mode, address, graph_unknown(graph, 32));
+    }
     step_write_unknown(step);
 }
 

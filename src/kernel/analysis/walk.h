@@ -71,3 +71,4 @@ void memory_run_unlisted(const struct step *step);
 // Adds a site that may touch anything.
 void memory_add_blind_site(const struct step *step, const char *why);
 void memory_escape(const struct step *step, expr value);
+void memory_escape_slots(const struct step *step, uint64_t start, uint64_t end);

@@ -3,7 +3,7 @@
 enum { SURE_ALIGNMENT = 16, STRICTEST_ALIGNMENT = 1024 };
 
 static uint64_t place_after(uint64_t end, const struct ptx_parameter *parameter, uint32_t bias) {
-    return (end + bias + parameter->alignment - 1) / parameter->alignment * parameter->alignment - bias;
+    return ((end + bias + parameter->alignment - 1) & -(uint64_t)parameter->alignment) - bias;
 }
 
 static uint64_t end_of(const struct kernel_summary *summary, size_t count, uint32_t bias) {

@@ -186,7 +186,7 @@ static bool declare_registers(struct parser *parser, const struct declaration *d
 // Puts the declaration at its alignment after `*end` bytes.
 static bool place(const struct declaration *declaration, uint32_t *end, uint32_t *offset) {
     uint64_t alignment = declaration->alignment;
-    if (alignment > LARGEST_FRAME || declaration->size > LARGEST_FRAME)
+    if ((alignment & (alignment - 1)) || alignment > LARGEST_FRAME || declaration->size > LARGEST_FRAME)
         return false;
     *offset = (uint32_t)((*end + alignment - 1) / alignment * alignment);
     *end = *offset + (uint32_t)declaration->size;
