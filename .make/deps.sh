@@ -55,7 +55,10 @@ find_missing() {
     need libjansson-dev linkable jansson
     need libzstd-dev linkable zstd
     need liblz4-dev linkable lz4
+    need libcapstone-dev linkable capstone
     need zlib1g-dev linkable z
+    need liblzma-dev linkable lzma
+    need libbz2-dev linkable bz2
     need "libstdc++-$gcc_major-dev" linkable stdc++
     need libunwind8 library libunwind.so.8
     need uthash-dev header uthash.h
@@ -90,7 +93,7 @@ done
 
 cat >"$deps/config.mk" <<EOF
 DEPS_CFLAGS := -isystem $root/usr/include
-COMMAND_LIBS := $(for name in dw elf jansson zstd lz4 z stdc++; do linkable $name; done | tr '\n' ' ')
+COMMAND_LIBS := $(for name in dw elf jansson capstone zstd lz4 z lzma bz2 stdc++; do linkable $name; done | tr '\n' ' ')
 CMOCKA_LIBS := $(library libcmocka.so.0) -Wl,-rpath,$(dirname "$(library libcmocka.so.0)")
 LIBUNWIND := $(library libunwind.so.8)
 LIBLZMA := $(library liblzma.so.5 || true)

@@ -86,7 +86,7 @@ static void start(void) {
     }
     if (!load_cupti()) {
         problem("no CUPTI library that suits the driver was found: install the CUDA toolkit's CUPTI, "
-                "or put the folder of libcupti.so in LD_LIBRARY_PATH");
+                "or name the file in " CUPTI_VARIABLE);
         return;
     }
     CUpti_SubscriberHandle subscriber;

@@ -28,7 +28,7 @@ static const char *const queueing[] = {
 };
 static const struct decoder unmodelled = {.name = "", .exit = count_unmodelled};
 
-static SHIM_THREAD_LOCAL unsigned depth;
+static __thread unsigned depth;
 static __thread struct api_call current;
 
 static bool matches_any(const char *name, const char *const *patterns, size_t count) {

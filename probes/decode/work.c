@@ -11,7 +11,7 @@ struct pending {
 };
 
 // Not freed by a destructor alone: a later destructor of the same thread may still call CUDA.
-static SHIM_THREAD_LOCAL struct pending *pending;
+static __thread struct pending *pending;
 static pthread_key_t pending_key;
 static atomic_uint open_captures;
 

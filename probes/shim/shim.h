@@ -8,7 +8,8 @@
 #include "trace/records.h"
 
 #define SHIM_EXPORT __attribute__((visibility("default")))
-// The default model allocates on first use, which a signal handler cannot afford.
+// For the shim alone: the default model allocates on first use, which a signal handler cannot afford.
+// A probe that is loaded later must not use it, as little of that space is spare by then.
 #define SHIM_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 // Connects to the command, once. Returns whether the channel is open.

@@ -55,7 +55,7 @@ static bool check_cupti(bool has_gpu) {
     if (!subscribe || !dladdr(subscribe, &found))
         return say(false, "CUPTI",
                    "no libcupti.so that suits the driver was found: install the CUDA toolkit's, or "
-                   "name its folder in " CUPTI_PATH_VARIABLE);
+                   "name the file in " CUPTI_VARIABLE);
     int result =
         has_gpu ? ((int (*)(void **, void (*)(void), void *))subscribe)(&subscriber, ignore_callback, NULL) : 0;
     if (result == CUPTI_HAS_SUBSCRIBER)

@@ -58,6 +58,9 @@ static int driver_major(void) {
 }
 
 void *cupti_library_open(void) {
+    const char *named = getenv(CUPTI_VARIABLE);
+    if (named && *named)
+        return dlopen(named, RTLD_NOW | RTLD_LOCAL);
     void *library = NULL;
     int newest = driver_major();
     for (int major = newest; major >= OLDEST_MAJOR && !library; major--)

@@ -1,0 +1,204 @@
+// A CUDA program for the command-line tests: it takes each of its arguments as a step.
+#include <cuda.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { BYTES = 1024, MANY = 100000, THREADS = 4 };
+
+CUresult fake_unmodelled_call(void);
+
+static const char fill_ptx[] = ".version 8.0\n.target sm_90\n.address_size 64\n"
+                               ".visible .entry fill(.param .u64 out) {\n"
+                               ".reg .b32 %r<2>; .reg .b64 %rd<4>;\n"
+                               "ld.param.u64 %rd1, [out]; mov.u32 %r1, %tid.x; mul.wide.u32 %rd2, %r1, 4;\n"
+                               "add.s64 %rd3, %rd1, %rd2; st.global.u32 [%rd3], %r1; ret;\n}\n";
+
+static CUstream new_stream(void) {
+    CUstream stream;
+    cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+    return stream;
+}
+
+static CUdeviceptr new_buffer(void) {
+    CUdeviceptr buffer;
+    cuMemAlloc(&buffer, BYTES);
+    return buffer;
+}
+
+static void race(void) {
+    CUdeviceptr buffer = new_buffer();
+    cuMemsetD8Async(buffer, 1, BYTES, new_stream());
+    cuMemsetD8Async(buffer, 2, BYTES / 2, new_stream());
+}
+
+static void clear(CUdeviceptr buffer) {
+    cuMemsetD8Async(buffer, 0, BYTES, new_stream());
+}
+
+static void two_races(void) {
+    CUdeviceptr one = new_buffer(), other = new_buffer();
+    clear(one);
+    clear(one);
+    clear(other);
+    clear(other);
+}
+
+static void repeat_race(void) {
+    for (int i = 0; i < 5; i++)
+        race();
+}
+
+static void correct(void) {
+    CUdeviceptr buffer = new_buffer();
+    CUstream first = new_stream();
+    cuMemsetD8Async(buffer, 1, BYTES, first);
+    cuStreamSynchronize(first);
+    clear(buffer);
+}
+
+static void race_with_kernel(const char *image) {
+    CUdeviceptr buffer = new_buffer();
+    CUmodule module;
+    cuModuleLoadData(&module, image);
+    cuLaunchKernel((CUfunction)module, 1, 1, 1, 16, 1, 1, 0, new_stream(), (void *[]){&buffer}, NULL);
+    clear(buffer);
+}
+
+static void kernel(void) {
+    race_with_kernel(fill_ptx);
+}
+
+static void copied_kernel(void) {
+    static char image[sizeof fill_ptx];
+    race_with_kernel(memcpy(image, fill_ptx, sizeof image));
+    memset(image, 0, sizeof image);
+}
+
+static void opaque_kernel(void) {
+    race_with_kernel("not PTX");
+}
+
+static void pageable(void) {
+    static char host[BYTES];
+    cuMemcpyHtoDAsync(new_buffer(), host, BYTES, new_stream());
+}
+
+static void legacy(void) {
+    cuMemsetD8Async(new_buffer(), 0, BYTES, NULL);
+}
+
+static void unmodelled(void) {
+    fake_unmodelled_call();
+}
+
+static void poll_in_vain(void) {
+    CUstream stream = new_stream();
+    for (int i = 0; i < MANY; i++)
+        cuStreamQuery(stream);
+}
+
+// Several times what the ring holds.
+static void *flood_own_stream(void *unused) {
+    CUdeviceptr buffer = new_buffer();
+    CUstream stream = new_stream();
+    for (int i = 0; i < MANY / 2; i++)
+        cuMemsetD8Async(buffer, 0, BYTES, stream);
+    return unused;
+}
+
+static void flood(void) {
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, flood_own_stream, NULL);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void keep_errno(void) {
+    errno = EDOM;
+    correct();
+    printf("errno %s\n", errno == EDOM ? "kept" : "lost");
+}
+
+// The child takes the remaining steps; the parent waits for it first, then does too.
+static void fork_and_wait(void) {
+    if (fork())
+        wait(NULL);
+}
+
+static void daemonise(void) {
+    if (fork())
+        exit(0);
+    setsid();
+    usleep(300000);
+}
+
+static void start(void) {
+    if (cuInit(0) != CUDA_SUCCESS)
+        exit(3);
+}
+
+static void close_all(void) {
+    closefrom(3);
+}
+
+static void crash(void) {
+    raise(SIGSEGV);
+}
+
+static void die(void) {
+    raise(SIGKILL);
+}
+
+static void quit(void) {
+    _exit(7);
+}
+
+static void ignore_term(void) {
+    signal(SIGTERM, SIG_IGN);
+}
+
+static void race_at_exit(void) {
+    atexit(race);
+}
+
+// Says so, then waits for a line or the end of its input.
+static void linger(void) {
+    char line[16];
+    printf("lingering %d\n", getpid());
+    fflush(stdout);
+    if (fgets(line, sizeof line, stdin))
+        printf("read %s", line);
+}
+
+#define STEP(function) \
+    { #function, function }
+static const struct {
+    const char *name;
+    void (*run)(void);
+} steps[] = {
+    STEP(start),       STEP(race),          STEP(two_races),     STEP(repeat_race), STEP(correct),
+    STEP(kernel),      STEP(copied_kernel), STEP(opaque_kernel), STEP(pageable),    STEP(legacy),
+    STEP(unmodelled),  STEP(poll_in_vain),  STEP(flood),         STEP(keep_errno),  STEP(fork_and_wait),
+    STEP(daemonise),   STEP(close_all),     STEP(crash),         STEP(die),         STEP(quit),
+    STEP(ignore_term), STEP(race_at_exit),  STEP(linger),
+};
+
+int main(int count, char **arguments) {
+    for (int i = 1; i < count; i++) {
+        if (strcmp(arguments[i], "exec") == 0) {
+            arguments[i] = arguments[0];
+            execv(arguments[0], arguments + i);
+        }
+        for (size_t step = 0; step < sizeof steps / sizeof *steps; step++)
+            if (strcmp(arguments[i], steps[step].name) == 0)
+                steps[step].run();
+    }
+    return 0;
+}

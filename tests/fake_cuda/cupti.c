@@ -1,0 +1,33 @@
+// A stand-in for CUPTI. With FAKE_CUPTI_TAKEN set, it acts as if another profiler had subscribed first.
+#include <stdlib.h>
+
+#include "subscription.h"
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *userdata) {
+    (void)userdata;
+    if (getenv("FAKE_CUPTI_TAKEN"))
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    *subscriber = NULL;
+    fake_subscription.callback = callback;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
+                                CUpti_CallbackId cbid) {
+    (void)subscriber;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        fake_subscription.enabled[cbid] = enable;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name) {
+#define NAME_CALL(call) [CUPTI_DRIVER_TRACE_CBID_##call] = #call,
+    static const char *const names[FAKE_ID_LIMIT] = {FAKE_CALLS(NAME_CALL)};
+    *name = domain == CUPTI_CB_DOMAIN_DRIVER_API && cbid < FAKE_ID_LIMIT ? names[cbid] : NULL;
+    return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **str) {
+    *str = result == CUPTI_SUCCESS ? "CUPTI_SUCCESS" : "CUPTI_ERROR";
+    return CUPTI_SUCCESS;
+}
