@@ -1,5 +1,7 @@
 #include "guard/origin.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <link.h>
 #include <signal.h>
 #include <string.h>
@@ -9,9 +11,10 @@
 #include "guard/span.h"
 #include "shim/shim.h"
 
-enum { UNWINDER_STACK_BYTES = 16 << 10, READ_AHEAD_BYTES = 256 };
+enum { UNWINDER_STACK_BYTES = 16 << 10, READ_AHEAD_BYTES = 256, COPY_CODE_BYTES = 1792 };
 
 static struct span libc_code, driver_code;
+static struct span copy_code; // memcpy and memmove, which load only what they were asked for
 static SHIM_THREAD_LOCAL uintptr_t harmless_address;
 
 static int note_library(struct dl_phdr_info *info, size_t size, void *unused) {
@@ -28,6 +31,9 @@ static int note_library(struct dl_phdr_info *info, size_t size, void *unused) {
 
 void origin_start(void) {
     dl_iterate_phdr(note_library, NULL);
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    if (libc)
+        copy_code = span_of_bytes((uintptr_t)dlsym(libc, "memmove"), COPY_CODE_BYTES);
 }
 
 static bool has_room_to_unwind(void) {
@@ -52,10 +58,14 @@ void origin_find(const ucontext_t *context, struct origin *origin) {
     origin->in_driver = span_holds(driver_code, (uintptr_t)origin->frames[caller]);
 }
 
+static bool may_read_ahead(uintptr_t pc) {
+    return span_holds(libc_code, pc) && !span_holds(copy_code, pc);
+}
+
 bool origin_reads_ahead(uintptr_t pc, uintptr_t address, enum access_mode mode) {
-    return mode == ACCESS_READ && span_holds(libc_code, pc) && address - harmless_address - 1 < READ_AHEAD_BYTES;
+    return mode == ACCESS_READ && may_read_ahead(pc) && address - harmless_address - 1 < READ_AHEAD_BYTES;
 }
 
 void origin_note_harmless(uintptr_t pc, uintptr_t address) {
-    harmless_address = span_holds(libc_code, pc) ? address : 0;
+    harmless_address = may_read_ahead(pc) ? address : 0;
 }
