@@ -4,7 +4,7 @@
 // flags: -DOMPI_SKIP_MPICXX
 // launcher: mpirun --allow-run-as-root --oversubscribe -n 2
 // requires: has_program mpicxx
-// requires: mpirun --version | grep -q 'Open MPI'
+// requires: mpirun --version | grep 'Open MPI'
 // variants: static
 // Each rank sends its halo to the other while the halo's download is still queued.
 #include <mpi.h>
