@@ -29,7 +29,7 @@ $(DEPS)/config.mk: .make/deps.sh .make/apt.sh
 	@CC='$(CC)' .make/deps.sh $(DEPS)
 
 include src/build.mk
-include $(wildcard probes/build.mk scenarios/build.mk .make/starpu.mk)
+include $(wildcard probes/build.mk scenarios/build.mk .make/starpu.mk .make/dist.mk)
 include tests/build.mk
 include .make/lint.mk
 

@@ -64,6 +64,7 @@ void decode_enter(const struct bound_call *bound, const void *parameters, CUcont
     current.parameters = (void *)parameters;
     current.call.began = current.call.ended = streamsan_now();
     current.call.context = HANDLE(context);
+    provoke_before(&current);
     if (bound->decoder->enter) {
         int saved_errno = errno;
         contexts_note_current(context);

@@ -110,5 +110,8 @@ void graphs_send_child_update(struct api_call *api, CUgraphExec exec, CUgraphNod
 decode_step clone_graph, enter_destroy_graph, instantiate_graph, instantiate_with_parameters;
 decode_step update_exec, launch_graph;
 
+// provoke.c
+decode_step provoke_before;
+
 // work.c
 decode_step begin_capture, enter_end_capture, end_capture;

@@ -46,6 +46,7 @@ struct citation {
     char *role; // "read by kernel scale, argument 2, on stream 2"
     char *call, *kernel, *stream;
     const char *access, *evidence; // NULL for a call that only explains
+    struct call source;            // tells which call in the trace it is
     struct stack *stack;
     char *kernel_file; // of the access inside the kernel
     uint32_t kernel_line;

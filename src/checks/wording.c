@@ -92,6 +92,7 @@ uint64_t site_of_operation(struct checks *checks, const struct operation *operat
 static struct citation *cite(struct checks *checks, struct finding *finding, struct text *role, const struct call *call,
                              const struct stream_label *stream) {
     struct citation citation = {.call = alloc_string(phrase_call(checks, call).text),
+                                .source = *call,
                                 .stack = stack_keep(process_stack(&checks->process, call, NULL))};
     if (citation.stack->entry)
         text_add(role, " inside %s", citation.stack->entry);

@@ -134,6 +134,33 @@ static char *set_no_host_guard(struct options *options, const char *value) {
     return NULL;
 }
 
+static char *set_timeline(struct options *options, const char *value) {
+    return set_file_name(&options->timeline, value);
+}
+
+static char *set_exact(struct options *options, const char *value) {
+    options->exact = value ? value : "*";
+    return NULL;
+}
+
+static char *set_provoke(struct options *options, const char *value) {
+    options->provocation.wanted = true;
+    options->provocation.id = value;
+    return NULL;
+}
+
+static char *set_provoke_source(struct options *options, const char *value) {
+    options->provocation.source = value;
+    return NULL;
+}
+
+static char *set_seed(struct options *options, const char *value) {
+    char *end;
+    options->provocation.seed = strtoull(value, &end, 10);
+    options->provocation.has_seed = true;
+    return isdigit((unsigned char)*value) && !*end ? NULL : alloc_string("expected a whole number");
+}
+
 enum { RUN = 1 << COMMAND_RUN, REPORT = 1 << COMMAND_REPORT };
 
 static const struct option {
@@ -141,15 +168,23 @@ static const struct option {
     option_setter *set;
     unsigned commands;
     const char *help;
+    bool value_is_optional;
 } table[] = {
-    {"--trace", "FILE", set_trace, RUN, "save a self-contained trace"},
-    {"--log-file", "FILE", set_log_file, RUN | REPORT, "write the text report there, not to standard error"},
-    {"--json", "FILE", set_json, RUN | REPORT, "also write the report as JSON"},
-    {"--fail-on", "LIST", set_fail_on, RUN | REPORT, "severities, kinds or blind-spot (default: error), or never"},
-    {"--error-exitcode", "N", set_error_status, RUN | REPORT, "exit status for a failing finding (default: 66)"},
-    {"--timeout", "SECONDS", set_timeout, RUN, "end a hung program and say who waits for what"},
-    {"--codelet", "SYMBOL", add_codelet, RUN, "this function must wait for the work it queues (repeatable)"},
-    {"--no-host-guard", NULL, set_no_host_guard, RUN, "do not watch the CPU's accesses to pinned and managed memory"},
+    {"--trace", "FILE", set_trace, RUN, "save a self-contained trace", false},
+    {"--log-file", "FILE", set_log_file, RUN | REPORT, "write the text report there, not to standard error", false},
+    {"--json", "FILE", set_json, RUN | REPORT, "also write the report as JSON", false},
+    {"--fail-on", "LIST", set_fail_on, RUN | REPORT, "severities, kinds or blind-spot (default: error), or never",
+     false},
+    {"--error-exitcode", "N", set_error_status, RUN | REPORT, "exit status for a failing finding (default: 66)", false},
+    {"--timeout", "SECONDS", set_timeout, RUN, "end a hung program and say who waits for what", false},
+    {"--codelet", "SYMBOL", add_codelet, RUN, "this function must wait for the work it queues (repeatable)", false},
+    {"--no-host-guard", NULL, set_no_host_guard, RUN, "do not watch the CPU's accesses to pinned and managed memory",
+     false},
+    {"--timeline", "FILE", set_timeline, RUN | REPORT, "also write a timeline for Perfetto", false},
+    {"--exact", "PATTERN", set_exact, RUN, "measure every kernel, or those that match, on the GPU", true},
+    {"--provoke", "ID", set_provoke, RUN, "delay work so that a race shows: that finding's, or at random", true},
+    {"--provoke-from", "FILE", set_provoke_source, RUN, "the earlier run's JSON or trace that holds the ID", false},
+    {"--seed", "N", set_seed, RUN, "repeat the choices of a random --provoke", false},
 };
 
 static const struct {
@@ -196,12 +231,13 @@ static bool parse_option(struct options *options, char ***next) {
         complain("unknown option '%.*s' (see 'streamsan --help')", (int)length, argument);
         return false;
     }
-    const char *value = argument[length] ? argument + length + 1 : option->value && **next ? *(*next)++ : NULL;
+    bool needs_value = option->value && !option->value_is_optional;
+    const char *value = argument[length] ? argument + length + 1 : needs_value && **next ? *(*next)++ : NULL;
     char *problem = !(option->commands & 1U << options->command)
                         ? alloc_format("not an option of '%s'", commands[options->command].name)
-                    : option->value && (!value || !*value) ? alloc_format("expected =%s", option->value)
-                    : !option->value && value              ? alloc_string("it takes no value")
-                                                           : option->set(options, value);
+                    : option->value && (value ? !*value : needs_value) ? alloc_format("expected =%s", option->value)
+                    : !option->value && value                          ? alloc_string("it takes no value")
+                                                                       : option->set(options, value);
     if (problem)
         complain("%s: %s", option->name, problem);
     free(problem);

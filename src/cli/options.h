@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "checks/finding.h"
+#include "provoke/provoke.h"
 
 enum command {
     COMMAND_RUN,
@@ -23,11 +24,13 @@ struct failure_policy {
 
 struct options {
     enum command command;
-    char *trace, *log_file, *json; // with their patterns expanded
+    char *trace, *log_file, *json, *timeline; // with their patterns expanded
     struct failure_policy fail_on;
     int error_status;
     double timeout; // seconds; 0 for none
     bool no_host_guard;
+    const char *exact; // a pattern of kernels to measure, or NULL
+    struct provocation provocation;
     ARRAY(const char *) codelets;
     char **operands; // ends with NULL
     size_t operand_count;

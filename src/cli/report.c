@@ -34,7 +34,7 @@ static int analyse(const struct options *options, const string_list *paths) {
     struct reporting reporting;
     reporting_start(&reporting, options);
     ARRAY_EACH (path, *paths) {
-        char *problem = trace_read(*path, analysis_take, &reporting.analysis);
+        char *problem = trace_read(*path, reporting_take, &reporting);
         analysis_end_run(&reporting.analysis);
         if (problem)
             analysis_problem(&reporting.analysis, "%s: %s", *path, problem);

@@ -14,7 +14,7 @@ static bool clashes(const char *output, const char *other) {
 }
 
 bool reporting_check_outputs(const struct options *options, char *const *inputs, size_t input_count) {
-    const char *outputs[] = {options->trace, options->log_file, options->json};
+    const char *outputs[] = {options->trace, options->log_file, options->json, options->timeline};
     for (size_t i = 0; i < COUNT_OF(outputs); i++) {
         if (outputs[i] && !output_check(outputs[i]))
             return false;
@@ -32,6 +32,19 @@ void reporting_start(struct reporting *reporting, const struct options *options)
     FILE *log = options->log_file ? output_open(options->log_file) : stderr;
     *reporting = (struct reporting){options, .text = text_report_to(log ? log : stderr), .output_failed = !log};
     reporting->analysis.options.default_stream = options->fail_on.kinds[FINDING_DEFAULT_STREAM_USE];
+    reporting->timeline = options->timeline ? timeline_create() : NULL;
+}
+
+void reporting_take(void *self, const struct record *record) {
+    struct reporting *reporting = self;
+    analysis_take(&reporting->analysis, record);
+    if (reporting->timeline)
+        timeline_take(reporting->timeline, record);
+}
+
+static void write_timeline(FILE *file, const void *self) {
+    const struct reporting *reporting = self;
+    timeline_write(file, reporting->timeline, &reporting->analysis);
 }
 
 static void write_json(FILE *file, const void *analysis) {
@@ -51,6 +64,10 @@ void reporting_finish(struct reporting *reporting) {
     }
     if (options->json)
         reporting->output_failed |= !output_replace(options->json, write_json, analysis);
+    if (options->timeline) {
+        reporting->output_failed |= !output_replace(options->timeline, write_timeline, reporting);
+        timeline_free(reporting->timeline);
+    }
 }
 
 static bool has_failing_finding(const struct analysis *analysis, const struct failure_policy *policy) {

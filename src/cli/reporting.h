@@ -3,17 +3,20 @@
 
 #include "cli/options.h"
 #include "report/text.h"
+#include "report/timeline.h"
 
 struct reporting {
     const struct options *options;
     struct analysis analysis;
     struct text_report text;
+    struct timeline *timeline;
     bool output_failed;
 };
 
 // Refuses outputs that cannot be written, or that would overwrite each other or one of `inputs`.
 bool reporting_check_outputs(const struct options *options, char *const *inputs, size_t input_count);
 void reporting_start(struct reporting *reporting, const struct options *options);
+void reporting_take(void *reporting, const struct record *record);
 // Writes every output.
 void reporting_finish(struct reporting *reporting);
 int reporting_status(const struct reporting *reporting);

@@ -11,6 +11,7 @@
 #include "codelets/codelets.h"
 #include "live/collector.h"
 #include "live/environment.h"
+#include "live/measuring.h"
 #include "live/target.h"
 #include "trace/schema.h"
 
@@ -38,7 +39,7 @@ static void take(void *self, const struct record *record) {
     struct run *run = self;
     if (run->trace)
         trace_write(run->trace, record);
-    analysis_take(&run->reporting.analysis, record);
+    reporting_take(&run->reporting, record);
 }
 
 static void begin_records(struct run *run, const struct options *options) {
@@ -152,6 +153,10 @@ static bool prepare(struct run *run, const struct options *options) {
         return false;
     }
     char *problem = environment_prepare(run->collector.name, !options->no_host_guard);
+    if (!problem && options->exact)
+        problem = measuring_prepare(options->exact, NULL, 0);
+    if (!problem && options->provocation.wanted)
+        problem = provoke_prepare(&options->provocation);
     if (!problem && options->codelets.count)
         run->codelets = codelets_start(options->codelets.items, options->codelets.count, &problem);
     if (problem) {

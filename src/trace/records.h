@@ -22,6 +22,7 @@ enum record_type {
     RECORD_MODULE = 10,
     RECORD_STACK,
     RECORD_IMAGE,
+    RECORD_SCRIPT_FRAME,
     // Definitions and notices.
     RECORD_PROCESS = 16,
     RECORD_PROBLEM,
@@ -40,6 +41,7 @@ enum record_type {
     RECORD_FREE,
     RECORD_TEXTURE,
     RECORD_TEXTURE_END,
+    RECORD_STREAM_NAME, // a handle_record with a string
     // Work in a stream.
     RECORD_LAUNCH = 48,
     RECORD_TRANSFER,
@@ -142,6 +144,13 @@ struct module_record { // string: path
 struct stack_record { // items: return addresses, innermost first
     struct record head;
     uint32_t id, count;
+};
+
+// A frame that is not machine code, such as Python's. Stacks hold it as a made-up address.
+struct script_frame_record { // strings: function, file, module
+    struct record head;
+    uint64_t address;
+    uint32_t line, function_line;
 };
 
 struct frame_item {
@@ -303,6 +312,7 @@ struct accesses_record { // items: operand_item
     struct record head;
     struct call call;
     uint64_t launch_began;
+    uint64_t node; // if that was a graph launch: the kernel node
     uint32_t count, reserved;
 };
 

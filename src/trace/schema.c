@@ -17,6 +17,7 @@ FIELDS(end_record, DEC(end_record, exit_status), DEC(end_record, flags));
 FIELDS(process_record, DEC(process_record, pid), DEC(process_record, rank), DEC(process_record, ranks),
        HEX(process_record, job));
 FIELDS(module_record, HEX(module_record, start), HEX(module_record, end), HEX(module_record, bias));
+FIELDS(script_frame_record, HEX(script_frame_record, address), DEC(script_frame_record, line));
 FIELDS(stack_record, DEC(stack_record, id));
 FIELDS(frames_record, DEC(frames_record, stack));
 FIELDS(image_record, DEC(image_record, id), DEC(image_record, offset));
@@ -38,7 +39,7 @@ FIELDS(pair_record, HEX(pair_record, stream), HEX(pair_record, object));
 FIELDS(value_record, HEX(value_record, stream), HEX(value_record, address), DEC(value_record, value),
        DEC(value_record, size), DEC(value_record, test));
 FIELDS(wait_record, HEX(wait_record, handle), DEC(wait_record, scope));
-FIELDS(accesses_record, DEC(accesses_record, launch_began));
+FIELDS(accesses_record, DEC(accesses_record, launch_began), HEX(accesses_record, node));
 FIELDS(host_access_record, HEX(host_access_record, token), REGION(host_access_record), DEC(host_access_record, mode));
 FIELDS(codelet_record, HEX(codelet_record, stream), DEC(codelet_record, task));
 FIELDS(node_record, HEX(node_record, node), HEX(node_record, exec), DEC(node_record, capture));
@@ -70,6 +71,8 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     ROW(MODULE, module_record, STRINGS),
     ROW(STACK, stack_record, WORDS(stack_record)),
     ROW(IMAGE, image_record, COUNTED(image_record, 1)),
+    ROW(SCRIPT_FRAME, script_frame_record, STRINGS),
+    ROW(STREAM_NAME, handle_record, STRINGS),
     ROW(PROCESS, process_record, STRINGS),
     ROW(PROBLEM, text_record, STRINGS),
     ROW(BLIND_SPOT, text_record, STRINGS),

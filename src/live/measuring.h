@@ -1,0 +1,8 @@
+// Switches a run to the probe that measures kernels' accesses on the GPU.
+#pragma once
+
+#include <stddef.h>
+
+// Measures the kernels that match `pattern`, or if that is NULL, those with these mangled names.
+// Call after environment_prepare. Returns NULL, or a message to free that says what is missing.
+char *measuring_prepare(const char *pattern, const char *const *kernels, size_t count);
