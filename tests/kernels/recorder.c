@@ -45,10 +45,10 @@ void case_record_atomic(const void *address, size_t size) {
 }
 
 // What code compiled with -fsanitize=thread calls.
-#define HOOK(name, parameters, action) \
-    void __tsan_##name parameters;     \
-    void __tsan_##name parameters {    \
-        action;                        \
+#define HOOK(name, parameters, action)                    \
+    void hook_##name parameters __asm__("__tsan_" #name); \
+    void hook_##name parameters {                         \
+        action;                                           \
     }
 #define SIZED_HOOKS(size)                                                 \
     HOOK(read##size, (void *address), record(address, size, ACCESS_READ)) \

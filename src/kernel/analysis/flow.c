@@ -130,10 +130,21 @@ static void find_dominators(struct flow *flow) {
     }
 }
 
+static void number_dominator_tree(struct flow *flow) {
+    struct block *blocks = flow->blocks.items;
+    for (size_t i = flow->blocks.count; i--;) {
+        blocks[i].tree_size++;
+        if (i) { // for now, counted from its dominator
+            blocks[i].tree_first = 1 + blocks[blocks[i].dominator].tree_size;
+            blocks[blocks[i].dominator].tree_size += blocks[i].tree_size;
+        }
+    }
+    for (size_t i = 1; i < flow->blocks.count; i++)
+        blocks[i].tree_first += blocks[blocks[i].dominator].tree_first;
+}
+
 static bool dominates(const struct flow *flow, uint32_t a, uint32_t b) {
-    while (b > a)
-        b = flow->blocks.items[b].dominator;
-    return a == b;
+    return flow->blocks.items[b].tree_first - flow->blocks.items[a].tree_first < flow->blocks.items[a].tree_size;
 }
 
 static uint32_t outermost_known(const struct flow *flow, uint32_t block) {
@@ -246,6 +257,7 @@ const char *flow_build(const struct ptx_function *function, struct flow *flow) {
     if (why_not)
         return why_not;
     find_dominators(flow);
+    number_dominator_tree(flow);
     for (uint32_t header = (uint32_t)flow->blocks.count; header--;)
         if (!find_loop(flow, header))
             return "it jumps into the middle of a loop";

@@ -10,9 +10,10 @@ struct block {
     ARRAY(uint32_t) successors; // a branch's targets in order, then the block it falls into, if any
     ARRAY(uint32_t) predecessors;
     uint32_t dominator;
-    uint32_t loop;           // the header of the innermost loop that holds it, or NO_BLOCK; a header's is itself
-    uint32_t outer_loop;     // for a header: that of the loop around its own
-    ARRAY(uint32_t) changed; // for a header: the variable registers that its loop writes, perhaps repeated
+    uint32_t tree_first, tree_size; // what it dominates has the numbers from its own `tree_first` on
+    uint32_t loop;                  // the header of the innermost loop that holds it, or NO_BLOCK; a header's is itself
+    uint32_t outer_loop;            // for a header: that of the loop around its own
+    ARRAY(uint32_t) changed;        // for a header: the variable registers that its loop writes, perhaps repeated
 };
 
 // A register is fixed if one instruction writes it, before every read. Only the variable ones differ between paths.

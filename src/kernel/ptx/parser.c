@@ -8,6 +8,7 @@ enum {
     DEEPEST_SCOPE = 64,
     LARGEST_FRAME = 1 << 24,
     MOST_POSITIONS = 64,
+    MOST_OPERANDS = 1024,
     MODULE_SCOPE = 0,
     OPCODE_SCOPE = -1,
 };
@@ -278,14 +279,15 @@ static bool parse_operands(struct parser *parser, struct ptx_instruction *instru
     struct ptx_operand group = {0};
     for (int depth = 0; !lexer_accept(lexer, ';');) {
         int kind = lexer->token.kind;
-        if (kind == TOKEN_END || depth < 0 || group.position == MOST_POSITIONS)
+        if (kind == TOKEN_END || depth < 0 || group.position == MOST_POSITIONS ||
+            instruction->operand_count > MOST_OPERANDS)
             return false;
         if (kind < TOKEN_END && strchr("[{(]}),|", kind)) {
             lexer_take(lexer);
             depth += (kind == '[' || kind == '{' || kind == '(') - (kind == ']' || kind == '}' || kind == ')');
             group.is_address |= kind == '[';
             group.is_listed |= kind == '(';
-            if (kind == ',' && !depth)
+            if (kind == ',' && !depth && opcode)
                 group = (struct ptx_operand){.position = group.position + 1};
             continue;
         }
