@@ -7,16 +7,20 @@
 #include <stdatomic.h>
 
 #include "base/hash.h"
+#include "nvtx/ranges.h"
+#include "python/frames.h"
 #include "shim/loaded.h"
+#include "trace/script_frames.h"
 
-enum { STACK_DEPTH = 96, KNOWN_SLOTS = 1 << 19, KNOWN_LIMIT = KNOWN_SLOTS / 4 * 3, MODULE_LIMIT = 1024 };
+enum { NATIVE_DEPTH = 96, PYTHON_DEPTH = 160, STACK_DEPTH = NATIVE_DEPTH + PYTHON_DEPTH + RANGE_DEPTH };
+enum { KNOWN_SLOTS = 1 << 19, KNOWN_LIMIT = KNOWN_SLOTS / 4 * 3, RANGES_LIMIT = KNOWN_LIMIT / 4, MODULE_LIMIT = 1024 };
 
 // Stacks and names are known by their 64-bit hash alone. Reading needs no lock; `defining` guards all writes.
 static struct known {
     _Atomic uint64_t hash;
     uint32_t id;
 } known[KNOWN_SLOTS];
-static uint32_t known_count;
+static _Atomic uint32_t known_count;
 static pthread_mutex_t defining = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
 static struct { uint64_t start, end; } modules[MODULE_LIMIT];
@@ -33,6 +37,7 @@ void stacks_start(void) {
     if (function)
         unwind = (int (*)(void **, int))function;
     unwind(warm_up, 1);
+    python_start();
 }
 
 static struct known *slot_of(uint64_t hash) {
@@ -53,6 +58,7 @@ static void send_module_of(const void *address) {
         return;
     struct module_record record = {{.type = RECORD_MODULE}, object.start, object.end, object.bias, object.build_id};
     streamsan_emit(&record.head, sizeof record, object.path, strlen(object.path) + 1);
+    python_note_library(object.path);
     module_count %= MODULE_LIMIT;
     modules[module_count].start = object.start;
     modules[module_count++].end = object.end;
@@ -64,7 +70,7 @@ static void send_stack(uint32_t id, const void *items, size_t count) {
     if (generation != module_generation)
         module_count = 0;
     module_generation = generation;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !((uintptr_t)addresses[i] & SCRIPT_ADDRESS_BIT); i++)
         send_module_of(addresses[i]);
     struct stack_record record = {.head.type = RECORD_STACK, .id = id, .count = (uint32_t)count};
     streamsan_emit(&record.head, sizeof record, addresses, count * sizeof *addresses);
@@ -73,6 +79,22 @@ static void send_stack(uint32_t id, const void *items, size_t count) {
 static void send_name(uint32_t id, const void *name, size_t unused) {
     (void)unused;
     streamsan_emit_text(RECORD_NAME, id, name);
+}
+
+static void send_script_frame(uint32_t id, const void *what, size_t unused) {
+    (void)unused;
+    static char strings[SCRIPT_FUNCTION_MAX + SCRIPT_FILE_MAX + sizeof PYTHON_MODULE + sizeof NVTX_MODULE];
+    const struct script_frame *frame = what;
+    char *end = stpcpy(strings, frame->function) + 1;
+    end = stpcpy(end, frame->file) + 1;
+    end = stpcpy(end, frame->module) + 1;
+    struct script_frame_record record = {
+        {.type = RECORD_SCRIPT_FRAME}, SCRIPT_ADDRESS_BIT | id, frame->line, frame->function_line};
+    streamsan_emit(&record.head, sizeof record, strings, (size_t)(end - strings));
+}
+
+static bool is_known(uint64_t hash) {
+    return slot_of(hash | 1)->hash == (hash | 1);
 }
 
 static uint32_t id_of(uint64_t hash, void (*send)(uint32_t, const void *, size_t), const void *what, size_t count) {
@@ -102,8 +124,33 @@ uint32_t streamsan_name(const char *name) {
     return id_of(hash_word(1, (uintptr_t)name), send_name, name, 0);
 }
 
+void *stacks_script_address(const struct script_frame *frame) {
+    uint64_t hash = hash_word(2, (uint64_t)frame->line << 32 | frame->function_line);
+    uint32_t id = id_of(hash_string(hash_string(hash, frame->function), frame->file), send_script_frame, frame, 0);
+    return id ? (void *)(SCRIPT_ADDRESS_BIT | id) : NULL;
+}
+
+// Adds the calling thread's Python frames and ranges to the native frames.
+static uint32_t complete_stack(void *addresses[STACK_DEPTH], size_t count) {
+    if (!streamsan_active())
+        return 0;
+    count += python_frames(addresses + count, PYTHON_DEPTH);
+    size_t ranges = ranges_frames(addresses + count);
+    uint64_t hash = hash_bytes(0, addresses, count * sizeof *addresses);
+    if (ranges) {
+        // Ranges multiply a program's stacks, so new ones go without them long before the table is full.
+        uint64_t whole = hash_bytes(hash, addresses + count, ranges * sizeof *addresses);
+        if (known_count < RANGES_LIMIT || is_known(whole))
+            return id_of(whole, send_stack, addresses, count + ranges);
+    }
+    return id_of(hash, send_stack, addresses, count);
+}
+
 uint32_t streamsan_stack_of(void *const *addresses, size_t count) {
-    return id_of(hash_bytes(0, addresses, count * sizeof *addresses), send_stack, addresses, count);
+    void *all[STACK_DEPTH];
+    count = count < NATIVE_DEPTH ? count : NATIVE_DEPTH;
+    memcpy(all, addresses, count * sizeof *addresses);
+    return complete_stack(all, count);
 }
 
 size_t streamsan_backtrace(void **addresses, size_t capacity) {
@@ -115,5 +162,5 @@ size_t streamsan_backtrace(void **addresses, size_t capacity) {
 
 uint32_t streamsan_stack(void) {
     void *addresses[STACK_DEPTH];
-    return streamsan_stack_of(addresses, streamsan_backtrace(addresses, STACK_DEPTH));
+    return complete_stack(addresses, streamsan_backtrace(addresses, NATIVE_DEPTH));
 }

@@ -9,6 +9,7 @@
 #include "symbols/sources.h"
 #include "symbols/stack.h"
 #include "trace/schema.h"
+#include "trace/script_frames.h"
 
 enum { COPIED_IMAGES_MAX = 1 << 30 };
 
@@ -24,6 +25,12 @@ struct raw_stack {
     UT_hash_handle hh;
 };
 
+struct script_frame {
+    uint64_t address;
+    struct script_frame_record *record;
+    UT_hash_handle hh;
+};
+
 struct image_part {
     uint32_t id;
     struct code_image *image;
@@ -35,6 +42,7 @@ struct process_files {
     uint32_t id;
     ARRAY(struct module) modules;
     struct raw_stack *stacks;
+    struct script_frame *script_frames;
     ARRAY(struct image_part) images;
     UT_hash_handle hh;
 };
@@ -88,6 +96,23 @@ static void add_frame(struct enricher *enricher, const struct location *location
     free(path);
 }
 
+static void take_script_frame(struct process_files *files, const struct script_frame_record *record) {
+    struct script_frame *frame = NEW(struct script_frame);
+    *frame = (struct script_frame){.address = record->address, .record = alloc_copy(record, record->head.size)};
+    TABLE_ADD(files->script_frames, address, frame);
+}
+
+static void add_script_frame(struct enricher *enricher, const struct script_frame *frame, struct text *items,
+                             struct text *strings) {
+    if (!frame)
+        return;
+    struct strings parts = record_strings(&frame->record->head);
+    struct location location = {.line = frame->record->line, .function_line = frame->record->function_line};
+    location.function = strings_next(&parts);
+    location.file = strings_next(&parts);
+    add_frame(enricher, &location, strings_next(&parts), items, strings);
+}
+
 // A return address lies just past its call, so the byte before it is looked up.
 static struct record *symbolise(struct enricher *enricher, const struct process_files *files,
                                 const struct stack_record *stack, size_t module_count) {
@@ -95,6 +120,10 @@ static struct record *symbolise(struct enricher *enricher, const struct process_
     struct text items = {0}, strings = {0};
     location_list locations = {0};
     for (uint32_t i = 0; i < stack->count; i++) {
+        if (addresses[i] & SCRIPT_ADDRESS_BIT) {
+            add_script_frame(enricher, TABLE_FIND(files->script_frames, addresses[i]), &items, &strings);
+            continue;
+        }
         const struct module *module = module_at(files, module_count, addresses[i] - 1);
         if (!module || !module->binary)
             continue;
@@ -175,6 +204,11 @@ static void raw_stack_free(struct raw_stack *stack) {
     free(stack);
 }
 
+static void script_frame_free(struct script_frame *frame) {
+    free(frame->record);
+    free(frame);
+}
+
 static void forget_process(struct enricher *enricher, struct process_files *files) {
     HASH_DEL(enricher->processes, files);
     ARRAY_EACH (part, files->images) {
@@ -184,6 +218,7 @@ static void forget_process(struct enricher *enricher, struct process_files *file
         enricher->copied -= part->copy_size;
     }
     TABLE_FREE(files->stacks, raw_stack_free);
+    TABLE_FREE(files->script_frames, script_frame_free);
     ARRAY_FREE(files->images);
     ARRAY_FREE(files->modules);
     free(files);
@@ -204,6 +239,8 @@ void enricher_take(struct enricher *enricher, uint32_t process, const struct rec
         take_module(enricher, files, (const struct module_record *)record);
     else if (record->type == RECORD_STACK)
         take_stack(enricher, files, (const struct stack_record *)record);
+    else if (record->type == RECORD_SCRIPT_FRAME)
+        take_script_frame(files, (const struct script_frame_record *)record);
     else if (record->type == RECORD_IMAGE)
         take_image(enricher, files, (const struct image_record *)record);
     else

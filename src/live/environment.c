@@ -109,6 +109,7 @@ char *environment_prepare(const char *socket_name, bool host_guard) {
     } else {
         setenv(INJECTION_VARIABLE, probe, true);
         setenv(RING_SOCKET_VARIABLE, socket_name, true);
+        setenv("NVTX_INJECTION64_PATH", shim, false); // NVTX takes one tool too, and ours can do without it
         if (!host_guard)
             setenv("STREAMSAN_HOST_GUARD", "0", true);
         environment_list_cupti_folders();

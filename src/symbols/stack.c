@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "symbols/names.h"
 #include "trace/schema.h"
+#include "trace/script_frames.h"
 
 // A site spans a few frames, to tell apart the callers of a wrapper. Without lines it needs more, since the first
 // several may be a stripped runtime's.
@@ -38,6 +39,13 @@ static const char *const known_libraries[] = {
     "libstarpu*",   "libtorch*", "libc10*",      "libtensorflow*", "libonnxruntime*",  "*xla_cuda*",
     "*jax*",        "libmpi*",   "libopen-pal*", "libuc[mpst]*",   "runtime.cpython*", NULL,
 };
+// Installed packages, the standard library, and what PyTorch generates.
+static const char *const python_libraries[] = {
+    "*site-packages/*", "*dist-packages/*",   "*lib/python3*/*",  "*lib64/python3*/*",
+    "<frozen *",        "*torchinductor_*/*", "<eval_with_key>*", NULL,
+};
+// An interpreter that was built on this machine has its source at hand, like the user's own code.
+static const char *const interpreter_modules[] = {"python*", "libpython*", "_ctypes.*", "_cffi_backend.*", NULL};
 
 static bool matches(const char *name, const char *const *patterns) {
     while (*patterns && fnmatch(*patterns, name, 0) != 0)
@@ -59,7 +67,13 @@ static bool in_template_library(const struct frame *frame) {
     return starts_with(name, "thrust::") || starts_with(name, "cub::");
 }
 
+static bool is_python(const struct frame *frame) {
+    return strcmp(frame->module, PYTHON_MODULE) == 0;
+}
+
 static bool is_library(const struct frame *frame) {
+    if (is_python(frame))
+        return matches(frame->file, python_libraries);
     return matches(frame->module, system_modules) || matches(frame->module, known_libraries) ||
            is_system_source(frame->file) || in_template_library(frame) ||
            starts_with(name_qualified(frame->function).start, "std::");
@@ -137,8 +151,8 @@ static void note_library(struct stack *stack, size_t start) {
 }
 
 // Spacing is left out, so that reformatting keeps a site.
-static uint64_t hash_code(uint64_t hash, const char *text) {
-    for (; *text && !starts_with(text, "//"); text++)
+static uint64_t hash_code(uint64_t hash, const struct frame *frame) {
+    for (const char *text = frame->text; *text && (is_python(frame) || !starts_with(text, "//")); text++)
         if (!isspace((unsigned char)*text))
             hash = hash_word(hash, (unsigned char)*text);
     return hash;
@@ -151,7 +165,7 @@ static uint64_t hash_frame(uint64_t hash, const struct frame *frame) {
         return hash_word(name.length ? hash : hash_string(hash, frame->module), frame->place.offset);
     hash = hash_string(hash, path_basename(frame->file));
     if (frame->text[0])
-        return hash_word(hash_code(hash, frame->text), frame->place.twins);
+        return hash_word(hash_code(hash, frame), frame->place.twins);
     return hash_word(hash, frame->place.line - frame->place.function_line);
 }
 
@@ -170,7 +184,14 @@ static uint64_t site_of(const struct stack *stack) {
     return hash;
 }
 
-static void read_frames(struct stack *stack, const struct record *record) {
+static void add_outer_range(struct stack *stack, const char *name) {
+    char *inner = stack->ranges;
+    stack->ranges = inner ? alloc_format("%s/%s", name, inner) : alloc_string(name);
+    free(inner);
+}
+
+// The stack gets the native frames, and the names of the ranges.
+static void read_frames(struct stack *stack, const struct record *record, frame_list *python) {
     const struct frames_record *frames = alloc_copy(record, record->size);
     const struct frame_item *items = RECORD_ITEMS(frames);
     struct strings strings = record_strings(&frames->head);
@@ -180,7 +201,14 @@ static void read_frames(struct stack *stack, const struct record *record) {
         frame.file = strings_next(&strings);
         frame.module = strings_next(&strings);
         frame.text = strings_next(&strings);
-        ARRAY_PUSH(stack->frames, frame);
+        if (strcmp(frame.module, NVTX_MODULE) == 0) {
+            add_outer_range(stack, frame.function);
+            free(frame.function);
+        } else if (is_python(&frame)) {
+            ARRAY_PUSH(*python, frame);
+        } else {
+            ARRAY_PUSH(stack->frames, frame);
+        }
     }
 }
 
@@ -196,15 +224,55 @@ static size_t end_of_interest(const struct stack *stack) {
     return end;
 }
 
+static bool is_interpreter(const struct frame *frame) {
+    return matches(frame->module, interpreter_modules) || starts_with(frame->function, "_PyEval_");
+}
+
+// Of the native frames, only those of the user's own extension say more than the Python line. Packages often ship
+// with line tables too, but not with their source.
+static void keep_extension_frames(struct stack *stack) {
+    size_t kept = 0;
+    bool called_by_python = true;
+    for (size_t at = 0; at < stack->frames.count; at++) {
+        struct frame *frame = &stack->frames.items[at];
+        called_by_python &= at < stack->first || !is_interpreter(frame);
+        if (at >= stack->first && called_by_python && frame_is_users(frame) && frame->text[0])
+            stack->frames.items[kept++] = *frame;
+        else
+            free(frame->function);
+    }
+    stack->frames.count = kept;
+}
+
+static void continue_in_python(struct stack *stack, const frame_list *python) {
+    keep_extension_frames(stack);
+    if (!stack->frames.count) {
+        free(stack->entry); // it was called by the package's glue, not by the line that is shown
+        stack->entry = NULL;
+    }
+    ARRAY_EACH (frame, *python)
+        ARRAY_PUSH(stack->frames, *frame);
+    stack->first = 0;
+    stack->end = stack->frames.count;
+    while (stack->first < stack->end && !frame_is_users(&stack->frames.items[stack->first]))
+        stack->first++;
+    if (stack->first == stack->end)
+        stack->first = 0;
+}
+
 struct stack *stack_create(const struct record *record, const char *kernel) {
     struct stack *stack = NEW(struct stack);
     stack->references = 1;
+    frame_list python = {0};
     if (record)
-        read_frames(stack, record);
+        read_frames(stack, record, &python);
     size_t caller = skip_launch_stubs(stack, skip_runtime(stack), kernel);
     stack->first = first_user_frame(stack, caller);
     stack->end = end_of_interest(stack);
     note_library(stack, caller);
+    if (python.count)
+        continue_in_python(stack, &python);
+    ARRAY_FREE(python);
     stack->site = site_of(stack);
     return stack;
 }
@@ -224,5 +292,6 @@ void stack_release(struct stack *stack) {
     free(stack->runtime_call);
     free(stack->entry);
     free(stack->library);
+    free(stack->ranges);
     free(stack);
 }

@@ -12,14 +12,17 @@ struct frame {
     struct frame_item place;
 };
 
+typedef ARRAY(struct frame) frame_list;
+
 struct stack {
     unsigned references;
     struct record *record; // holds the frames' strings
-    ARRAY(struct frame) frames;
+    frame_list frames;
     size_t first, end;  // the frames worth showing
     char *runtime_call; // the runtime function that was called, or NULL
     char *entry;        // the library function that the user's frame called, or NULL
     char *library;      // the known library that made the CUDA call, or NULL if it was the user
+    char *ranges;       // the NVTX ranges that were open, such as "train/forward", or NULL
     uint64_t site;      // equal for one place in the source, across rebuilds and shifted lines
 };
 
@@ -33,6 +36,7 @@ static inline const struct frame *stack_top(const struct stack *stack) {
     return stack->first < stack->end ? &stack->frames.items[stack->first] : NULL;
 }
 
-// Whether it has a source line, and that is in neither a system header nor a known library.
+// Whether it has a source line, and that is in neither a system header, a known library nor an installed Python
+// package.
 bool frame_is_users(const struct frame *frame);
 bool is_system_source(const char *path);

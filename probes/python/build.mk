@@ -1,0 +1,1 @@
+SHIM_SOURCES += probes/python/*.c
