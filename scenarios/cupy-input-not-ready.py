@@ -1,7 +1,6 @@
 # expect: error stream-race
 # requires: has_module cupy
 # launcher: env CUPY_COMPILE_WITH_PTX=1
-# marks: unchecked
 # One RawKernel reads what another has yet to write on another stream. Without the variable, CuPy loads no PTX.
 import sys
 

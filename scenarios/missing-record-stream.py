@@ -1,6 +1,5 @@
 # expect: warning stream-race
 # requires: has_module torch
-# marks: unchecked
 # A tensor is dropped while a side stream has yet to read it, and the caching allocator gives its block to a new tensor.
 # PyTorch ships no PTX, so its kernels' ranges are a guess.
 import sys

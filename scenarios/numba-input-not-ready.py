@@ -1,11 +1,13 @@
 # expect: error stream-race
 # requires: has_module numba_cuda
-# marks: unchecked
 # One Numba kernel reads what another has yet to write on another stream. lineinfo keeps the PTX inside the cubin.
 import sys
 
 import numpy
 from numba import cuda
+
+if not hasattr(numpy, "row_stack"):  # NumPy 2.5 dropped this alias, and numba-cuda 0.30 cannot compile without it
+    numpy.row_stack = lambda arrays: numpy.vstack(arrays)
 
 N = 256
 bug = sys.argv[1] == "bug"

@@ -1,7 +1,6 @@
 # expect: error stream-race
 # requires: has_module torch
 # requires: has_module triton
-# marks: unchecked
 # A Triton kernel reads a tensor that a side stream has yet to upload. Its PTX comes from inside the cubin.
 import sys
 

@@ -64,8 +64,9 @@ places() { jq -r "[.findings[0].operations[$1].stack[] | \"\(.file):\(.line)\"] 
     refute_output --partial threading.py
 }
 
-@test "python: a package's frames give way to the user's" {
+@test "python: a package's frames and generated ones give way to the user's" {
     trace_case package
+    assert_equal "$(places 0)" "$(marked 'package first') $(marked dispatch)"
     assert_equal "$(places 1)" "$(marked 'package second') $(marked dispatch)"
 }
 

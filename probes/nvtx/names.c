@@ -50,7 +50,7 @@ static void replace_numbers(char *pattern, const char *text) {
 }
 
 range_name range_name_of(const char *text) {
-    char kept[RANGE_NAME_MAX] = "", pattern[RANGE_NAME_MAX];
+    char kept[RANGE_NAME_MAX] = "", pattern[RANGE_NAME_MAX] = "";
     if (!text || !*text)
         return 0;
     memcpy(kept, text, strnlen(text, sizeof kept - 1));

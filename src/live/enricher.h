@@ -9,6 +9,6 @@ struct enricher;
 // With `every_stack`, each stack is symbolised as it comes, as a saved trace needs; otherwise on request.
 struct enricher *enricher_create(bool every_stack, record_taker *take, void *self);
 void enricher_take(struct enricher *enricher, uint32_t process, const struct record *record);
-// A frame_source.
-struct record *enricher_frames(void *enricher, uint32_t process, uint32_t stack);
+// A frame_source, whose `self` is the enricher.
+struct record *enricher_frames(void *self, uint32_t process, uint32_t id);
 void enricher_free(struct enricher *enricher);

@@ -71,9 +71,14 @@ static bool is_python(const struct frame *frame) {
     return strcmp(frame->module, PYTHON_MODULE) == 0;
 }
 
+// Packages make functions from text, as PyTorch does its kernels' launchers. The top level may be `python -c`.
+static bool is_generated_function(const struct frame *frame) {
+    return strcmp(frame->file, "<string>") == 0 && strcmp(frame->function, "<module>") != 0;
+}
+
 static bool is_library(const struct frame *frame) {
     if (is_python(frame))
-        return matches(frame->file, python_libraries);
+        return matches(frame->file, python_libraries) || is_generated_function(frame);
     return matches(frame->module, system_modules) || matches(frame->module, known_libraries) ||
            is_system_source(frame->file) || in_template_library(frame) ||
            starts_with(name_qualified(frame->function).start, "std::");
@@ -141,7 +146,9 @@ static size_t first_user_frame(const struct stack *stack, size_t start) {
 static void note_library(struct stack *stack, size_t start) {
     for (size_t at = start; at < stack->frames.count && (at == start || at < stack->first) && !stack->library; at++) {
         const struct frame *frame = &stack->frames.items[at];
-        if (matches(frame->module, known_libraries))
+        if (starts_with(frame->module, "runtime.cpython")) // CuPy's bindings, or NVIDIA's
+            stack->library = alloc_string("a Python package");
+        else if (matches(frame->module, known_libraries))
             stack->library = alloc_format("%.*s", (int)strcspn(frame->module, "."), frame->module);
         else if (in_template_library(frame))
             stack->library = alloc_string("Thrust or CUB");

@@ -65,7 +65,7 @@ WRAPPER = "def wrapped(memory, stream):\n    driver.cuMemsetD8Async(memory, 0, s
 def package():
     wrapped, memory = define(PACKAGE, WRAPPER)["wrapped"], allocate()
     wrapped(memory, one)  # package first
-    wrapped(memory, other)  # package second
+    define("<string>", WRAPPER)["wrapped"](memory, other)  # package second
 
 
 def package_alone():
