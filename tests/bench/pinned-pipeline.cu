@@ -1,10 +1,8 @@
-// pinned-pipeline staged|resident: streams 4 MiB chunks through two pairs of pinned buffers, and prints the
-// microseconds that one chunk took. `staged` has the CPU fill and drain the buffers; `resident` leaves it idle.
-#include <time.h>
+// Streams 4 MiB chunks through two pairs of pinned buffers; the unit is one chunk.
+// `staged` has the CPU fill and drain the buffers; `resident` leaves it idle.
+#include "workloads.h"
 
-#include "scenario.h"
-
-const int COUNT = 1 << 20, WARM_UP = 200, CHUNKS = 2000;
+const int COUNT = 1 << 20;
 const size_t CHUNK_BYTES = COUNT * sizeof(int);
 
 __global__ void add_one(int *data) {
@@ -16,31 +14,27 @@ struct Slot {
     cudaStream_t stream = new_stream();
 };
 
-static double microseconds() {
-    timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1e6 + now.tv_nsec / 1e3;
-}
-
-int main(int argc, char **argv) {
-    bool staged = argc > 1 && strcmp(argv[1], "staged") == 0;
+template <bool STAGED> static double pipeline() {
     int *source = set_all(new int[COUNT], 1, COUNT), *sink = new int[COUNT];
     Slot slots[2];
-    double began = 0;
-    for (int chunk = 0; chunk < WARM_UP + CHUNKS; chunk++) {
-        if (chunk == WARM_UP)
-            began = microseconds();
-        Slot &slot = slots[chunk % 2];
+    int chunk = 0;
+    double microseconds = time_unit([&] {
+        Slot &slot = slots[chunk++ % 2];
         CHECK(cudaStreamSynchronize(slot.stream));
-        if (staged) {
+        if (STAGED) {
             memcpy(sink, slot.out, CHUNK_BYTES);
             memcpy(slot.in, source, CHUNK_BYTES);
         }
         CHECK(cudaMemcpyAsync(slot.device, slot.in, CHUNK_BYTES, cudaMemcpyHostToDevice, slot.stream));
         add_one<<<COUNT / N, N, 0, slot.stream>>>(slot.device);
         CHECK(cudaMemcpyAsync(slot.out, slot.device, CHUNK_BYTES, cudaMemcpyDeviceToHost, slot.stream));
-    }
-    CHECK(cudaDeviceSynchronize());
-    printf("%.2f\n", (microseconds() - began) / CHUNKS);
-    return all_equal(staged ? sink : slots[0].out, 2, COUNT) ? 0 : 1;
+        return 1;
+    });
+    CHECK(!all_equal(STAGED ? sink : slots[0].out, 2, COUNT));
+    return microseconds;
+}
+
+int main(int argc, char **argv) {
+    const Workload workloads[] = {{"staged", pipeline<true>}, {"resident", pipeline<false>}};
+    return run_workloads(argc, argv, workloads);
 }

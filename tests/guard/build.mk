@@ -24,11 +24,3 @@ $(GUARD_TESTS)/%/cases: tests/guard/mpi_cases.c $(GUARD_COMMON)
 $(GUARD_TESTS)/%/cases.so: tests/guard/mpi_cases.c $(GUARD_COMMON)
 	@mkdir -p $(@D)
 	@$* $(GUARD_COMPILE) -shared -fPIC $(filter %.c,$^) -Wl,--no-as-needed $(GUARD_LINK) -o $@
-
-.PHONY: bench-guard
-$(BUILD)/bench/pinned-pipeline: tests/bench/pinned-pipeline.cu scenarios/scenario.h
-	@mkdir -p $(@D)
-	@$(NVCC) -arch=$(GPU_ARCH) -O2 -g -Iscenarios $< -o $@
-
-bench-guard: $(SCENARIO_TOOL) $(BUILD)/bench/pinned-pipeline ## time a pinned pipeline alone and traced, on a GPU (ROUNDS)
-	@tests/bench/pinned-pipeline.sh '$(or $(STREAMSAN),$(COMMAND))' $(BUILD)/bench/pinned-pipeline $(ROUNDS)

@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# The work behind `make bench`, which sets its environment: times workloads alone, under streamsan and under its peers.
+# The tools take turns, in an order that flips each round, so that drift hits all alike. README.md has the details.
+set -euo pipefail
+export LC_ALL=C
+
+# shellcheck source=tests/gpu/scenario.bash
+. tests/gpu/scenario.bash
+
+GOALS='long=1.02x graph=1.10x tiny=1.30x threads=1.40x staged=1.15x resident=1.15x torch=1.15x start=+0.2 torch-start=+1'
+workloads=${WORKLOADS:-long graph tiny threads staged resident torch start}
+rounds=${ROUNDS:-3} peer_rounds=${PEER_ROUNDS:-1}
+results=${RESULTS:?}/bench
+failed=0
+
+die() {
+    echo "$1" >&2
+    exit 2
+}
+
+# chosen WORKLOAD...: prints those that were asked for, and fails if there are none.
+chosen() { printf '%s\n' "$@" | grep -xF "${workloads// /$'\n'}"; }
+
+# measure NAME TOOL ROUND COMMAND...: adds what the command prints to the samples. A NAME that ends in `start` is a
+# workload too, whose figure is the time of the whole process.
+measure() {
+    local name=$1 tool=$2 round=$3 run=$results/$1.$2.$3 prefix=() began=$EPOCHREALTIME
+    case $tool in
+    streamsan) read -ra prefix <<<"${OPTIONS:-}" && prefix=("$STREAMSAN" "${prefix[@]}" --) ;;
+    memcheck) prefix=(compute-sanitizer --tool memcheck) ;;
+    csan) prefix=(env TORCH_CUDA_SANITIZER=1) ;;
+    esac
+    if ! timeout --kill-after=5 "${LIMIT:-120}" "${prefix[@]}" "${@:4}" </dev/null >"$run.out" 2>"$run.log"; then
+        echo "FAIL  $name ($tool, round $round): see $run.*"
+        # Some machines refuse a peer, which says nothing about streamsan.
+        [[ $tool != alone && $tool != streamsan ]] || failed=1
+        return
+    fi
+    awk -v name="$name" -v tool="$tool" -v round="$round" -v began="$began" -v ended="$EPOCHREALTIME" '
+        /^[a-z]+ [0-9.]+$/ { print $1, tool, round, $2 }
+        END { if (name ~ /start$/) print name, tool, round, ended - began }' "$run.out" >>"$results/samples"
+}
+
+# alternate NAME PEERS COMMAND...
+alternate() {
+    local name=$1 peers round tool tools
+    read -ra peers <<<"$2"
+    for ((round = 1; round <= rounds; round++)); do
+        if ((round % 2)); then tools=(alone streamsan); else tools=(streamsan alone); fi
+        ((round > peer_rounds)) || tools+=("${peers[@]}")
+        for tool in "${tools[@]}"; do measure "$name" "$tool" "$round" "${@:3}"; done
+    done
+}
+
+# compare_compiled NAME PROGRAM [WORKLOAD...]
+compare_compiled() {
+    if [[ -z $NVCC ]]; then
+        echo "skip  $1: requires nvcc"
+        return
+    fi
+    build_programs "$BUILD/bench/$2"
+    alternate "$1" "$memcheck" "$BUILD/bench/$2" "${@:3}"
+}
+
+compare_torch() {
+    if ! has_module torch 2>/dev/null; then
+        echo "skip  torch: requires PyTorch"
+        return
+    fi
+    # An installation without bytecode compiles thousands of modules at each start, and a first import reads them from
+    # disk. Neither belongs in a round.
+    unset PYTHONDONTWRITEBYTECODE
+    export PYTHONPYCACHEPREFIX=$BUILD/bench/bytecode
+    "${PYTHON:-python3}" -c 'import torch._dynamo'
+    alternate torch-start "$memcheck csan" "${PYTHON:-python3}" tests/bench/transformer.py
+}
+
+summarise() {
+    local card
+    card=$(nvidia-smi --query-gpu=name,driver_version --format=csv,noheader | sed -n '1s/,/, driver/p')
+    awk -v goals="$GOALS" -f tests/bench/summary.awk "$results/samples"
+    echo "measured in $SECONDS s on $card; the samples are in $results"
+}
+
+for workload in $workloads; do
+    [[ " $GOALS" == *" $workload="* ]] || die "no workload '$workload': tests/bench/README.md lists them"
+done
+[[ $rounds =~ ^[1-9][0-9]*$ && $peer_rounds =~ ^(0|[1-9][0-9]*)$ ]] || die "ROUNDS is from 1 up, PEER_ROUNDS from 0 up"
+if ! has_gpu; then
+    echo "skip  every workload: nvidia-smi finds no GPU"
+    exit 0
+fi
+command -v "$STREAMSAN" >/dev/null || die "cannot run $STREAMSAN"
+memcheck=memcheck
+if ! has_program compute-sanitizer >/dev/null; then
+    echo "skip  memcheck: requires compute-sanitizer"
+    memcheck=
+fi
+
+rm -rf "$results"
+mkdir -p "$results"
+touch "$results/samples"
+trap summarise EXIT # a run that is cut short still shows what it measured
+# Workloads share a process, to save its start. The lightest go first, so that none inherits a backlog of records.
+mapfile -t names < <(chosen long graph tiny threads)
+((${#names[@]} == 0)) || compare_compiled launches launches "${names[@]}"
+mapfile -t names < <(chosen staged resident)
+((${#names[@]} == 0)) || compare_compiled pipeline pinned-pipeline "${names[@]}"
+! chosen start >/dev/null || compare_compiled start launches
+! chosen torch torch-start >/dev/null || compare_torch
+((failed == 0))

@@ -1,0 +1,48 @@
+# Turns "WORKLOAD TOOL ROUND VALUE" lines into a table of medians and ranges. Each value is set against the run alone
+# of its own round: as a difference of seconds for a start-up, else as a ratio. `goals` holds WORKLOAD=GOAL words.
+
+# Also sets `median`.
+function spread(values, count, format,    i, j, held) {
+    for (i = 2; i <= count; i++)
+        for (j = i; j > 1 && values[j - 1] > values[j]; j--) {
+            held = values[j]; values[j] = values[j - 1]; values[j - 1] = held
+        }
+    median = (values[int((count + 1) / 2)] + values[int(count / 2) + 1]) / 2
+    if (count == 1)
+        return sprintf(format, median)
+    return sprintf(format " (" format " to " format ")", median, values[1], values[count])
+}
+
+function print_row(workload, tool,    is_start, round, count, own, alone, relative, time, cost, goal) {
+    is_start = workload ~ /start$/
+    for (round = 1; (workload, tool, round) in value && (workload, "alone", round) in value; round++) {
+        own[++count] = value[workload, tool, round]
+        alone = value[workload, "alone", round]
+        relative[count] = is_start ? own[count] - alone : own[count] / alone
+    }
+    if (!count)
+        return
+    time = spread(own, count, own[1] < 100 ? "%.2f" : "%.0f") (is_start ? " s" : " us")
+    if (tool != "alone")
+        cost = spread(relative, count, is_start ? "%+.2f" : "%.2fx") (is_start ? " s" : "")
+    if (tool == "streamsan")
+        goal = goal_of[workload] (median <= goal_of[workload] + 0 ? ", met" : ", MISSED")
+    printf ROW, tool == "alone" ? workload : "", tool, time, cost, goal
+}
+
+BEGIN {
+    ROW = "%-12s %-10s %-30s %-28s %s\n"
+    for (i = split(goals, words, /[ =]/); i > 0; i -= 2)
+        goal_of[words[i - 1]] = words[i]
+}
+
+!($1 in has_workload) { has_workload[$1]; workloads[++workload_count] = $1 }
+!($2 in has_tool) { has_tool[$2]; tools[++tool_count] = $2 }
+{ value[$1, $2, $3] = $4 + 0 }
+
+END {
+    printf ROW, "workload", "tool", "time: median (range)", "against alone", "goal"
+    for (w = 1; w <= workload_count; w++)
+        for (t = 1; t <= tool_count; t++)
+            print_row(workloads[w], tools[t])
+}
