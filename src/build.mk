@@ -16,4 +16,6 @@ $(COMMAND): $(BUILD)/obj/src/cli/main.o $(STAGES)
 	@echo "  link  $@"
 	@$(CC) $(CFLAGS) $(SANITIZER) $(LDFLAGS) $^ $(COMMAND_LIBS) -pthread -ldl -o $@
 
-$(BUILD)/obj/src/cli/explain.o: man/streamsan-hazards.7
+# These embed a file.
+$(BUILD)/obj/src/report/manual.o: man/streamsan-hazards.7
+$(BUILD)/obj/src/gate/suppressions.o: src/gate/built-in.supp

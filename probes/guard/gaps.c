@@ -20,12 +20,17 @@ static const char *const texts[GAP_LIMIT] = {
 };
 
 static _Atomic uint32_t unsent[GAP_LIMIT];
+static _Atomic bool any_unsent; // this is asked after every driver call
 
 void gaps_count(enum gap gap) {
     unsent[gap]++;
+    any_unsent = true;
 }
 
 __attribute__((destructor)) void gaps_send(void) {
+    if (!any_unsent)
+        return;
+    any_unsent = false;
     for (enum gap gap = 0; gap < GAP_LIMIT; gap++)
         for (uint32_t count = unsent[gap] ? atomic_exchange(&unsent[gap], 0) : 0; count; count--)
             streamsan_emit_text(RECORD_BLIND_SPOT, 0, texts[gap]);

@@ -11,7 +11,6 @@
 #include "guard/lock.h"
 #include "guard/masks.h"
 #include "guard/origin.h"
-#include "order/objects.h"
 #include "shim/shim.h"
 
 static const struct span everywhere = {0, UINTPTR_MAX};
@@ -162,12 +161,11 @@ static void apply_free(const struct memory_record *record) {
         forget_buffer(&buffer);
 }
 
-// Where the context is not known, all buffers go: forgetting too much is safe.
 static void apply_context_end(const struct handle_record *record) {
-    struct context *context = objects_ending_context(&order, record);
+    struct context *context = order_context(&order, record->handle);
     struct buffer buffer;
     for (struct span rest = everywhere; buffers_find(rest, &buffer); rest.start = buffer.bytes.end)
-        if (!context || order_context(&order, buffer.context) == context)
+        if (order_context(&order, buffer.context) == context)
             forget_buffer(&buffer);
     advance_order(&record->head);
 }
@@ -238,6 +236,6 @@ static void on_start(void) {
 }
 
 __attribute__((constructor)) static void listen_to_records(void) {
-    static struct shim_listener listener = {.started = on_start, .record = on_record};
+    static struct shim_listener listener = {.started = on_start, .record = on_record, .driver_left = gaps_send};
     shim_listen(&listener);
 }

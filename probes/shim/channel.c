@@ -4,15 +4,17 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "trace/ring.h"
 
-enum { FULL_PAUSE_NANOSECONDS = 200000, PAUSES_PER_PING = 1000, LISTENER_RECORD_MAX = 1 << 20 };
+enum { PAUSE_NANOSECONDS = 20000, PAUSES_PER_PING = 2000, LISTENER_RECORD_MAX = 1 << 20 };
 
 static struct ring *ring;
 static atomic_bool active;
+static bool lockstep;
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static uint64_t staged, writable_until; // bytes copied in, and the last known end of the free space
 static struct sockaddr_un address;
@@ -66,6 +68,10 @@ bool channel_open(void) {
     if (memory < 0)
         return false;
     address_size = ring_socket_address(name, &address);
+    const char *stepping = getenv(RING_LOCKSTEP_VARIABLE);
+    lockstep = stepping;
+    if (stepping && strcmp(stepping, "wait") == 0)
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     void *mapping = ftruncate(memory, sizeof *ring) == 0
                         ? mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memory, 0)
                         : MAP_FAILED;
@@ -102,27 +108,29 @@ static bool command_is_gone(void) {
     return connection < 0 && errno == ECONNREFUSED;
 }
 
+// Returns how far the command's counter has got: at least to `wanted`, unless the command is gone.
 // A thread cancelled here would keep the lock.
-static void wait_for_room(void) {
+static uint64_t wait_for_command(_Atomic uint64_t *counter, uint64_t wanted) {
     int cancellable;
+    uint64_t reached;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     atomic_store_explicit(&ring->written, staged, memory_order_release);
-    for (unsigned pauses = 1; active; pauses++) {
-        writable_until = atomic_load_explicit(&ring->read, memory_order_acquire) + RING_CAPACITY;
-        if (writable_until > staged)
-            break;
+    for (unsigned pauses = 1; (reached = atomic_load_explicit(counter, memory_order_acquire)) < wanted && active;
+         pauses++) {
         if (ring->abandoned || (pauses % PAUSES_PER_PING == 0 && command_is_gone()))
             active = false;
-        nanosleep(&(struct timespec){.tv_nsec = FULL_PAUSE_NANOSECONDS}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
     }
     pthread_setcancelstate(cancellable, NULL);
+    return reached;
 }
 
 static void stage(const void *bytes, size_t size) {
     const unsigned char *next = bytes;
     while (size && streamsan_active()) {
         if (staged == writable_until)
-            wait_for_room();
+            writable_until =
+                wait_for_command(&ring->read, staged < RING_CAPACITY ? 0 : staged - RING_CAPACITY + 1) + RING_CAPACITY;
         size_t offset = staged % RING_CAPACITY, part = size;
         part = part < writable_until - staged ? part : writable_until - staged;
         part = part < RING_CAPACITY - offset ? part : RING_CAPACITY - offset;
@@ -160,8 +168,10 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
     stage(tail, tail_size);
     stage(padding, fixed->size - fixed_size - tail_size);
     atomic_store_explicit(&ring->written, staged, memory_order_release);
-    if (listeners && record_has_call(fixed))
+    if (listeners && (record_has_call(fixed) || fixed->type == RECORD_CONTEXT))
         tell_listeners(fixed, fixed_size, tail, tail_size);
+    if (lockstep && record_has_call(fixed))
+        wait_for_command(&ring->judged, staged);
     pthread_mutex_unlock(&lock);
     emitting = false;
     errno = saved_errno;

@@ -106,6 +106,9 @@ void streamsan_driver_entered(void) {
 
 void streamsan_driver_left(void) {
     driver_depth--;
+    for (struct shim_listener *listener = listeners; listener; listener = listener->next)
+        if (listener->driver_left)
+            listener->driver_left();
 }
 
 bool shim_in_driver(void) {

@@ -43,7 +43,8 @@ bool shim_in_driver(void);
 // For the shim's own parts, from their constructors.
 struct shim_listener {
     void (*started)(void);                         // the channel has opened
-    void (*record)(const struct record *complete); // each call record, in the trace's order, under the channel's lock
+    void (*record)(const struct record *complete); // each call and context, in order, under the channel's lock
+    void (*driver_left)(void);                     // with no lock held
     struct shim_listener *next;
 };
 void shim_listen(struct shim_listener *listener);

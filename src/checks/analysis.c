@@ -35,16 +35,6 @@ static void read_strings(string_list *list, struct strings *strings, uint32_t co
     }
 }
 
-static void free_strings(string_list *list) {
-    ARRAY_EACH (string, *list)
-        free(*string);
-    ARRAY_FREE(*list);
-}
-
-static void take_in_order(void *checks, const struct record *record) {
-    process_take(&((struct checks *)checks)->process, record);
-}
-
 static void end_process(struct analysis *analysis, struct analysed_process *process, bool timed_out) {
     late_queue_flush(&process->queue);
     checks_finish(process->checks, timed_out);
@@ -65,25 +55,75 @@ static void start_process(struct analysis *analysis, const struct process_record
                                           .next = analysis->identities};
     read_strings(&identity->arguments, &strings, record->argument_count);
     analysis->identities = identity;
-    analysis->coverage.processes++;
+    identity->directory = alloc_string(analysis->directory ? analysis->directory : "");
+    struct confirmation *confirmation = &analysis->confirmation;
+    struct pass *pass = !analysis->confirming ? NULL
+                        : confirmation->rerun ? &confirmation->second
+                                              : &confirmation->first;
+    struct coverage *coverage = pass ? &pass->coverage : &analysis->coverage;
+    coverage->processes++;
 
     struct analysed_process *process = analysis->current = NEW(struct analysed_process);
     process->id = analysis->current_id;
-    process->checks = checks_create(process->id, identity, &analysis->findings, &analysis->coverage, analysis->options,
-                                    analysis->frames);
-    process->queue = (struct late_queue){.take = take_in_order, .self = process->checks};
+    process->checks = checks_create(process->id, identity, pass ? &pass->findings : &analysis->findings, coverage,
+                                    analysis->options, analysis->frames);
+    process->checks->pass = pass;
+    process->queue = (struct late_queue){.take = checks_take, .self = process->checks};
     TABLE_ADD(analysis->processes, id, process);
 }
 
-void analysis_end_run(struct analysis *analysis) {
+static void end_processes(struct analysis *analysis) {
     HASH_EACH (process, analysis->processes)
         end_process(analysis, process, false);
+}
+
+static void distrust_rerun(struct analysis *analysis, const char *reason) {
+    if (!analysis->confirmation.difference)
+        analysis->confirmation.difference = alloc_string(reason);
+}
+
+void analysis_end_run(struct analysis *analysis) {
+    end_processes(analysis);
+    if (!analysis->confirming)
+        return;
+    if (analysis->confirmation.rerun && !analysis->run_ended)
+        distrust_rerun(analysis, "the second run's trace is cut short");
+    char *outcome = confirmation_conclude(&analysis->confirmation, &analysis->findings, &analysis->coverage);
+    if (outcome)
+        ARRAY_PUSH(analysis->remarks, outcome);
+    analysis->confirming = false;
+}
+
+static void take_run(struct analysis *analysis, const struct text_record *record) {
+    struct strings strings = record_strings(&record->head);
+    string_list arguments = {0};
+    analysis_end_run(analysis);
+    read_strings(&arguments, &strings, record->count);
+    if (analysis->arguments.count)
+        string_list_free(&arguments);
+    else
+        analysis->arguments = arguments;
+    free(analysis->directory);
+    analysis->directory = alloc_string(strings_next(&strings));
+    analysis->confirming = record->id & RUN_CONFIRMS;
+    analysis->recorded |= (record->id & RUN_RECORDED) != 0;
+    analysis->run_ended = false;
+}
+
+// The first run stands by itself, so the second one's troubles only leave its guesses unsettled.
+static void take_problem(struct analysis *analysis, const char *problem) {
+    if (analysis->confirmation.rerun)
+        distrust_rerun(analysis, problem);
+    else
+        analysis_problem(analysis, "%s", problem);
 }
 
 static void take_run_end(struct analysis *analysis, const struct end_record *end) {
     analysis->exit_status = analysis->exit_status ? analysis->exit_status : end->exit_status;
     analysis->timed_out |= (end->flags & END_TIMED_OUT) != 0;
-    analysis->not_started |= (end->flags & END_NOT_STARTED) != 0;
+    analysis->run_ended = true;
+    if (end->flags & END_HALTED)
+        analysis_problem(analysis, "the program was stopped at its first error");
     if (end->flags & END_TIMED_OUT)
         analysis_problem(analysis, "the time limit passed, and the program was ended");
     if (end->flags & END_INTERRUPTED)
@@ -94,12 +134,13 @@ static void take_run_end(struct analysis *analysis, const struct end_record *end
 void analysis_take(void *self, const struct record *record) {
     struct analysis *analysis = self;
     const struct text_record *text = (const struct text_record *)record;
-    struct strings strings;
     switch (record->type) {
     case RECORD_RUN:
-        strings = record_strings(record);
-        if (!analysis->arguments.count)
-            read_strings(&analysis->arguments, &strings, text->count);
+        take_run(analysis, text);
+        break;
+    case RECORD_RERUN:
+        end_processes(analysis);
+        analysis->confirmation.rerun = analysis->confirming;
         break;
     case RECORD_RUN_END:
         take_run_end(analysis, (const struct end_record *)record);
@@ -109,7 +150,7 @@ void analysis_take(void *self, const struct record *record) {
         analysis->current = TABLE_FIND(analysis->processes, text->id);
         break;
     case RECORD_PROBLEM:
-        analysis_problem(analysis, "%s", record_string(record));
+        take_problem(analysis, record_string(record));
         break;
     case RECORD_PROCESS:
         if (!analysis->current)
@@ -161,11 +202,14 @@ void analysis_free(struct analysis *analysis) {
     analysis_end_run(analysis);
     findings_free(&analysis->findings);
     coverage_free(&analysis->coverage);
-    free_strings(&analysis->arguments);
-    free_strings(&analysis->problems);
+    string_list_free(&analysis->arguments);
+    string_list_free(&analysis->problems);
+    string_list_free(&analysis->remarks);
+    free(analysis->directory);
     for (struct process_identity *identity; (identity = analysis->identities); free(identity)) {
         analysis->identities = identity->next;
-        free_strings(&identity->arguments);
+        string_list_free(&identity->arguments);
         free(identity->host);
+        free(identity->directory);
     }
 }

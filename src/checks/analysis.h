@@ -11,9 +11,15 @@ struct analysis {
     struct coverage coverage;
     string_list arguments; // of the first run
     int exit_status;       // the first that is not 0
-    bool timed_out, not_started;
+    bool timed_out;
+    bool recorded;        // some trace is one of a suite's, made by --record
     string_list problems; // why the result is incomplete
 
+    string_list remarks; // on how it was reached
+
+    char *directory; // of the run in hand
+    bool confirming, run_ended;
+    struct confirmation confirmation;
     struct process_identity *identities;
     struct analysed_process *processes, *current;
     uint32_t current_id;

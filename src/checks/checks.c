@@ -12,6 +12,8 @@ static void on_record(struct observer *observer, const struct record *record, co
         races_note_wait(checks, record_call(record), step);
     else if (record->type == RECORD_TRANSFER)
         copies_check_pageable(checks, (const struct transfer_record *)record, step);
+    else if (record->type == RECORD_STREAM_NAME)
+        stream_names_take(checks, (const struct handle_record *)record);
     if (checks->options.default_stream)
         default_stream_check(checks, record, step);
     conflicts_record(checks, record);
@@ -23,6 +25,7 @@ static void on_record(struct observer *observer, const struct record *record, co
 static void on_operation(struct observer *observer, struct operation *operation, const access_list *accesses) {
     captures_note(checks_of(observer), 0, operation, accesses);
     codelets_note(checks_of(observer), operation);
+    tallies_note(checks_of(observer), operation);
     hangs_note(checks_of(observer), operation);
 }
 
@@ -54,17 +57,29 @@ struct checks *checks_create(uint32_t process_id, const struct process_identity 
     checks->identity = identity;
     checks->options = options;
     process_init(&checks->process, process_id, &checks->observer, coverage, frames);
+    checks->strict = options.strict_threads ? threads_create(checks) : NULL;
     return checks;
+}
+
+void checks_take(void *self, const struct record *record) {
+    struct checks *checks = self;
+    process_take(&checks->process, record);
+    if (checks->strict)
+        threads_take(checks->strict, record);
 }
 
 void checks_finish(struct checks *checks, bool timed_out) {
     process_end(&checks->process);
     conflicts_finish(checks);
+    if (checks->strict)
+        threads_finish(checks->strict);
     captures_finish(checks);
     codelets_discard(checks);
     if (timed_out)
         hangs_report(checks);
     hangs_discard(checks);
+    tallies_finish(checks);
+    stream_names_discard(checks);
     free(checks->waits);
     process_free(&checks->process);
     free(checks);

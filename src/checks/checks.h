@@ -1,18 +1,19 @@
 // The checks of one process: the model's observer. Each file beside this one judges and words one family of findings.
 #pragma once
 
-#include "checks/finding.h"
-#include "model/process.h"
+#include "checks/confirmation.h"
+#include "model/observer.h"
 
 struct check_options {
     bool default_stream; // report every use of the legacy stream
+    bool strict_threads;
 };
 
 enum { REMEMBERED_WAITS = 1024, RECENT_PER_LANE = 3 };
 
-// The latest wait of one stream for another, for explanations.
-struct stream_wait {
-    uint32_t waiter, source; // stream numbers
+// A wait for an event, and the record that goes with it, for explanations.
+struct event_pair {
+    uint32_t waiter, recorder; // stream numbers
     struct call wait, record;
     uint64_t record_tick;
 };
@@ -25,7 +26,11 @@ struct checks {
     struct check_options options;
 
     ARRAY(struct held_conflict) held;
-    struct stream_wait *waits; // REMEMBERED_WAITS of them, by hash
+    struct event_pair *waits; // the latest of one stream for another: REMEMBERED_WAITS of them, by hash
+    struct stream_name *stream_names;
+    struct strict_model *strict;
+    struct pass *pass; // under --confirm
+    struct launch_count *launch_counts;
     ARRAY(struct codelet_scope) codelets;
     ARRAY(struct open_capture) captures;
     ARRAY(struct wait_record) blocked; // the calls that threads are in
@@ -34,6 +39,7 @@ struct checks {
 
 struct checks *checks_create(uint32_t process_id, const struct process_identity *identity, struct findings *findings,
                              struct coverage *coverage, struct check_options options, struct frame_source frames);
+void checks_take(void *checks, const struct record *record);
 // Reports what was still held, and frees the checks with their model.
 void checks_finish(struct checks *checks, bool timed_out);
 
@@ -79,6 +85,18 @@ void captures_finish(struct checks *checks);
 void codelets_record(struct checks *checks, const struct record *record);
 void codelets_note(struct checks *checks, struct operation *operation);
 void codelets_discard(struct checks *checks);
+// threads.c
+struct strict_model *threads_create(struct checks *checks);
+void threads_take(struct strict_model *model, const struct record *record);
+void threads_finish(struct strict_model *model);
+// tallies.c
+void tallies_note(struct checks *checks, const struct operation *operation);
+void tallies_question(struct checks *checks, const struct party *party);
+void tallies_finish(struct checks *checks);
+// stream_names.c
+void stream_names_take(struct checks *checks, const struct handle_record *record);
+const char *stream_names_find(const struct checks *checks, uint32_t number); // or NULL
+void stream_names_discard(struct checks *checks);
 // hangs.c
 void hangs_record(struct checks *checks, const struct record *record);
 void hangs_note(struct checks *checks, struct operation *operation);

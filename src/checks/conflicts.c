@@ -40,7 +40,11 @@ static const char *doubt_of(const struct held_conflict *held) {
 }
 
 static struct verdict verdict_of(const struct held_conflict *held) {
-    struct verdict verdict = {SEVERITY_NOTE, NULL, held->count, held->relaunched};
+    struct verdict verdict = {
+        SEVERITY_NOTE,
+        "Today's drivers order them all the same, because a free or a copy of pageable or managed "
+        "memory blocks the host, but CUDA does not promise that",
+        held->count, held->relaunched};
     if (held->conflict.known < GRADE_PRACTICAL) {
         verdict.doubt = doubt_of(held);
         verdict.severity = verdict.doubt ? SEVERITY_WARNING : SEVERITY_ERROR;
@@ -113,7 +117,11 @@ static bool merge_repeat(struct checks *checks, const struct conflict *conflict)
 
 void conflicts_take(struct checks *checks, const struct conflict *conflict) {
     struct held_conflict held = {*conflict, .count = 1};
-    if (is_harmless(conflict) || settle(checks, &held, false) || merge_repeat(checks, conflict))
+    if (is_harmless(conflict))
+        return;
+    tallies_question(checks, &conflict->earlier);
+    tallies_question(checks, &conflict->later);
+    if (settle(checks, &held, false) || merge_repeat(checks, conflict))
         return;
     if (checks->held.count < HELD_MAX) {
         conflict_keep(conflict);

@@ -32,8 +32,12 @@ void events_report_race(struct checks *checks, const struct conflict *conflict, 
         return;
     finding->message = alloc_format("an event is used before its record, so %s races with %s",
                                     phrase_noun(checks, conflict->later.operation).text,
-                                    phrase_noun(checks, conflict->earlier.operation).text);
+                                    phrase_other(checks, conflict->earlier.operation, conflict->later.operation).text);
     cite_race(checks, finding, conflict);
+    finding->primary = 0;
+    draw_race(
+        checks, finding, conflict,
+        &(struct event_pair){gap->stream.number, gap->resolver_stream.number, gap->call, .record = gap->resolver});
 }
 
 // With no race behind it, only the host's question about another thread's event is suspect.

@@ -1,10 +1,33 @@
 #include "checks/finding.h"
 
+#include <strings.h>
+
 #include "base/text.h"
 
 #define NAME_KIND(symbol, name) name,
 const char *const finding_kind_names[FINDING_KIND_LIMIT] = {FINDING_KINDS(NAME_KIND)};
 const char *const severity_names[SEVERITY_LIMIT] = {"note", "warning", "error"};
+
+static size_t index_of(const char *name, const char *const *names, size_t count) {
+    size_t index = 0;
+    while (index < count && strcasecmp(name, names[index]) != 0)
+        index++;
+    return index;
+}
+
+enum finding_kind finding_kind_named(const char *name) {
+    return index_of(name, finding_kind_names, FINDING_KIND_LIMIT);
+}
+
+enum severity severity_named(const char *name) {
+    return index_of(name, severity_names, SEVERITY_LIMIT);
+}
+
+void string_list_free(string_list *list) {
+    ARRAY_EACH (string, *list)
+        free(*string);
+    ARRAY_FREE(*list);
+}
 
 static void clear_wording(struct finding *finding) {
     ARRAY_EACH (citation, finding->citations) {
@@ -16,6 +39,9 @@ static void clear_wording(struct finding *finding) {
         stack_release(citation->stack);
     }
     ARRAY_FREE(finding->citations);
+    string_list_free(&finding->diagram);
+    string_list_free(&finding->guessed_kernels);
+    finding->primary = 0;
     char **strings[] = {&finding->message, &finding->memory, &finding->why, &finding->fix};
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         free(*strings[i]);
@@ -38,6 +64,8 @@ struct finding *findings_count(struct findings *findings, uint64_t key, enum fin
         finding->kind = kind;
         finding->severity = severity;
         finding->shown_count = 0;
+        finding->standing = STANDING_UNJUDGED;
+        findings->unjudged++;
         findings->unshown++;
     }
     return finding;
@@ -46,6 +74,28 @@ struct finding *findings_count(struct findings *findings, uint64_t key, enum fin
 static void finding_free(struct finding *finding) {
     clear_wording(finding);
     free(finding);
+}
+
+void findings_remove(struct findings *findings, struct finding *finding) {
+    HASH_DEL(findings->table, finding);
+    finding_free(finding);
+}
+
+void findings_move(struct findings *to, struct findings *from, struct finding *finding) {
+    struct finding *twin = TABLE_FIND(to->table, finding->key);
+    if (twin && twin->severity >= finding->severity) {
+        twin->count += finding->count;
+        findings_remove(from, finding);
+        return;
+    }
+    if (twin) {
+        finding->count += twin->count;
+        findings_remove(to, twin);
+    }
+    HASH_DEL(from->table, finding);
+    TABLE_ADD(to->table, key, finding);
+    to->unjudged++;
+    to->unshown++;
 }
 
 void findings_free(struct findings *findings) {

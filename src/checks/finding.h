@@ -31,10 +31,20 @@ enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_LIMIT 
 extern const char *const finding_kind_names[FINDING_KIND_LIMIT];
 extern const char *const severity_names[SEVERITY_LIMIT];
 
+// These ignore letter case, and give the LIMIT for an unknown name.
+enum finding_kind finding_kind_named(const char *name);
+enum severity severity_named(const char *name);
+
+enum { REPORT_VERSION = 1 }; // of the JSON
+
+enum standing { STANDING_UNJUDGED, STANDING_NEW, STANDING_IN_BASELINE, STANDING_SUPPRESSED };
+
 typedef ARRAY(char *) string_list;
+void string_list_free(string_list *list);
 
 struct process_identity {
     char *host;
+    char *directory; // the run's, relative to the top of its repository
     string_list arguments;
     int pid, rank, ranks;
     uint64_t job;
@@ -60,20 +70,27 @@ struct finding {
     uint64_t blocked; // nanoseconds that the host spent in the calls, where that is the point
     char *message, *memory, *why, *fix;
     ARRAY(struct citation) citations;
+    size_t primary; // the citation beside which the fix goes
+    string_list diagram;
+    string_list guessed_kernels; // mangled names of those whose accesses in it are guesses
     const struct process_identity *process;
+    enum standing standing;
     uint64_t shown_count; // when the text report last printed it; 0 if it has not
     UT_hash_handle hh;
 };
 
 struct findings {
     struct finding *table; // in the order found
-    size_t unshown;
+    size_t unjudged, unshown;
 };
 
 // Counts `count` sightings. Returns the finding, and sets `fresh` if it is new or graver than before:
 // it is then empty, and the caller must word it.
 struct finding *findings_count(struct findings *findings, uint64_t key, enum finding_kind kind, enum severity severity,
                                uint64_t count, bool *fresh);
+void findings_remove(struct findings *findings, struct finding *finding);
+// Merges it with its twin in `to`, if there is one.
+void findings_move(struct findings *to, struct findings *from, struct finding *finding);
 void findings_free(struct findings *findings);
 
 // The same whichever site comes first.

@@ -36,6 +36,7 @@ void graphs_report_hazard(struct checks *checks, const struct graph_hazard *haza
         return;
     cite_call(checks, finding, words[hazard->kind].earlier, &earlier->call, &earlier->stream);
     cite_call(checks, finding, words[hazard->kind].later, &later->call, &later->stream);
+    finding->primary = 1;
     if (hazard->allocation) {
         struct text memory = {0};
         cite_call(checks, finding, "allocated in the graph", &hazard->allocation->call, NULL);

@@ -1,7 +1,7 @@
 // Words races: between streams, with the host, inside a graph and between its launches.
 #include "checks/wording.h"
 
-static struct stream_wait *wait_slot(struct checks *checks, uint32_t waiter, uint32_t source) {
+static struct event_pair *wait_slot(struct checks *checks, uint32_t waiter, uint32_t source) {
     if (!checks->waits)
         checks->waits = alloc_zeroed(REMEMBERED_WAITS * sizeof *checks->waits);
     return &checks->waits[(hash_word(hash_word(0, waiter), source) >> 32) % REMEMBERED_WAITS];
@@ -12,13 +12,22 @@ void races_note_wait(struct checks *checks, const struct call *call, const struc
         return;
     uint32_t waiter = step->stream->label.number, source = step->event->stream.number;
     *wait_slot(checks, waiter, source) =
-        (struct stream_wait){waiter, source, *call, step->event->call, step->event->point.tick};
+        (struct event_pair){waiter, source, *call, step->event->call, step->event->point.tick};
 }
 
-static const struct stream_wait *wait_of(struct checks *checks, const struct operation *waiter,
-                                         const struct operation *source) {
-    const struct stream_wait *wait = wait_slot(checks, waiter->stream.number, source->stream.number);
-    return wait->waiter == waiter->stream.number && wait->source == source->stream.number ? wait : NULL;
+static const struct event_pair *wait_of(struct checks *checks, const struct operation *waiter,
+                                        const struct operation *source) {
+    const struct event_pair *wait = wait_slot(checks, waiter->stream.number, source->stream.number);
+    return wait->waiter == waiter->stream.number && wait->recorder == source->stream.number ? wait : NULL;
+}
+
+// The wait that a reader would think orders the two, if there is one.
+static const struct event_pair *wait_between(struct checks *checks, const struct operation *earlier,
+                                             const struct operation *later) {
+    if (!earlier->stream.number || !later->stream.number || earlier->stream.number == later->stream.number)
+        return NULL;
+    const struct event_pair *forward = wait_of(checks, later, earlier);
+    return forward && forward->record_tick < earlier->mark.own.tick ? forward : wait_of(checks, earlier, later);
 }
 
 static enum finding_kind kind_of(const struct conflict *conflict, struct verdict verdict) {
@@ -42,23 +51,24 @@ static char *message_of(struct checks *checks, const struct conflict *conflict) 
                                                              : "overwrite";
     const char *doing = unsure ? "using" : earlier->access.mode == ACCESS_READ ? "reading" : "writing";
     return alloc_format("%s may %s %s that %s is still %s", phrase_noun(checks, later->operation).text, does,
-                        size ? phrase_size(size).text : "memory", phrase_noun(checks, earlier->operation).text, doing);
+                        size ? phrase_size(size).text : "memory",
+                        phrase_other(checks, earlier->operation, later->operation).text, doing);
 }
 
 static void explain_streams(struct checks *checks, const struct finding *finding, const struct operation *earlier,
                             const struct operation *later, struct text *why) {
     struct phrase first = phrase_stream(earlier->stream), second = phrase_stream(later->stream);
-    const struct stream_wait *forward = wait_of(checks, later, earlier), *backward = wait_of(checks, earlier, later);
+    const struct event_pair *wait = wait_between(checks, earlier, later);
     if (earlier->returns_early)
         text_add(why, "%s returns before its work is done, and ", phrase_call(checks, &earlier->call).text);
-    if (forward && forward->record_tick < earlier->mark.own.tick)
+    if (wait && wait->waiter == later->stream.number)
         text_add(why, "%s waits for %s (%s), but only for an event recorded (%s) before the work at %s", second.text,
-                 first.text, phrase_place(checks, finding, &forward->wait).text,
-                 phrase_place(checks, finding, &forward->record).text,
+                 first.text, phrase_place(checks, finding, &wait->wait).text,
+                 phrase_place(checks, finding, &wait->record).text,
                  phrase_place(checks, finding, submitting_call(earlier)).text);
-    else if (backward)
+    else if (wait)
         text_add(why, "%s waits for %s (%s), but %s never waits for %s", first.text, second.text,
-                 phrase_place(checks, finding, &backward->wait).text, second.text, first.text);
+                 phrase_place(checks, finding, &wait->wait).text, second.text, first.text);
     else if ((earlier->stream.kind == STREAM_LEGACY && later->stream.kind == STREAM_UNTIED) ||
              (later->stream.kind == STREAM_LEGACY && earlier->stream.kind == STREAM_UNTIED))
         text_add(why, "a non-blocking stream neither waits for the legacy default stream nor holds it up");
@@ -134,8 +144,6 @@ void races_report(struct checks *checks, const struct conflict *conflict, struct
         word_host_race(checks, finding, conflict, &why);
     else
         word_gpu_race(checks, finding, conflict, &why);
-    if (conflict->known >= GRADE_PRACTICAL)
-        verdict.doubt = "Today's drivers order them all the same, because a free or a copy of pageable or managed "
-                        "memory blocks the host, but CUDA does not promise that";
+    draw_race(checks, finding, conflict, wait_between(checks, earlier, later));
     set_why(finding, &why, verdict);
 }

@@ -24,8 +24,14 @@ struct phrase phrase_stream(struct stream_label stream) {
     return phrase_of("stream %" PRIu32 "%s", stream.number, device.text);
 }
 
-struct phrase phrase_stream_full(struct stream_label stream) {
-    return phrase_of("%s%s", phrase_stream(stream).text, stream.kind == STREAM_UNTIED ? " (non-blocking)" : "");
+static char *describe_stream(const struct checks *checks, struct stream_label stream) {
+    const char *name = stream_names_find(checks, stream.number);
+    struct text text = {0};
+    text_add(&text, "%s", phrase_stream(stream).text);
+    if (name)
+        text_add(&text, " \"%s\"", name);
+    text_add(&text, "%s", stream.kind == STREAM_UNTIED ? " (non-blocking)" : "");
+    return text_take(&text);
 }
 
 struct phrase phrase_size(uint64_t bytes) {
@@ -44,8 +50,7 @@ struct phrase phrase_call(struct checks *checks, const struct call *call) {
     return phrase_of("%.*s", (int)(starts_with(name, "cu") ? strcspn(name, "_") : strlen(name)), name);
 }
 
-static struct phrase place_of(const struct stack *stack, const char *known_file) {
-    const struct frame *top = stack_top(stack);
+static struct phrase place_of(const struct frame *top, const char *known_file) {
     if (!top)
         return phrase_of("an unknown place");
     if (top->place.line && known_file && strcmp(known_file, top->file) == 0)
@@ -56,9 +61,30 @@ static struct phrase place_of(const struct stack *stack, const char *known_file)
     return phrase_of("%.*s+%#" PRIx64, name.length, name.start, top->place.offset);
 }
 
+static bool same_line(const struct frame *a, const struct frame *b) {
+    return a->place.line && a->place.line == b->place.line && strcmp(a->file, b->file) == 0;
+}
+
+// Two calls through one wrapper are told apart by the first of their callers that differs.
+static const struct frame *telling_frame(const struct stack *stack, const struct finding *finding) {
+    size_t depth = 0;
+    ARRAY_EACH (citation, finding->citations) {
+        const struct stack *other = citation->stack;
+        size_t shared = 0, most = stack->end - stack->first < other->end - other->first ? stack->end - stack->first
+                                                                                        : other->end - other->first;
+        while (shared < most &&
+               same_line(&stack->frames.items[stack->first + shared], &other->frames.items[other->first + shared]))
+            shared++;
+        if (shared < most && shared > depth && frame_is_users(&stack->frames.items[stack->first + shared]))
+            depth = shared;
+    }
+    return depth ? &stack->frames.items[stack->first + depth] : stack_top(stack);
+}
+
 struct phrase phrase_place(struct checks *checks, const struct finding *finding, const struct call *call) {
+    const struct stack *stack = process_stack(&checks->process, call, NULL);
     const struct frame *first = finding && finding->citations.count ? stack_top(finding->citations.items->stack) : NULL;
-    return place_of(process_stack(&checks->process, call, NULL), first ? first->file : NULL);
+    return place_of(first ? telling_frame(stack, finding) : stack_top(stack), first ? first->file : NULL);
 }
 
 static bool is_cpu(struct checks *checks, const struct operation *operation) {
@@ -81,6 +107,14 @@ struct phrase phrase_noun(struct checks *checks, const struct operation *operati
     return phrase_of("a %s%s", operation->run.number ? "graph's " : "", nouns[operation->kind]);
 }
 
+struct phrase phrase_other(struct checks *checks, const struct operation *operation, const struct operation *first) {
+    struct phrase noun = phrase_noun(checks, operation);
+    bool alike = starts_with(noun.text, "a ") && strcmp(noun.text, phrase_noun(checks, first).text) == 0;
+    return alike && !operation->run.number ? phrase_of("another %s", noun.text + 2)
+           : alike                         ? phrase_of("another %s", noun.text + strlen("a graph's "))
+                                           : noun;
+}
+
 uint64_t site_of_call(struct checks *checks, const struct call *call) {
     return process_stack(&checks->process, call, NULL)->site;
 }
@@ -97,7 +131,7 @@ static struct citation *cite(struct checks *checks, struct finding *finding, str
     if (citation.stack->entry)
         text_add(role, " inside %s", citation.stack->entry);
     if (stream && stream->number) {
-        citation.stream = alloc_string(phrase_stream_full(*stream).text);
+        citation.stream = describe_stream(checks, *stream);
         text_add(role, " on %s", citation.stream);
     }
     citation.role = text_take(role);
@@ -160,6 +194,8 @@ static void cite_without_launch(struct checks *checks, struct finding *finding, 
         text_add(&role, " in a graph");
     struct citation *citation = cite(checks, finding, &role, &operation->call, &operation->stream);
     citation->kernel = operation->kernel && operation->kernel->name ? alloc_string(operation->kernel->name) : NULL;
+    if (access && access->certainty != CERTAINTY_EXACT && operation->kernel && operation->kernel->mangled)
+        ARRAY_PUSH(finding->guessed_kernels, alloc_string(operation->kernel->mangled));
     if (access) {
         citation->access = modes[access->mode];
         citation->evidence = evidence[access->evidence];
@@ -217,7 +253,9 @@ void add_allocation(struct checks *checks, struct text *text, const struct alloc
 
 uint64_t shared_size(const struct conflict *conflict) {
     const struct region *a = &conflict->earlier.access.region, *b = &conflict->later.access.region;
-    if (conflict->earlier.access.open || conflict->later.access.open)
+    // The guard sees where a load or store starts, and not how wide it is.
+    bool by_cpu = conflict->later.operation->kind == OPERATION_HOST && b->width == 1;
+    if (conflict->earlier.access.open || conflict->later.access.open || by_cpu)
         return 0;
     if (region_is_contiguous(a) && region_is_contiguous(b))
         return (region_end(a) < region_end(b) ? region_end(a) : region_end(b)) - conflict->shared;
@@ -231,6 +269,7 @@ void cite_race(struct checks *checks, struct finding *finding, const struct conf
     if (!operation_same_run(earlier->operation, later->operation))
         cite_launch(checks, finding, earlier->operation);
     cite_operation(checks, finding, NULL, later->operation, &later->access);
+    finding->primary = finding->citations.count - 1;
 
     struct text memory = {0};
     uint64_t offset = conflict->shared - allocation->origin, size = shared_size(conflict);

@@ -9,8 +9,7 @@ struct phrase {
     char text[200];
 };
 
-struct phrase phrase_stream(struct stream_label stream);      // "stream 2"
-struct phrase phrase_stream_full(struct stream_label stream); // "stream 2 (non-blocking)"
+struct phrase phrase_stream(struct stream_label stream); // "stream 2"
 struct phrase phrase_size(uint64_t bytes);
 // The function that the user called, such as cudaMemcpyAsync.
 struct phrase phrase_call(struct checks *checks, const struct call *call);
@@ -18,6 +17,9 @@ struct phrase phrase_call(struct checks *checks, const struct call *call);
 struct phrase phrase_place(struct checks *checks, const struct finding *finding, const struct call *call);
 // "a kernel", "a copy", "the CPU"
 struct phrase phrase_noun(struct checks *checks, const struct operation *operation);
+
+// The same, but "another kernel" if `first` is a kernel too.
+struct phrase phrase_other(struct checks *checks, const struct operation *operation, const struct operation *first);
 
 // The call to put a fix beside: the launch, for a node of a graph.
 static inline const struct call *submitting_call(const struct operation *operation) {
@@ -35,6 +37,10 @@ void cite_operation(struct checks *checks, struct finding *finding, const char *
                     const struct access *access);
 // Cites both sides of a race, and says which bytes they share.
 void cite_race(struct checks *checks, struct finding *finding, const struct conflict *conflict);
+
+// `pair` may be NULL.
+void draw_race(struct checks *checks, struct finding *finding, const struct conflict *conflict,
+               const struct event_pair *pair);
 
 // "2 KiB of device memory allocated at pipeline.cu:36"
 void add_allocation(struct checks *checks, struct text *text, const struct allocation *allocation);

@@ -1,13 +1,19 @@
 // streamsan report: analyses saved traces.
 #include <dirent.h>
 #include <errno.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/reporting.h"
+#include "live/session.h"
 #include "trace/file.h"
+
+enum { PROGRESS_BYTES = 1 << 20 };
+static const double PROGRESS_SECONDS = 0.5;
 
 static int is_trace_name(const struct dirent *entry) {
     return ends_with(entry->d_name, ".trace");
@@ -30,21 +36,53 @@ static bool add_traces(string_list *paths, const char *operand) {
     return count > 0;
 }
 
-static int analyse(const struct options *options, const string_list *paths) {
+struct reading {
     struct reporting reporting;
-    reporting_start(&reporting, options);
+    uint64_t done, total; // bytes
+    uint64_t next_look;
+    double shown_at;
+    bool on_terminal, shown;
+};
+
+static void show_progress(struct reading *reading) {
+    double now = seconds_now();
+    reading->next_look = reading->done + PROGRESS_BYTES;
+    if (now - reading->shown_at < PROGRESS_SECONDS || reading->done > reading->total)
+        return;
+    fprintf(stderr, "\rstreamsan: analysing, %3d%%", (int)(100 * (double)reading->done / (double)reading->total));
+    reading->shown_at = now;
+    reading->shown = true;
+}
+
+static void take(void *self, const struct record *record) {
+    struct reading *reading = self;
+    reporting_take(&reading->reporting, record);
+    reading->done += record->size;
+    if (reading->on_terminal && reading->done >= reading->next_look)
+        show_progress(reading);
+}
+
+static int analyse(struct reading *reading, const string_list *paths) {
+    struct analysis *analysis = &reading->reporting.analysis;
+    struct stat status;
+    // A closed pipe or a file size limit must cost that one output, and not the others or the exit status.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    reporting_start(&reading->reporting);
+    ARRAY_EACH (path, *paths)
+        reading->total += stat(*path, &status) == 0 ? (uint64_t)status.st_size : 0;
     ARRAY_EACH (path, *paths) {
-        char *problem = trace_read(*path, reporting_take, &reporting);
-        analysis_end_run(&reporting.analysis);
+        char *problem = trace_read(*path, take, reading);
+        analysis_end_run(analysis);
         if (problem)
-            analysis_problem(&reporting.analysis, "%s: %s", *path, problem);
+            analysis_problem(analysis, "%s: %s", *path, problem);
         free(problem);
     }
-    analysis_check_ranks(&reporting.analysis);
-    reporting_finish(&reporting);
-    int status = reporting_status(&reporting);
-    analysis_free(&reporting.analysis);
-    return status;
+    if (reading->shown)
+        fputs("\r\033[K", stderr);
+    analysis_check_ranks(analysis);
+    reporting_finish(&reading->reporting);
+    return reporting_status(&reading->reporting);
 }
 
 int command_report(const struct options *options) {
@@ -52,8 +90,10 @@ int command_report(const struct options *options) {
     bool usable = true;
     for (char **operand = options->operands; *operand; operand++)
         usable &= add_traces(&paths, *operand);
-    int status = usable && reporting_check_outputs(options, paths.items, paths.count) ? analyse(options, &paths)
-                                                                                      : STATUS_TOOL_FAILED;
+    struct reading reading = {.shown_at = seconds_now(), .on_terminal = isatty(STDERR_FILENO)};
+    usable = usable && reporting_prepare(&reading.reporting, options, paths.items, paths.count);
+    int status = usable ? analyse(&reading, &paths) : STATUS_TOOL_FAILED;
+    reporting_free(&reading.reporting);
     ARRAY_EACH (path, paths)
         free(*path);
     ARRAY_FREE(paths);

@@ -1,10 +1,11 @@
 #include "cli/reporting.h"
 
-#include <signal.h>
-
 #include "base/status.h"
 #include "cli/output.h"
 #include "report/json.h"
+#include "report/junit.h"
+#include "report/sarif.h"
+#include "report/suppressing.h"
 
 static bool clashes(const char *output, const char *other) {
     bool clash = output && other && output_same_file(output, other);
@@ -13,26 +14,40 @@ static bool clashes(const char *output, const char *other) {
     return clash;
 }
 
-bool reporting_check_outputs(const struct options *options, char *const *inputs, size_t input_count) {
-    const char *outputs[] = {options->trace, options->log_file, options->json, options->timeline};
-    for (size_t i = 0; i < COUNT_OF(outputs); i++) {
-        if (outputs[i] && !output_check(outputs[i]))
-            return false;
-        for (size_t j = 0; j < i + input_count; j++)
-            if (clashes(outputs[i], j < i ? outputs[j] : inputs[j - i]))
-                return false;
-    }
-    return true;
+// The JSON may replace the baseline: that is how a baseline is renewed.
+static bool check_output(const struct options *options, enum output which, char *const *inputs, size_t input_count) {
+    const char *path = options->outputs[which];
+    bool good = !path || (output_check(path) && (which == OUTPUT_JSON || !clashes(path, options->baseline)));
+    for (enum output other = 0; good && other < which; other++)
+        good = !clashes(path, options->outputs[other]);
+    for (size_t i = 0; good && i < input_count; i++)
+        good = !clashes(path, inputs[i]);
+    ARRAY_EACH (suppressions, options->suppressions)
+        good = good && !clashes(path, *suppressions);
+    return good;
 }
 
-void reporting_start(struct reporting *reporting, const struct options *options) {
-    // A closed pipe or a file size limit must cost that one output, and not the others or the exit status.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    FILE *log = options->log_file ? output_open(options->log_file) : stderr;
-    *reporting = (struct reporting){options, .text = text_report_to(log ? log : stderr), .output_failed = !log};
-    reporting->analysis.options.default_stream = options->fail_on.kinds[FINDING_DEFAULT_STREAM_USE];
-    reporting->timeline = options->timeline ? timeline_create() : NULL;
+bool reporting_prepare(struct reporting *reporting, const struct options *options, char *const *inputs,
+                       size_t input_count) {
+    *reporting = (struct reporting){options, .gate.policy = options->fail_on};
+    reporting->analysis.options =
+        (struct check_options){options->fail_on.kinds[FINDING_DEFAULT_STREAM_USE], options->strict_threads};
+    struct gate *gate = &reporting->gate;
+    bool good = !options->baseline || all_is_well(baseline_load(&gate->baseline, options->baseline));
+    ARRAY_EACH (path, options->suppressions)
+        good = good && all_is_well(suppressions_load(&gate->suppressions, *path));
+    suppressions_add_built_in(&gate->suppressions);
+    for (enum output which = 0; good && which < OUTPUT_LIMIT; which++)
+        good = check_output(options, which, inputs, input_count);
+    return good;
+}
+
+void reporting_start(struct reporting *reporting) {
+    char *const *outputs = reporting->options->outputs;
+    FILE *log = outputs[OUTPUT_LOG] ? output_open(outputs[OUTPUT_LOG]) : stderr;
+    reporting->text = text_report_to(log ? log : stderr);
+    reporting->output_failed = !log;
+    reporting->timeline = outputs[OUTPUT_TIMELINE] ? timeline_create() : NULL;
 }
 
 void reporting_take(void *self, const struct record *record) {
@@ -42,51 +57,62 @@ void reporting_take(void *self, const struct record *record) {
         timeline_take(reporting->timeline, record);
 }
 
-static void write_timeline(FILE *file, const void *self) {
-    const struct reporting *reporting = self;
-    timeline_write(file, reporting->timeline, &reporting->analysis);
-}
+struct document {
+    const struct reporting *reporting;
+    enum output which;
+};
 
-static void write_json(FILE *file, const void *analysis) {
-    json_report_write(file, analysis);
+static void write_document(FILE *file, const void *self) {
+    const struct document *document = self;
+    const struct analysis *analysis = &document->reporting->analysis;
+    const struct gate *gate = &document->reporting->gate;
+    if (document->which == OUTPUT_JSON)
+        json_report_write(file, analysis, gate);
+    else if (document->which == OUTPUT_SARIF)
+        sarif_write(file, analysis, gate);
+    else if (document->which == OUTPUT_JUNIT)
+        junit_write(file, analysis, gate);
+    else if (document->which == OUTPUT_TIMELINE)
+        timeline_write(file, document->reporting->timeline, analysis);
+    else
+        suppressing_write(file, &analysis->findings);
 }
 
 void reporting_finish(struct reporting *reporting) {
-    const struct options *options = reporting->options;
+    char *const *outputs = reporting->options->outputs;
     struct analysis *analysis = &reporting->analysis;
     if (!analysis_saw_work(analysis) && !analysis->problems.count)
         analysis_problem(analysis, "nothing was checked: CUDA started, but no kernel, copy or memset ran");
-    text_report_finish(&reporting->text, analysis);
+    gate_finish(&reporting->gate, &analysis->findings);
+    text_report_update(&reporting->text, analysis);
+    if (reporting->options->suppressions_in_log)
+        suppressing_write(reporting->text.out, &analysis->findings);
+    text_report_finish(&reporting->text, analysis, &reporting->gate);
     if (reporting->text.out != stderr) {
-        reporting->output_failed |= !output_close(reporting->text.out, options->log_file);
+        reporting->output_failed |= !output_close(reporting->text.out, outputs[OUTPUT_LOG]);
         ARRAY_EACH (problem, analysis->problems)
             complain("%s", *problem);
     }
-    if (options->json)
-        reporting->output_failed |= !output_replace(options->json, write_json, analysis);
-    if (options->timeline) {
-        reporting->output_failed |= !output_replace(options->timeline, write_timeline, reporting);
-        timeline_free(reporting->timeline);
-    }
-}
-
-static bool has_failing_finding(const struct analysis *analysis, const struct failure_policy *policy) {
-    HASH_EACH (finding, analysis->findings.table)
-        if (finding->kind != FINDING_HANG && (policy->severities[finding->severity] || policy->kinds[finding->kind]))
-            return true;
-    HASH_EACH (spot, analysis->coverage.blind_spots)
-        if (spot->count && policy->blind_spots)
-            return true;
-    return false;
+    for (enum output which = OUTPUT_JSON; which < OUTPUT_LIMIT; which++)
+        if (outputs[which])
+            reporting->output_failed |=
+                !output_replace(outputs[which], write_document, &(struct document){reporting, which});
 }
 
 int reporting_status(const struct reporting *reporting) {
     const struct analysis *analysis = &reporting->analysis;
-    if (reporting->options->error_status && has_failing_finding(analysis, &reporting->options->fail_on))
+    if (reporting->options->error_status && gate_is_closed(&reporting->gate, analysis))
         return reporting->options->error_status;
     if (analysis->timed_out)
         return STATUS_TIMED_OUT;
     if (analysis->exit_status)
         return analysis->exit_status;
     return analysis->problems.count || reporting->output_failed ? STATUS_TOOL_FAILED : 0;
+}
+
+void reporting_free(struct reporting *reporting) {
+    if (reporting->timeline)
+        timeline_free(reporting->timeline);
+    analysis_free(&reporting->analysis);
+    gate_free(&reporting->gate);
 }

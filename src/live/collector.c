@@ -149,6 +149,18 @@ bool collector_read(struct collector *collector) {
     return any;
 }
 
+void collector_acknowledge(struct collector *collector) {
+    ARRAY_EACH (client, collector->clients)
+        client->ring->judged = client->ring->read;
+}
+
+pid_t collector_pid_of(const struct collector *collector, pid_t own) {
+    ARRAY_EACH (client, collector->clients)
+        if (client->ring->pid == own)
+            return client->pid;
+    return 0;
+}
+
 void collector_end_exited(struct collector *collector) {
     accept_all(collector);
     for (size_t i = 0; i < collector->clients.count;) {

@@ -20,6 +20,10 @@ struct collector {
 bool collector_open(struct collector *collector, bool every_stack, record_taker *take, void *self);
 // Takes new processes, and reads a portion from each. Returns whether there was anything.
 bool collector_read(struct collector *collector);
+// Lets processes that wait for a verdict go on.
+void collector_acknowledge(struct collector *collector);
+// Our pid for the running process that knows itself as `own`, or 0.
+pid_t collector_pid_of(const struct collector *collector, pid_t own);
 // Reads the last of the processes that have exited.
 void collector_end_exited(struct collector *collector);
 // Reads what is there and ends all processes with these END_ flags. Those that still run go on untraced.

@@ -23,35 +23,53 @@ static bool is_ignored(int number) {
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-// The program starts with the mask and dispositions that we were given.
-static void become_program(char *const *arguments, const sigset_t *mask, bool ignores_children, int report) {
-    if (ignores_children)
-        signal(SIGCHLD, SIG_IGN);
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    execvp(arguments[0], arguments);
-    int cause = errno;
-    _exit(write(report, &cause, sizeof cause) < 0 ? STATUS_TOOL_FAILED : STATUS_NOT_FOUND);
-}
+// What we were started with, which is what the program gets.
+static struct { sigset_t mask, ignored; } inherited;
 
-int target_start(struct target *target, char *const *arguments) {
-    sigset_t watched, original;
+// We must see our children end, and outlive an output that cannot be written.
+static const struct {
+    int number;
+    void (*action)(int);
+} own_actions[] = {{SIGCHLD, SIG_DFL}, {SIGPIPE, SIG_IGN}, {SIGXFSZ, SIG_IGN}};
+
+static int watch_signals(void) {
+    static int descriptor = -1;
+    if (descriptor >= 0)
+        return descriptor;
+    sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         if (!is_ignored(passed_on[i]))
             sigaddset(&watched, passed_on[i]);
-    bool ignores_children = is_ignored(SIGCHLD);
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &watched, &original);
+    sigemptyset(&inherited.ignored);
+    for (size_t i = 0; i < COUNT_OF(own_actions); i++)
+        if (signal(own_actions[i].number, own_actions[i].action) == SIG_IGN)
+            sigaddset(&inherited.ignored, own_actions[i].number);
+    sigprocmask(SIG_BLOCK, &watched, &inherited.mask);
     // Orphans come to us, so that a daemon can be waited for and a time limit can reach it.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    return descriptor = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+}
 
+static void become_program(char *const *arguments, const int *streams, int report) {
+    for (size_t i = 0; i < COUNT_OF(own_actions); i++)
+        signal(own_actions[i].number, sigismember(&inherited.ignored, own_actions[i].number) ? SIG_IGN : SIG_DFL);
+    sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
+    for (int stream = STDIN_FILENO; streams && stream <= STDERR_FILENO; stream++)
+        dup2(streams[stream], stream);
+    execvp(arguments[0], arguments);
+    int cause = errno;
+    _exit(write(report, &cause, sizeof cause) < 0 ? STATUS_TOOL_FAILED : STATUS_NOT_FOUND);
+}
+
+int target_start(struct target *target, char *const *arguments, const int *streams) {
     int report[2], cause = 0;
-    *target = (struct target){.signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK), .has_descendants = true};
+    *target = (struct target){.signals = watch_signals(), .has_descendants = true};
     if (target->signals < 0 || pipe2(report, O_CLOEXEC) != 0 || (target->pid = fork()) < 0)
         return errno;
     if (target->pid == 0)
-        become_program(arguments, &original, ignores_children, report[1]);
+        become_program(arguments, streams, report[1]);
     close(report[1]);
     if (read(report[0], &cause, sizeof cause) != sizeof cause)
         cause = 0;

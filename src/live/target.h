@@ -15,7 +15,8 @@ struct target {
 };
 
 // Returns 0, or the errno that kept the program from starting.
-int target_start(struct target *target, char *const *arguments);
+// `streams` holds descriptors for its input, output and errors, or is NULL for ours.
+int target_start(struct target *target, char *const *arguments, const int *streams);
 // Passes on signals and reaps children. Does not wait.
 void target_update(struct target *target);
 void target_kill_all(struct target *target);

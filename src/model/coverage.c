@@ -1,11 +1,15 @@
 #include "model/coverage.h"
 
-enum { WATCHED_PER_LANE = 8 };
+enum { WATCHED_PER_LANE = 2048 };
+
+struct watched {
+    struct mark mark;
+    const struct kernel *kernel;
+};
 
 struct busy_lane {
     struct mark last;
-    struct mark unknown[WATCHED_PER_LANE]; // its latest kernels with unknown ranges, not counted yet
-    unsigned unknown_count;
+    ARRAY(struct watched) unknown; // its latest kernels with unknown ranges, not counted yet
     bool listed;
 };
 
@@ -18,6 +22,26 @@ struct blind_spot *coverage_blind_spot(struct coverage *coverage, const char *wh
         HASH_ADD_STR(coverage->blind_spots, what, spot);
     }
     return spot;
+}
+
+uint64_t coverage_blind_total(const struct coverage *coverage) {
+    uint64_t total = 0;
+    HASH_EACH (spot, coverage->blind_spots)
+        total += spot->count;
+    return total;
+}
+
+void coverage_add(struct coverage *total, const struct coverage *part) {
+    total->processes += part->processes;
+    total->streams += part->streams;
+    total->kernels += part->kernels;
+    total->copies += part->copies;
+    total->fills += part->fills;
+    total->graph_launches += part->graph_launches;
+    total->kernels_known += part->kernels_known;
+    total->unknown_unordered += part->unknown_unordered;
+    HASH_EACH (spot, part->blind_spots)
+        coverage_blind_spot(total, spot->what)->count += spot->count;
 }
 
 static void blind_spot_free(struct blind_spot *spot) {
@@ -33,31 +57,43 @@ static bool is_beside(const struct lanes *lanes, const struct clock *clock, stru
     return mark_known(lanes, mark) < GRADE_PRACTICAL && !mark_covered(clock, mark);
 }
 
-// Counts the other lanes' unknown kernels that run beside `clock`, and says whether any work does.
-static uint64_t meet_others(struct company *company, const struct lanes *lanes, const struct clock *clock, bool *met) {
-    uint64_t revealed = 0;
-    for (size_t i = 0; i < company->busy.count;) {
+// Reveals the other lanes' unknown kernels that run beside `clock`, and returns whether any work does.
+static bool meet_others(struct company *company, const struct lanes *lanes, const struct clock *clock) {
+    bool met = false;
+    for (size_t i = 0; i < company->busy.count && (!met || company->uncounted);) {
         struct busy_lane *lane = &company->lanes.items[company->busy.items[i]];
         if (mark_known(lanes, lane->last) >= GRADE_PRACTICAL) {
-            company->uncounted -= lane->unknown_count;
-            lane->unknown_count = 0;
+            company->uncounted -= lane->unknown.count;
+            lane->unknown.count = 0;
             lane->listed = false;
             ARRAY_SWAP_OUT(company->busy, i);
             continue;
         }
-        *met |= !mark_covered(clock, lane->last);
-        for (; lane->unknown_count && is_beside(lanes, clock, lane->unknown[lane->unknown_count - 1]); revealed++)
-            lane->unknown_count--;
+        met |= !mark_covered(clock, lane->last);
+        while (lane->unknown.count && is_beside(lanes, clock, lane->unknown.items[lane->unknown.count - 1].mark)) {
+            ARRAY_PUSH(company->revealed, lane->unknown.items[--lane->unknown.count].kernel);
+            company->uncounted--;
+        }
         i++;
     }
-    company->uncounted -= revealed;
-    return revealed;
+    return met;
+}
+
+static void watch(struct company *company, struct busy_lane *lane, const struct operation *operation) {
+    if (lane->unknown.count == WATCHED_PER_LANE) {
+        lane->unknown.count /= 2;
+        company->uncounted -= lane->unknown.count;
+        memcpy(lane->unknown.items, lane->unknown.items + lane->unknown.count,
+               lane->unknown.count * sizeof(struct watched));
+    }
+    ARRAY_PUSH(lane->unknown, (struct watched){operation->mark, operation->kernel});
+    company->uncounted++;
 }
 
 uint64_t company_add(struct company *company, const struct lanes *lanes, const struct operation *operation,
                      const struct clock *clock) {
-    bool met = false;
-    uint64_t revealed = operation->ranges_unknown || company->uncounted ? meet_others(company, lanes, clock, &met) : 0;
+    company->revealed.count = 0;
+    bool met = (operation->ranges_unknown || company->uncounted) && meet_others(company, lanes, clock);
     uint32_t index = operation->mark.own.lane;
     while (company->lanes.count <= index)
         ARRAY_PUSH(company->lanes, (struct busy_lane){0});
@@ -66,18 +102,17 @@ uint64_t company_add(struct company *company, const struct lanes *lanes, const s
         ARRAY_PUSH(company->busy, index);
     lane->listed = true;
     lane->last = operation->mark;
-    if (!operation->ranges_unknown || met)
-        return revealed + operation->ranges_unknown;
-    if (lane->unknown_count == WATCHED_PER_LANE) {
-        memmove(lane->unknown, lane->unknown + 1, --lane->unknown_count * sizeof *lane->unknown);
-        company->uncounted--;
-    }
-    lane->unknown[lane->unknown_count++] = operation->mark;
-    company->uncounted++;
-    return revealed;
+    if (operation->ranges_unknown && met)
+        ARRAY_PUSH(company->revealed, operation->kernel);
+    else if (operation->ranges_unknown)
+        watch(company, lane, operation);
+    return company->revealed.count;
 }
 
 void company_free(struct company *company) {
+    ARRAY_EACH (lane, company->lanes)
+        ARRAY_FREE(lane->unknown);
     ARRAY_FREE(company->lanes);
     ARRAY_FREE(company->busy);
+    ARRAY_FREE(company->revealed);
 }

@@ -20,6 +20,8 @@ struct coverage {
 
 // The entry stays valid until coverage_free.
 struct blind_spot *coverage_blind_spot(struct coverage *coverage, const char *what);
+uint64_t coverage_blind_total(const struct coverage *coverage);
+void coverage_add(struct coverage *total, const struct coverage *part);
 void coverage_free(struct coverage *coverage);
 
 // Watches one process for kernels with unknown ranges that run beside other work.
@@ -27,6 +29,7 @@ struct company {
     ARRAY(struct busy_lane) lanes;
     ARRAY(uint32_t) busy;
     size_t uncounted;
+    ARRAY(const struct kernel *) revealed; // by the latest operation
 };
 
 // Returns how many such kernels this operation reveals, itself included.

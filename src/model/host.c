@@ -78,11 +78,11 @@ static void end_lasting(struct process *process, uint64_t token) {
 }
 
 static void take_access(struct process *process, const struct host_access_record *record) {
-    static const struct clock nothing;
+    const struct clock *known = order_thread_knows(&process->order, record->call.thread);
     struct operation *operation = operation_create(OPERATION_HOST, &record->call);
     if (record->token)
         operation->mark.own = operation->mark.whole = advance_lasting(process, record->token);
-    operation->gaps = gaps_followed(process, &nothing);
+    operation->gaps = gaps_followed(process, known);
     process->accesses.count = 0;
     memory_resolve(&process->memory,
                    (struct access){record->region, .argument = -1,
@@ -93,8 +93,8 @@ static void take_access(struct process *process, const struct host_access_record
     for (size_t i = process->accesses.count; i-- > 0;)
         if (process->accesses.items[i].allocation->death)
             ARRAY_SWAP_OUT(process->accesses, i);
-    lifetimes_check_uses(process, operation, &nothing);
-    history_add(&process->history, operation, &process->accesses, (struct predecessors){.clock = &nothing}, false);
+    lifetimes_check_uses(process, operation, known);
+    history_add(&process->history, operation, &process->accesses, (struct predecessors){.clock = known}, false);
     ARRAY_EACH (conflict, process->history.conflicts) {
         conflict->behind_host_function = waits_for_any_function(&process->host, conflict->earlier.operation);
         if (!waits_for_own_function(&process->host, conflict))

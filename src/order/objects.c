@@ -131,15 +131,6 @@ static void define_context(struct order *order, const struct context_record *rec
         context->kind = record->kind == CONTEXT_PRIMARY ? CONTEXT_PRIMARY : CONTEXT_GREEN;
 }
 
-struct context *objects_ending_context(struct order *order, const struct handle_record *record) {
-    if (!(record->call.flags & CONTEXT_END_OF_DEVICE))
-        return order_context(order, record->handle);
-    HASH_EACH (context, order->contexts)
-        if (context->kind == CONTEXT_PRIMARY && context->device == record->handle)
-            return context;
-    return NULL;
-}
-
 // No wait is promised, but nothing of a context runs once it is gone. Its handle may return as a fresh context.
 static void end_context(struct order *order, struct context *context) {
     HASH_EACH (part, order->contexts)
@@ -156,14 +147,12 @@ static void end_context(struct order *order, struct context *context) {
 }
 
 void objects_apply(struct order *order, const struct record *record) {
-    struct context *context;
     switch (record->type) {
     case RECORD_CONTEXT:
         define_context(order, (const struct context_record *)record);
         break;
     case RECORD_CONTEXT_END:
-        if ((context = objects_ending_context(order, (const struct handle_record *)record)))
-            end_context(order, context);
+        end_context(order, order_context(order, record_handle(record)));
         break;
     case RECORD_STREAM:
     case RECORD_STREAM_END:

@@ -4,7 +4,5 @@
 #include "order/order.h"
 
 void objects_apply(struct order *order, const struct record *record);
-// The context that a CONTEXT_END record ends, or NULL.
-struct context *objects_ending_context(struct order *order, const struct handle_record *record);
 // Whether the work of `part` counts as work of `whole`, as a green context's does for its primary one.
 bool context_includes(const struct context *whole, const struct context *part);

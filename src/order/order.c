@@ -80,11 +80,6 @@ static void join_devices(struct order *order, const struct transfer_record *tran
     }
 }
 
-static void note_event(struct order *order, uint64_t handle, struct order_step *step) {
-    step->event = order_event(order, handle);
-    step->event_was_unrecorded = !step->event->recorded;
-}
-
 static void stamp_event(struct event *event, const struct call *call, const struct order_step *step) {
     event->recorded = true;
     event->call = *call;
@@ -107,7 +102,7 @@ static void begin_work(struct order *order, const struct record *record, struct 
     const struct pair_record *pair = (const struct pair_record *)record;
     const struct transfer_record *transfer = (const struct transfer_record *)record;
     if (record->type == RECORD_EVENT_RECORD || record->type == RECORD_EVENT_WAIT) {
-        note_event(order, pair->object, step);
+        step->event = order_event(order, pair->object);
         if (pair->call.flags & EVENT_WHOLE_CONTEXT) {
             begin_context_event(order, pair, step);
             return;
@@ -115,6 +110,8 @@ static void begin_work(struct order *order, const struct record *record, struct 
     }
     struct stream *stream = step->stream = order_stream(order, record_call(record), record_handle(record));
     follow_implicit_edges(order, stream);
+    if (order->threads_apart)
+        order_stream_follows(order, stream, order_thread_knows(order, record_call(record)->thread));
     if (record->type == RECORD_TRANSFER && transfer_return(transfer).joins_devices)
         join_devices(order, transfer, stream, false);
     // A wait takes the snapshot that the event has now; later records do not change it.
@@ -156,7 +153,7 @@ static void begin_wait(struct order *order, const struct wait_record *wait, stru
     if (!starts || wait->call.flags & WAIT_TEACHES_NOTHING)
         return;
     if (wait->scope == WAIT_EVENT)
-        note_event(order, wait->handle, step);
+        step->event = order_event(order, wait->handle);
     order_wait_snapshot(order, wait, promise_make(order, PROMISE_WAIT, wait->call.thread));
 }
 
@@ -173,8 +170,8 @@ struct order_step order_begin(struct order *order, const struct record *record) 
 
 static void finish_transfer(struct order *order, const struct transfer_record *transfer, struct stream *stream) {
     struct transfer_return taught = transfer_return(transfer);
-    lanes_learn(&order->lanes, &order->before, taught.earlier);
-    lanes_learn(&order->lanes, &stream->clock, taught.itself);
+    thread_learns(order, transfer->call.thread, &order->before, taught.earlier);
+    thread_learns(order, transfer->call.thread, &stream->clock, taught.itself);
     if (taught.joins_devices)
         join_devices(order, transfer, stream, true);
 }

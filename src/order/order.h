@@ -60,6 +60,8 @@ struct event {
 };
 
 struct order {
+    bool threads_apart; // each thread knows only what it learnt itself; what others know counts as practical
+    struct thread_knowledge *threads;
     struct lanes lanes;
     struct context *contexts;
     struct stream *streams;
@@ -75,7 +77,6 @@ struct order_step {
     struct stream *stream;        // NULL unless the record is work in a stream
     struct point point, previous; // its own, and that of the operation before it in the stream
     struct event *event;          // that the record records, waits for or asks about
-    bool event_was_unrecorded;
 };
 
 struct order_step order_begin(struct order *order, const struct record *record);
@@ -87,6 +88,8 @@ struct context *order_context(struct order *order, uint64_t handle);
 struct stream *order_stream(struct order *order, const struct call *call, uint64_t handle);
 struct event *order_event(struct order *order, uint64_t handle);
 
+// What the thread knows beyond the shared host clock: nothing, unless threads are kept apart.
+const struct clock *order_thread_knows(struct order *order, uint32_t thread);
 // The stream's later work follows `clock`.
 void order_stream_follows(struct order *order, struct stream *stream, const struct clock *clock);
 // Whether the next operation in the stream would follow the point, host knowledge aside.

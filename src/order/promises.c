@@ -9,6 +9,38 @@ struct promise {
     UT_hash_handle hh;
 };
 
+struct thread_knowledge {
+    uint32_t thread;
+    struct clock clock;
+    UT_hash_handle hh;
+};
+
+// Who starts a thread is not seen, so a new one inherits from the first.
+static struct clock *knowledge_of(struct order *order, uint32_t thread) {
+    struct thread_knowledge *knowledge = TABLE_FIND(order->threads, thread);
+    if (!knowledge) {
+        knowledge = NEW(struct thread_knowledge);
+        knowledge->thread = thread;
+        if (order->threads)
+            lanes_join(&order->lanes, &knowledge->clock, &order->threads->clock);
+        TABLE_ADD(order->threads, thread, knowledge);
+    }
+    return &knowledge->clock;
+}
+
+const struct clock *order_thread_knows(struct order *order, uint32_t thread) {
+    static const struct clock nothing;
+    return order->threads_apart ? knowledge_of(order, thread) : &nothing;
+}
+
+void thread_learns(struct order *order, uint32_t thread, const struct clock *clock, enum grade grade) {
+    if (order->threads_apart && grade != GRADE_NONE) {
+        lanes_join(&order->lanes, knowledge_of(order, thread), clock);
+        grade = GRADE_PRACTICAL;
+    }
+    lanes_learn(&order->lanes, clock, grade);
+}
+
 struct clock *promise_make(struct order *order, enum promise_kind kind, uint64_t owner) {
     struct promise_key key = {kind, owner};
     struct promise *promise = TABLE_FIND(order->promises, key);
@@ -34,7 +66,10 @@ bool promise_keep(struct order *order, enum promise_kind kind, uint64_t owner, e
     if (!promise)
         return false;
     struct clock *clocks = promise->clocks.items;
-    lanes_learn(&order->lanes, &clocks[promise->kept], grade);
+    if (kind == PROMISE_WAIT)
+        thread_learns(order, (uint32_t)owner, &clocks[promise->kept], grade);
+    else
+        lanes_learn(&order->lanes, &clocks[promise->kept], grade);
     clock_free(&clocks[promise->kept++]);
     if (promise->kept == promise->clocks.count) {
         HASH_DEL(order->promises, promise);
@@ -47,6 +82,12 @@ bool promise_keep(struct order *order, enum promise_kind kind, uint64_t owner, e
     return true;
 }
 
+static void knowledge_free(struct thread_knowledge *knowledge) {
+    clock_free(&knowledge->clock);
+    free(knowledge);
+}
+
 void promises_free(struct order *order) {
+    TABLE_FREE(order->threads, knowledge_free);
     TABLE_FREE(order->promises, promise_free);
 }

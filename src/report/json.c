@@ -1,12 +1,10 @@
 #include "report/json.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
 #include "base/text.h"
 
-// JSON must be UTF-8; names and arguments need not be.
-static json_t *string_or_null(const char *string) {
+json_t *json_text(const char *string) {
     if (!string)
         return json_null();
     json_t *value = json_string(string);
@@ -20,13 +18,13 @@ static json_t *string_or_null(const char *string) {
 }
 
 static json_t *known_string(const char *string) {
-    return string_or_null(*string ? string : NULL);
+    return json_text(*string ? string : NULL);
 }
 
 static json_t *strings_of(const string_list *strings) {
     json_t *array = json_array();
     ARRAY_EACH (string, *strings)
-        json_array_append_new(array, string_or_null(*string));
+        json_array_append_new(array, json_text(*string));
     return array;
 }
 
@@ -44,22 +42,22 @@ static json_t *stack_of(const struct stack *stack) {
 }
 
 static json_t *operation_of(const struct citation *citation) {
-    json_t *operation = json_pack("{so so so so so so}", "call", string_or_null(citation->call), "stream",
-                                  string_or_null(citation->stream), "access", string_or_null(citation->access),
-                                  "evidence", string_or_null(citation->evidence), "role",
-                                  string_or_null(citation->role), "stack", stack_of(citation->stack));
+    json_t *operation =
+        json_pack("{so so so so so so}", "call", json_text(citation->call), "stream", json_text(citation->stream),
+                  "access", json_text(citation->access), "evidence", json_text(citation->evidence), "role",
+                  json_text(citation->role), "stack", stack_of(citation->stack));
     if (citation->kernel)
-        json_object_set_new(operation, "kernel", string_or_null(citation->kernel));
+        json_object_set_new(operation, "kernel", json_text(citation->kernel));
     if (citation->kernel_file)
-        json_object_set_new(operation, "kernel_access",
-                            json_pack("{so sI}", "file", string_or_null(citation->kernel_file), "line",
-                                      (json_int_t)citation->kernel_line));
+        json_object_set_new(
+            operation, "kernel_access",
+            json_pack("{so sI}", "file", json_text(citation->kernel_file), "line", (json_int_t)citation->kernel_line));
     return operation;
 }
 
 static json_t *process_of(const struct process_identity *process) {
-    return json_pack("{so so si so}", "argv", strings_of(&process->arguments), "host", string_or_null(process->host),
-                     "pid", process->pid, "rank", process->rank >= 0 ? json_integer(process->rank) : json_null());
+    return json_pack("{so so si so}", "argv", strings_of(&process->arguments), "host", json_text(process->host), "pid",
+                     process->pid, "rank", process->rank >= 0 ? json_integer(process->rank) : json_null());
 }
 
 static json_t *finding_of(const struct finding *finding) {
@@ -70,9 +68,10 @@ static json_t *finding_of(const struct finding *finding) {
     json_t *object =
         json_pack("{so ss ss sI so so so so so so}", "id", json_sprintf("%08" PRIx32, finding_id(finding)), "kind",
                   finding_kind_names[finding->kind], "severity", severity_names[finding->severity], "count",
-                  (json_int_t)finding->count, "message", string_or_null(message), "memory",
-                  string_or_null(finding->memory), "why", string_or_null(finding->why), "fix",
-                  string_or_null(finding->fix), "process", process_of(finding->process), "operations", operations);
+                  (json_int_t)finding->count, "message", json_text(message), "memory", json_text(finding->memory),
+                  "why", json_text(finding->why), "fix", json_text(finding->fix), "process",
+                  process_of(finding->process), "operations", operations);
+    json_object_set_new(object, "in_baseline", json_boolean(finding->standing == STANDING_IN_BASELINE));
     free(message);
     return object;
 }
@@ -97,19 +96,36 @@ static json_t *summary_of(const struct coverage *coverage) {
     return summary;
 }
 
-void json_report_write(FILE *out, const struct analysis *analysis) {
+static json_t *suppressions_of(const struct gate *gate) {
+    json_t *list = json_array();
+    ARRAY_EACH (one, gate->suppressions)
+        if (one->file || one->hits)
+            json_array_append_new(list, json_pack("{so sI ss so sI}", "file", json_text(one->file), "line",
+                                                  (json_int_t)one->line, "kind",
+                                                  one->kind == FINDING_KIND_LIMIT ? "*" : finding_kind_names[one->kind],
+                                                  "pattern", json_text(one->pattern), "hits", (json_int_t)one->hits));
+    return list;
+}
+
+void json_print(FILE *out, json_t *value) {
+    json_dumpf(value, out, JSON_INDENT(2));
+    fputc('\n', out);
+    json_decref(value);
+}
+
+// Findings of the baseline stay in, so that this report can be the next baseline.
+void json_report_write(FILE *out, const struct analysis *analysis, const struct gate *gate) {
     json_t *findings = json_array(), *blind_spots = json_array();
     HASH_EACH (finding, analysis->findings.table)
-        json_array_append_new(findings, finding_of(finding));
+        if (finding->standing != STANDING_SUPPRESSED)
+            json_array_append_new(findings, finding_of(finding));
     HASH_EACH (spot, analysis->coverage.blind_spots)
         if (spot->count)
-            json_array_append_new(blind_spots, json_pack("{so sI}", "what", string_or_null(spot->what), "count",
-                                                         (json_int_t)spot->count));
-    json_t *report = json_pack("{si sb so s{so si} so so so}", "version", 1, "complete", !analysis->problems.count,
-                               "problems", strings_of(&analysis->problems), "program", "argv",
-                               strings_of(&analysis->arguments), "exit_status", analysis->exit_status, "summary",
-                               summary_of(&analysis->coverage), "findings", findings, "blind_spots", blind_spots);
-    json_dumpf(report, out, JSON_INDENT(2));
-    fputc('\n', out);
-    json_decref(report);
+            json_array_append_new(
+                blind_spots, json_pack("{so sI}", "what", json_text(spot->what), "count", (json_int_t)spot->count));
+    json_print(out, json_pack("{si sb so s{so si} so so so so}", "version", REPORT_VERSION, "complete",
+                              !analysis->problems.count, "problems", strings_of(&analysis->problems), "program", "argv",
+                              strings_of(&analysis->arguments), "exit_status", analysis->exit_status, "summary",
+                              summary_of(&analysis->coverage), "findings", findings, "blind_spots", blind_spots,
+                              "suppressions", suppressions_of(gate)));
 }

@@ -110,9 +110,18 @@ static void add_finding(struct text_report *report, struct text *page, const str
     if (name_process || finding->process->rank >= 0)
         add_process(page, finding->process);
     text_add(page, "\n");
+    ARRAY_EACH (line, finding->diagram)
+        add_line(page, "    ", *line);
+    text_add(page, "%s", finding->diagram.count ? "\n" : "");
     add_line(page, "  why: ", finding->why);
     add_line(page, "  fix: ", finding->fix);
     text_add(page, "\n");
+}
+
+char *text_of_finding(const struct finding *finding) {
+    struct text page = {0};
+    add_finding(&(struct text_report){0}, &page, finding, true);
+    return text_take(&page);
 }
 
 // In one write, so that the target's own output does not land in the middle.
@@ -123,13 +132,19 @@ static void print(struct text_report *report, struct text *page) {
     free(text_take(page));
 }
 
+// The process is named unless it is simply the program that was run.
+static bool is_one_of_several(const struct analysis *analysis, const struct finding *finding) {
+    const string_list *own = &finding->process->arguments;
+    return analysis->coverage.processes > 1 || own->count != analysis->arguments.count || analysis->recorded;
+}
+
 void text_report_update(struct text_report *report, struct analysis *analysis) {
     if (!analysis->findings.unshown)
         return;
     struct text page = {0};
     HASH_EACH (finding, analysis->findings.table) {
-        if (!finding->shown_count)
-            add_finding(report, &page, finding, analysis->coverage.processes > 1);
+        if (!finding->shown_count && finding->standing == STANDING_NEW)
+            add_finding(report, &page, finding, is_one_of_several(analysis, finding));
         finding->shown_count = finding->shown_count ? finding->shown_count : finding->count;
     }
     analysis->findings.unshown = 0;
@@ -158,10 +173,36 @@ static void add_work(struct text *page, const struct coverage *coverage) {
     }
 }
 
-static void add_summary(struct text *page, const struct analysis *analysis, uint64_t blind_spots) {
+static void add_accepted(struct text *page, const struct analysis *analysis, const struct gate *gate) {
+    ARRAY_EACH (suppression, gate->suppressions) {
+        if (!suppression->file)
+            continue;
+        text_add(page, "streamsan: %s ", suppression->hits ? "suppression" : "unused suppression");
+        text_add_printable(page, suppression->file);
+        text_add(page, ":%u, %s:", suppression->line,
+                 suppression->kind == FINDING_KIND_LIMIT ? "*" : finding_kind_names[suppression->kind]);
+        text_add_printable(page, suppression->pattern);
+        if (suppression->hits) {
+            text_add(page, ", matched ");
+            text_add_count(page, suppression->hits, "time", "times");
+        }
+        text_add(page, "\n");
+    }
+    if (!gate->baseline.given)
+        return;
+    uint64_t known = 0;
+    HASH_EACH (finding, analysis->findings.table)
+        known += finding->standing == STANDING_IN_BASELINE;
+    text_add(page, "streamsan: baseline: ");
+    text_add_count(page, known, "known finding", "known findings");
+    text_add(page, " not shown, %zu no longer seen\n", baseline_unseen(&gate->baseline));
+}
+
+static void add_summary(struct text *page, const struct analysis *analysis) {
+    uint64_t blind_spots = coverage_blind_total(&analysis->coverage);
     uint64_t counts[SEVERITY_LIMIT] = {0};
     HASH_EACH (finding, analysis->findings.table)
-        counts[finding->severity]++;
+        counts[finding->severity] += finding->standing == STANDING_NEW;
     text_add(page, "streamsan: ");
     text_add_count(page, counts[SEVERITY_ERROR], "error", "errors");
     text_add(page, ", ");
@@ -179,12 +220,11 @@ static void add_summary(struct text *page, const struct analysis *analysis, uint
     text_add(page, "%s\n", analysis->problems.count ? "; INCOMPLETE" : "");
 }
 
-void text_report_finish(struct text_report *report, struct analysis *analysis) {
+void text_report_finish(struct text_report *report, struct analysis *analysis, const struct gate *gate) {
     struct text page = {0};
-    uint64_t blind_spots = 0;
     text_report_update(report, analysis);
     HASH_EACH (finding, analysis->findings.table) {
-        if (finding->count > finding->shown_count) {
+        if (finding->standing == STANDING_NEW && finding->count > finding->shown_count) {
             text_add(&page, "in all, ");
             add_heading(report, &page, finding);
         }
@@ -200,11 +240,13 @@ void text_report_finish(struct text_report *report, struct analysis *analysis) {
         text_add(&page, " (");
         text_add_count(&page, spot->count, "time", "times");
         text_add(&page, ")\n");
-        blind_spots += spot->count;
     }
+    add_accepted(&page, analysis, gate);
+    ARRAY_EACH (remark, analysis->remarks)
+        add_line(&page, "streamsan: ", *remark);
     ARRAY_EACH (problem, analysis->problems)
         add_line(&page, "streamsan: ", *problem);
     if (analysis_saw_work(analysis) || analysis->findings.table)
-        add_summary(&page, analysis, blind_spots);
+        add_summary(&page, analysis);
     print(report, &page);
 }

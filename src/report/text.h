@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "checks/analysis.h"
+#include "gate/gate.h"
 
 struct text_report {
     FILE *out;
@@ -12,7 +12,9 @@ struct text_report {
 };
 
 struct text_report text_report_to(FILE *out);
-// Prints the findings that it has not printed yet.
+// Prints the findings that are new and that it has not printed yet. The gate must have judged them.
 void text_report_update(struct text_report *report, struct analysis *analysis);
 // The rest of them, the blind spots, any problems, and the summary line.
-void text_report_finish(struct text_report *report, struct analysis *analysis);
+void text_report_finish(struct text_report *report, struct analysis *analysis, const struct gate *gate);
+// One finding as it is printed, without colour. The caller frees it.
+char *text_of_finding(const struct finding *finding);

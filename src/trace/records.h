@@ -18,6 +18,7 @@ enum record_type {
     RECORD_PROCESS_END,
     RECORD_FRAMES,
     RECORD_KERNEL_CODE,
+    RECORD_RERUN,
     // Sent by a probe, and replaced in a saved trace by the two above.
     RECORD_MODULE = 10,
     RECORD_STACK,
@@ -106,15 +107,18 @@ struct handle_record {
 
 enum { STREAM_HANDLE_LEGACY = 1, STREAM_HANDLE_PER_THREAD = 2 };
 
-// RUN: the program's arguments. PROBLEM: why tracing failed. BLIND_SPOT: what was missed. NAME: a call's name.
+// RUN: the program's arguments, then its folder within its repository; `id` holds RUN_ flags.
+// RERUN: the processes of --confirm's second run follow; a PROBLEM after it concerns that run alone.
+// PROBLEM: why tracing failed. BLIND_SPOT: what was missed. NAME: a call's name.
 // SWITCH: later records belong to process `id`.
+enum { RUN_CONFIRMS = 1, RUN_RECORDED = 2 };
 struct text_record {
     struct record head;
     uint32_t id;
     uint32_t count; // RUN: how many strings follow
 };
 
-enum { END_TIMED_OUT = 1, END_INTERRUPTED = 2, END_NOT_STARTED = 4 };
+enum { END_TIMED_OUT = 1, END_INTERRUPTED = 2, END_HALTED = 4 };
 struct end_record { // RUN_END and PROCESS_END
     struct record head;
     int32_t exit_status;
@@ -204,9 +208,8 @@ struct context_record {
     uint32_t device, kind;
 };
 
-enum { CONTEXT_END_OF_DEVICE = 1 }; // the handle is a device, whose primary context ends
-enum { STREAM_NON_BLOCKING = 1 };   // call.context is the new stream's
-enum { EVENT_FOREIGN = 1 };         // another process or API may record it
+enum { STREAM_NON_BLOCKING = 1 }; // call.context is the new stream's
+enum { EVENT_FOREIGN = 1 };       // another process or API may record it
 
 enum memory_kind {
     MEMORY_PAGEABLE,

@@ -11,6 +11,9 @@
 #include <sys/un.h>
 
 #define RING_SOCKET_VARIABLE "STREAMSAN_SOCKET"
+// Set for --halt-on-error: a process waits after each call until the command has judged it. "wait" also lets any
+// debugger attach.
+#define RING_LOCKSTEP_VARIABLE "STREAMSAN_LOCKSTEP"
 
 enum { RING_CAPACITY = 8 << 20, CACHE_LINE = 64 };
 
@@ -21,6 +24,7 @@ struct ring {
     atomic_bool abandoned; // the command reads no more
     _Alignas(CACHE_LINE) _Atomic uint64_t written;
     _Alignas(CACHE_LINE) _Atomic uint64_t read;
+    _Atomic uint64_t judged;
     _Alignas(CACHE_LINE) unsigned char bytes[RING_CAPACITY];
 };
 

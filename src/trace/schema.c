@@ -68,6 +68,7 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     ROW(PROCESS_END, end_record, ),
     ROW(FRAMES, frames_record, ITEMS(frames_record, frame_item), STRINGS),
     ROW(KERNEL_CODE, kernel_code_record, STRINGS),
+    ROW(RERUN, text_record, STRINGS),
     ROW(MODULE, module_record, STRINGS),
     ROW(STACK, stack_record, WORDS(stack_record)),
     ROW(IMAGE, image_record, COUNTED(image_record, 1)),

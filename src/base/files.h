@@ -1,0 +1,17 @@
+// Small text files as people save them, and places in the file system.
+#pragma once
+
+#include <stdbool.h>
+
+// The file as UTF-8 without a byte order mark, to free; or NULL with errno set. UTF-16 is converted.
+// A file that holds a zero byte is no text, and gives EILSEQ.
+char *file_read_text(const char *path);
+// Like mkdir -p. Returns false with errno set.
+bool folder_create(const char *path);
+// The top of the repository that holds the working directory, or else that directory. The caller frees it.
+char *repository_root(void);
+
+// Declares `name` as the zero-terminated text of a file of the source tree.
+#define EMBED_TEXT(name, path)                                                              \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+    extern const char(name)[] __attribute__((visibility("hidden")))

@@ -1,0 +1,81 @@
+#include "gate/gate.h"
+
+#include <strings.h>
+
+// A severity takes in the graver ones: nobody wants to fail on warnings and pass errors.
+static bool add_failure(struct failure_policy *policy, const char *word) {
+    enum severity severity = severity_named(word);
+    enum finding_kind kind = finding_kind_named(word);
+    if (severity != SEVERITY_LIMIT)
+        memset(policy->severities + severity, true, SEVERITY_LIMIT - severity);
+    else if (kind != FINDING_KIND_LIMIT)
+        policy->kinds[kind] = true;
+    else if (strcasecmp(word, "blind-spot") == 0)
+        policy->blind_spots = true;
+    else
+        return false;
+    return true;
+}
+
+char *failure_policy_parse(struct failure_policy *policy, const char *list) {
+    static const char separators[] = ", \t\r\n";
+    char *copy = alloc_string(list), *rest, *problem = NULL;
+    size_t words = 0;
+    bool never = false;
+    *policy = (struct failure_policy){0};
+    for (char *word = strtok_r(copy, separators, &rest); word && !problem; word = strtok_r(NULL, separators, &rest)) {
+        words++;
+        if (strcasecmp(word, "never") == 0)
+            never = true;
+        else if (!add_failure(policy, word))
+            problem = alloc_format("'%s' is not error, warning, note, blind-spot, never, or a kind that "
+                                   "'streamsan explain' lists",
+                                   word);
+    }
+    if (!problem && (words == 0 || (never && words > 1)))
+        problem = alloc_string(words ? "'never' cannot be combined with anything else" : "the list is empty");
+    free(copy);
+    return problem;
+}
+
+const struct finding *gate_judge(struct gate *gate, struct findings *findings) {
+    const struct finding *error = NULL;
+    if (!findings->unjudged)
+        return NULL;
+    findings->unjudged = 0;
+    HASH_EACH (finding, findings->table) {
+        if (finding->standing != STANDING_UNJUDGED)
+            continue;
+        bool known = baseline_knows(&gate->baseline, finding);
+        finding->standing = suppressions_match(&gate->suppressions, finding) ? STANDING_SUPPRESSED
+                            : known                                          ? STANDING_IN_BASELINE
+                                                                             : STANDING_NEW;
+        if (!error && finding->standing == STANDING_NEW && finding->severity == SEVERITY_ERROR)
+            error = finding;
+    }
+    return error;
+}
+
+void gate_finish(struct gate *gate, struct findings *findings) {
+    gate_judge(gate, findings);
+    HASH_EACH (finding, findings->table)
+        if (finding->standing == STANDING_SUPPRESSED)
+            suppressions_match(&gate->suppressions, finding)->hits += finding->count;
+}
+
+bool gate_fails(const struct gate *gate, const struct finding *finding) {
+    return finding->standing == STANDING_NEW &&
+           (gate->policy.severities[finding->severity] || gate->policy.kinds[finding->kind]);
+}
+
+bool gate_is_closed(const struct gate *gate, const struct analysis *analysis) {
+    HASH_EACH (finding, analysis->findings.table)
+        if (finding->kind != FINDING_HANG && gate_fails(gate, finding))
+            return true;
+    return gate->policy.blind_spots && coverage_blind_total(&analysis->coverage);
+}
+
+void gate_free(struct gate *gate) {
+    suppressions_free(&gate->suppressions);
+    baseline_free(&gate->baseline);
+}

@@ -1,0 +1,104 @@
+#include "live/recorder.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/random.h>
+
+#include "base/table.h"
+#include "base/text.h"
+#include "trace/file.h"
+#include "trace/schema.h"
+
+enum { NAME_PART_MAX = 64 };
+
+struct recording {
+    uint32_t process;
+    char *path;
+    FILE *file;
+    UT_hash_handle hh;
+};
+
+static void add_name_part(struct text *name, const char *part) {
+    for (size_t i = 0; part[i] && i < NAME_PART_MAX; i++)
+        text_add(name, "%c", isalnum((unsigned char)part[i]) || strchr("-_", part[i]) ? part[i] : '_');
+    text_add(name, ".");
+}
+
+// Containers share host names and pids, hence the random part.
+static char *path_for(const struct recorder *recorder, const struct process_record *process) {
+    struct strings strings = record_strings(&process->head);
+    const char *host = strings_next(&strings), *program = path_basename(strings_next(&strings));
+    struct text path = {0};
+    uint64_t random = 0;
+    if (getrandom(&random, sizeof random, 0) < 0)
+        random = hash_word(0, (uintptr_t)&random);
+    text_add(&path, "%s/", recorder->folder);
+    add_name_part(&path, *program ? program : "program");
+    add_name_part(&path, host);
+    text_add(&path, "%" PRId32 ".%016" PRIx64 ".trace", process->pid, random);
+    return text_take(&path);
+}
+
+static void fail(struct recorder *recorder, const char *path) {
+    ARRAY_PUSH(recorder->problems, alloc_format("cannot write %s: %s", path, strerror(errno ? errno : EIO)));
+}
+
+static void start(struct recorder *recorder, const struct process_record *process) {
+    char *path = path_for(recorder, process);
+    FILE *file = fopen(path, "wxe");
+    recorder->any = true;
+    if (!file) {
+        fail(recorder, path);
+        free(path);
+        return;
+    }
+    struct recording *recording =
+        alloc_copy(&(struct recording){recorder->current, path, .file = file}, sizeof *recording);
+    TABLE_ADD(recorder->recordings, process, recording);
+    trace_write_header(file);
+    trace_write(file, recorder->run);
+    trace_write(file, &(struct text_record){{sizeof(struct text_record), RECORD_SWITCH, 0}, .id = 1}.head);
+    trace_write(file, &process->head);
+}
+
+// The exit status is left out: the suite judges that, and some of its tests are meant to fail.
+static void finish(struct recorder *recorder, struct recording *recording, const struct end_record *end) {
+    trace_write(recording->file, &(struct end_record){{sizeof *end, RECORD_RUN_END, 0}, .flags = end->flags}.head);
+    errno = 0;
+    bool written = fflush(recording->file) == 0 && !ferror(recording->file);
+    if (fclose(recording->file) != 0 || !written)
+        fail(recorder, recording->path);
+    HASH_DEL(recorder->recordings, recording);
+    free(recording->path);
+    free(recording);
+}
+
+void recorder_take(void *self, const struct record *record) {
+    struct recorder *recorder = self;
+    struct recording *recording = TABLE_FIND(recorder->recordings, recorder->current);
+    if (record->type == RECORD_RUN)
+        recorder->run = alloc_copy(record, record->size);
+    else if (record->type == RECORD_SWITCH)
+        recorder->current = ((const struct text_record *)record)->id;
+    else if (record->type == RECORD_PROCESS && !recording)
+        start(recorder, (const struct process_record *)record);
+    else if (recording)
+        trace_write(recording->file, record);
+    else if (record->type == RECORD_PROBLEM)
+        ARRAY_PUSH(recorder->problems, alloc_string(record_string(record)));
+    if (recording && record->type == RECORD_PROCESS_END)
+        finish(recorder, recording, (const struct end_record *)record);
+}
+
+void recorder_flush(struct recorder *recorder) {
+    HASH_EACH (recording, recorder->recordings)
+        fflush(recording->file);
+}
+
+void recorder_free(struct recorder *recorder) {
+    ARRAY_EACH (problem, recorder->problems)
+        free(*problem);
+    ARRAY_FREE(recorder->problems);
+    free(recorder->run);
+}
