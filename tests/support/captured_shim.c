@@ -1,0 +1,78 @@
+#include "support/captured_shim.h"
+
+#include <string.h>
+
+#include "trace/schema.h"
+
+struct captured captured;
+static uint64_t position;
+
+void captured_clear(void) {
+    ARRAY_EACH (record, captured.records)
+        free(*record);
+    captured.records.count = 0;
+}
+
+size_t captured_count(enum record_type type) {
+    size_t count = 0;
+    ARRAY_EACH (record, captured.records)
+        count += (*record)->type == type;
+    return count;
+}
+
+const void *captured_last(enum record_type type) {
+    for (size_t i = captured.records.count; i-- > 0;)
+        if (captured.records.items[i]->type == type)
+            return captured.records.items[i];
+    return NULL;
+}
+
+void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
+    fixed->size = (uint32_t)record_padded(fixed_size + tail_size);
+    struct record *record = memcpy(alloc_zeroed(fixed->size), fixed, fixed_size);
+    if (tail_size)
+        memcpy((char *)record + fixed_size, tail, tail_size);
+    if (!record_is_valid(record))
+        abort();
+    ARRAY_PUSH(captured.records, record);
+    position++;
+}
+
+void streamsan_emit_text(enum record_type type, uint32_t id, const char *text) {
+    streamsan_emit(&(struct text_record){.head.type = type, .id = id}.head, sizeof(struct text_record), text,
+                   strlen(text) + 1);
+}
+
+bool streamsan_active(void) {
+    return true;
+}
+
+uint64_t streamsan_position(void) {
+    return position;
+}
+
+uint64_t streamsan_now(void) {
+    static uint64_t now;
+    return ++now;
+}
+
+uint32_t streamsan_thread(void) {
+    return 1;
+}
+
+uint32_t streamsan_name(const char *name) {
+    return (uint32_t)strlen(name);
+}
+
+uint32_t streamsan_stack(void) {
+    return 1;
+}
+
+size_t streamsan_backtrace(void **addresses, size_t capacity) {
+    memset(addresses, 0, capacity * sizeof *addresses);
+    return 0;
+}
+
+void streamsan_driver_entered(void) {}
+
+void streamsan_driver_left(void) {}

@@ -1,0 +1,12 @@
+// Stands in for the shim, and keeps the records that decoders send.
+#pragma once
+
+#include "base/array.h"
+#include "shim/shim.h"
+
+extern struct captured { ARRAY(struct record *) records; } captured;
+
+void captured_clear(void);
+size_t captured_count(enum record_type type);
+// The latest of that type, or NULL.
+const void *captured_last(enum record_type type);

@@ -1,0 +1,40 @@
+// A scripted program's analysis, and what a test expects of it.
+#pragma once
+
+#include "base/text.h"
+#include "checks/analysis.h"
+#include "support/check.h"
+#include "support/script.h"
+
+static struct analysis analysis;
+
+// Two non-blocking streams and a buffer, which most tests need.
+static uint64_t one, other, buffer;
+enum { BYTES = 256 };
+
+static inline void begin_with(struct check_options options, uint32_t run_flags) {
+    analysis_free(&analysis);
+    analysis = (struct analysis){.options = options};
+    script_begin(analysis_take, &analysis, run_flags);
+    one = new_stream(STREAM_NON_BLOCKING);
+    other = new_stream(STREAM_NON_BLOCKING);
+    buffer = new_memory(MEMORY_DEVICE, BYTES);
+}
+
+static inline void begin(void) {
+    begin_with((struct check_options){0}, 0);
+}
+
+// Ends the program and lists its findings, as in "error stream-race, note host-race".
+static inline const char *verdict(void) {
+    static struct text list;
+    script_end();
+    list.length = 0;
+    text_add(&list, "%s", "");
+    HASH_EACH (finding, analysis.findings.table)
+        text_add(&list, "%s%s %s", list.length ? ", " : "", severity_names[finding->severity],
+                 finding_kind_names[finding->kind]);
+    return list.chars;
+}
+
+#define EXPECT(findings) assert_string_equal(verdict(), findings)

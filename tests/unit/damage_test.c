@@ -1,0 +1,198 @@
+// Seeded damage to traces, suppression files and baselines. Under the sanitizers this is the readers' fuzz test.
+#include <glob.h>
+#include <unistd.h>
+
+#include "gate/gate.h"
+#include "report/json.h"
+#include "report/junit.h"
+#include "report/sarif.h"
+#include "report/text.h"
+#include "report/timeline.h"
+#include "support/verdict.h"
+#include "trace/dump.h"
+#include "trace/schema.h"
+
+static uint64_t random_state;
+static ARRAY(struct record *) records;
+
+static uint64_t roll(uint64_t sides) {
+    random_state = hash_word(random_state, 1);
+    return (random_state >> 20) % sides;
+}
+
+// DAMAGE_ROUNDS=N makes a longer run.
+static long rounds(long usual) {
+    const char *asked = getenv("DAMAGE_ROUNDS");
+    return asked ? strtol(asked, NULL, 10) * usual : usual;
+}
+
+static void keep(void *unused, const struct record *record) {
+    (void)unused;
+    ARRAY_PUSH(records, alloc_copy(record, record->size));
+}
+
+static void load(const char *path) {
+    ARRAY_EACH (record, records)
+        free(*record);
+    records.count = 0;
+    assert_null(trace_read(path, keep, NULL));
+}
+
+static void count(void *total, const struct record *record) {
+    *(size_t *)total += record->size;
+}
+
+static FILE *copy_of_trace(char *path) {
+    load("tests/traces/graph-missing-edge.bug.trace");
+    FILE *file = fdopen(mkstemp(path), "w+");
+    trace_write_header(file);
+    ARRAY_EACH (record, records)
+        trace_write(file, *record);
+    fflush(file);
+    return file;
+}
+
+TEST(trace_cut_at_any_byte_gives_what_came_before_and_says_so) {
+    enum { HEADER_SIZE = 16 };
+    char path[] = "/tmp/streamsan-test-XXXXXX";
+    FILE *file = copy_of_trace(path);
+    size_t whole = (size_t)ftell(file), index = records.count;
+    for (size_t size = whole; size-- > 0;) {
+        while (index && whole > size)
+            whole -= records.items[--index]->size;
+        size_t delivered = HEADER_SIZE;
+        assert_int_equal(ftruncate(fileno(file), (off_t)size), 0);
+        char *problem = trace_read(path, count, &delivered);
+        assert_non_null(strstr(problem, "incomplete"));
+        assert_int_equal(delivered, whole);
+        free(problem);
+    }
+    fclose(file);
+    unlink(path);
+}
+
+TEST(flipped_bit_is_noticed) {
+    char path[] = "/tmp/streamsan-test-XXXXXX";
+    FILE *file = copy_of_trace(path);
+    for (int i = 0; i < 1000; i++) {
+        off_t at = (off_t)roll((uint64_t)ftell(file));
+        unsigned char byte, flipped;
+        size_t delivered = 0;
+        assert_int_equal(pread(fileno(file), &byte, 1, at), 1);
+        flipped = byte ^ (unsigned char)(1 << roll(8));
+        assert_int_equal(pwrite(fileno(file), &flipped, 1, at), 1);
+        char *problem = trace_read(path, count, &delivered);
+        assert_non_null(problem);
+        free(problem);
+        assert_int_equal(pwrite(fileno(file), &byte, 1, at), 1);
+    }
+    fclose(file);
+    unlink(path);
+}
+
+static void damage(struct record *record) {
+    static const uint64_t extremes[] = {0,          1,          2,          3,          0xff,
+                                        0x7fffffff, 0xffffffff, 1ULL << 63, UINT64_MAX, UINT64_MAX - 7};
+    const struct record *donor = records.items[roll(records.count)];
+    size_t width = roll(2) ? 4 : 8, reach = record->size < 160 || roll(4) == 0 ? record->size : 160;
+    char *word = (char *)record + sizeof *record + roll((reach - sizeof *record) / width) * width;
+    uint64_t choice = roll(8);
+    if (choice == 0)
+        record->type = donor->type;
+    else if (choice < 4)
+        memcpy(word, &extremes[roll(COUNT_OF(extremes))], width);
+    else if (choice < 6)
+        memcpy(word, (const char *)donor + roll(donor->size / width) * width, width);
+    else
+        word[roll(width)] = (char)roll(256);
+}
+
+// The checksum would stop these at the door, so they go straight to the stages behind it.
+static void analyse_damaged(FILE *sink) {
+    struct gate gate = {0};
+    struct dump dump = {.out = sink};
+    struct timeline *timeline = timeline_create();
+    analysis_free(&analysis);
+    analysis = (struct analysis){.options = {roll(2), roll(2)}};
+    for (size_t i = 0; i < records.count; i++) {
+        const struct record *original = records.items[roll(50) ? i : roll(records.count)];
+        struct record *record = alloc_copy(original, original->size);
+        while (roll(12) == 0)
+            damage(record);
+        if (record_is_valid(record)) {
+            analysis_take(&analysis, record);
+            timeline_take(timeline, record);
+            dump_record(&dump, record);
+        }
+        free(record);
+    }
+    analysis_end_run(&analysis);
+    analysis_check_ranks(&analysis);
+    suppressions_add_built_in(&gate.suppressions);
+    gate_finish(&gate, &analysis.findings);
+    text_report_finish(&(struct text_report){.out = sink}, &analysis, &gate);
+    json_report_write(sink, &analysis, &gate);
+    sarif_write(sink, &analysis, &gate);
+    junit_write(sink, &analysis, &gate);
+    timeline_write(sink, timeline, &analysis);
+    timeline_free(timeline);
+    dump_free(&dump);
+    gate_free(&gate);
+}
+
+TEST(damaged_records_never_crash_the_analysis) {
+    glob_t traces;
+    FILE *sink = fopen("/dev/null", "w");
+    size_t findings = 0;
+    assert_int_equal(glob("tests/traces/*.trace", 0, NULL, &traces), 0);
+    for (size_t i = 0; i < traces.gl_pathc; i++) {
+        load(traces.gl_pathv[i]);
+        for (long left = rounds(3); left > 0; left--) {
+            analyse_damaged(sink);
+            findings += HASH_COUNT(analysis.findings.table);
+        }
+    }
+    assert_true(findings > traces.gl_pathc / 4);
+    globfree(&traces);
+    fclose(sink);
+}
+
+static char *damaged_text(const char *text) {
+    static const char likely[] = ":*^$# \r\n\"{}[],\\0";
+    char *copy = alloc_string(text);
+    for (uint64_t changes = 1 + roll(4); changes; changes--)
+        copy[roll(strlen(text))] = (char)(roll(2) ? likely[roll(sizeof likely)] : (int)roll(256));
+    return copy;
+}
+
+TEST(damaged_suppressions_and_baselines_are_read_or_refused) {
+    size_t refused = 0, tried = 0;
+    for (long left = rounds(20000); left > 0; left--, tried += 2) {
+        char *lines = damaged_text("# old\r\nstream-race:^up*load$ # why\n*:id=0badcafe\n");
+        char *report =
+            damaged_text("{\"version\": 1, \"findings\": [{\"id\": \"0badcafe\", \"severity\": \"error\"}]}");
+        struct gate gate = {0};
+        char *problems[] = {suppressions_parse(&gate.suppressions, lines, "file"),
+                            baseline_parse(&gate.baseline, report)};
+        ARRAY_EACH (suppression, gate.suppressions)
+            suppression_pattern_matches(suppression->pattern, report);
+        for (size_t i = 0; i < COUNT_OF(problems); i++) {
+            refused += problems[i] != NULL;
+            free(problems[i]);
+        }
+        gate_free(&gate);
+        free(lines);
+        free(report);
+    }
+    assert_in_range(refused, 1, tried - 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(trace_cut_at_any_byte_gives_what_came_before_and_says_so),
+        cmocka_unit_test(flipped_bit_is_noticed),
+        cmocka_unit_test(damaged_records_never_crash_the_analysis),
+        cmocka_unit_test(damaged_suppressions_and_baselines_are_read_or_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

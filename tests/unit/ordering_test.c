@@ -1,0 +1,293 @@
+// The ordering rules of streamsan-hazards(7), one short program each.
+#include "support/verdict.h"
+
+#define RACE "error stream-race"
+#define WRITE_IN(stream) AT(writes(stream, buffer, BYTES))
+
+static const uint64_t PAGEABLE = 0x5000;
+
+static void copy(uint64_t stream, uint32_t flags, enum memory_kind from, uint64_t source, enum memory_kind to,
+                 uint64_t target) {
+    transfer(
+        stream, flags,
+        (struct operand_item[]){operand(ACCESS_READ, from, source, BYTES), operand(ACCESS_WRITE, to, target, BYTES)},
+        2);
+}
+
+static void define_context(uint64_t context, uint32_t device, enum context_kind kind) {
+    script_send(RECORD_CONTEXT, &(struct context_record){.context = context, .device = device, .kind = kind}, NULL, 0);
+}
+
+TEST(legacy_stream_orders_blocking_streams_only) {
+    for (uint32_t flags = 0; flags <= STREAM_NON_BLOCKING; flags++) {
+        begin();
+        uint64_t first = new_stream(0), second = new_stream(flags);
+        WRITE_IN(first);
+        script_handle(RECORD_MARKER, STREAM_HANDLE_LEGACY, 0);
+        WRITE_IN(second);
+        EXPECT(flags ? RACE : "");
+    }
+}
+
+TEST(per_thread_streams_are_blocking_but_apart) {
+    begin();
+    WRITE_IN(STREAM_HANDLE_PER_THREAD);
+    WRITE_IN(STREAM_HANDLE_LEGACY);
+    WRITE_IN(STREAM_HANDLE_PER_THREAD);
+    EXPECT("");
+    begin();
+    WRITE_IN(STREAM_HANDLE_PER_THREAD);
+    script.thread = 2;
+    WRITE_IN(STREAM_HANDLE_PER_THREAD);
+    EXPECT(RACE);
+}
+
+TEST(idle_blocking_stream_does_not_cover_the_legacy_one) {
+    begin();
+    uint64_t blocking = new_stream(0);
+    WRITE_IN(STREAM_HANDLE_LEGACY);
+    SYNCHRONISE(blocking);
+    WRITE_IN(one);
+    EXPECT(RACE);
+}
+
+TEST(wait_covers_only_what_came_before_it_began) {
+    begin();
+    struct wait_record wait = {.call = script_call(0), .handle = one, .scope = WAIT_STREAM};
+    script_send(RECORD_WAIT_BEGIN, &wait, NULL, 0);
+    script.thread = 2;
+    WRITE_IN(one);
+    script_send(RECORD_WAIT_END, &wait, NULL, 0);
+    WRITE_IN(other);
+    EXPECT(RACE);
+}
+
+TEST(failed_wait_teaches_nothing) {
+    begin();
+    WRITE_IN(one);
+    host_waits(WAIT_STREAM, one, WAIT_FAILED);
+    WRITE_IN(other);
+    EXPECT(RACE);
+}
+
+TEST(order_that_holds_only_in_practice_is_a_note) {
+    begin();
+    WRITE_IN(one);
+    host_waits(WAIT_CONTEXT, script.context, WAIT_IN_PRACTICE);
+    WRITE_IN(other);
+    EXPECT("note stream-race");
+}
+
+TEST(recycled_stream_handle_is_a_new_stream) {
+    begin();
+    WRITE_IN(one);
+    script_handle(RECORD_STREAM_END, one, 0);
+    script_handle(RECORD_STREAM, one, STREAM_NON_BLOCKING);
+    WRITE_IN(one);
+    EXPECT(RACE);
+}
+
+TEST(late_report_of_a_destroy_spares_the_handles_new_owner) {
+    begin();
+    struct handle_record end = {.call = script_call(0), .handle = one};
+    script_handle(RECORD_STREAM, one, STREAM_NON_BLOCKING);
+    WRITE_IN(one);
+    script_send(RECORD_STREAM_END, &end, NULL, 0);
+    WRITE_IN(one);
+    EXPECT("");
+    assert_int_equal(coverage_blind_total(&analysis.coverage), 0);
+}
+
+TEST(unknown_stream_is_adopted_as_blocking_and_counted) {
+    begin();
+    WRITE_IN(0xdead0);
+    WRITE_IN(STREAM_HANDLE_LEGACY);
+    EXPECT("");
+    assert_int_equal(coverage_blind_total(&analysis.coverage), 1);
+}
+
+TEST(what_a_plain_copy_teaches_depends_on_its_memory) {
+    static const struct {
+        enum memory_kind from;
+        const char *verdict;
+    } cases[] = {
+        {MEMORY_PAGEABLE, RACE}, {MEMORY_PINNED, ""}, {MEMORY_DEVICE, RACE}, {MEMORY_MANAGED, "note stream-race"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        begin();
+        uint64_t source = cases[i].from == MEMORY_PAGEABLE ? PAGEABLE : new_memory(cases[i].from, BYTES);
+        AT(copy(STREAM_HANDLE_LEGACY, 0, cases[i].from, source, MEMORY_DEVICE, buffer));
+        AT(reads(one, buffer, BYTES));
+        EXPECT(cases[i].verdict);
+    }
+}
+
+TEST(plain_pageable_upload_waits_for_earlier_work) {
+    begin();
+    WRITE_IN(STREAM_HANDLE_LEGACY);
+    AT(copy(STREAM_HANDLE_LEGACY, 0, MEMORY_PAGEABLE, PAGEABLE, MEMORY_DEVICE, new_memory(MEMORY_DEVICE, BYTES)));
+    WRITE_IN(one);
+    EXPECT("");
+}
+
+TEST(reusing_a_pageable_source_is_never_an_error) {
+    begin();
+    AT(copy(one, TRANSFER_ASYNC, MEMORY_PAGEABLE, PAGEABLE, MEMORY_DEVICE, buffer));
+    AT(copy(STREAM_HANDLE_LEGACY, 0, MEMORY_DEVICE, new_memory(MEMORY_DEVICE, BYTES), MEMORY_PAGEABLE, PAGEABLE));
+    EXPECT("warning pageable-async-copy, note stream-race");
+}
+
+TEST(members_of_a_batch_are_unordered) {
+    begin();
+    uint64_t source = new_memory(MEMORY_DEVICE, BYTES), target = new_memory(MEMORY_DEVICE, BYTES);
+    AT(transfer(one, TRANSFER_ASYNC | TRANSFER_BATCH,
+                (struct operand_item[]){operand(ACCESS_READ, MEMORY_DEVICE, source, BYTES),
+                                        operand(ACCESS_WRITE, MEMORY_DEVICE, buffer, BYTES),
+                                        operand(ACCESS_READ, MEMORY_DEVICE, buffer, BYTES),
+                                        operand(ACCESS_WRITE, MEMORY_DEVICE, target, BYTES)},
+                4));
+    EXPECT(RACE);
+}
+
+TEST(devices_are_unrelated_until_a_plain_copy_joins_them) {
+    for (int joined = 0; joined <= 1; joined++) {
+        begin();
+        define_context(0x200, 1, CONTEXT_PRIMARY);
+        WRITE_IN(one);
+        script.context = 0x200;
+        host_waits(WAIT_CONTEXT, 0x200, 0);
+        struct operand_item ends[] = {operand(ACCESS_READ, MEMORY_DEVICE, 0x10000, 4),
+                                      operand(ACCESS_WRITE, MEMORY_DEVICE, 0x20000, 4)};
+        ends[0].context = joined ? 0x100 : 0x200;
+        ends[1].context = 0x200;
+        transfer(STREAM_HANDLE_LEGACY, 0, ends, 2);
+        WRITE_IN(STREAM_HANDLE_LEGACY);
+        EXPECT(joined ? "" : RACE);
+    }
+}
+
+TEST(primary_context_includes_its_green_ones) {
+    begin();
+    define_context(0x100, 0, CONTEXT_PRIMARY);
+    define_context(0x200, 0, CONTEXT_GREEN);
+    script.context = 0x200;
+    WRITE_IN(new_stream(STREAM_NON_BLOCKING));
+    host_waits(WAIT_CONTEXT, 0x100, 0);
+    WRITE_IN(one);
+    EXPECT("");
+}
+
+TEST(context_wide_event_gates_every_stream) {
+    begin();
+    uint64_t event = new_event();
+    WRITE_IN(one);
+    for (enum record_type type = RECORD_EVENT_RECORD; type <= RECORD_EVENT_WAIT; type++)
+        script_send(type, &(struct pair_record){.call = script_call(EVENT_WHOLE_CONTEXT), script.context, event}, NULL,
+                    0);
+    WRITE_IN(other);
+    EXPECT("");
+}
+
+TEST(host_learns_when_a_host_function_starts) {
+    for (int started = 0; started <= 1; started++) {
+        begin();
+        WRITE_IN(one);
+        pair(RECORD_HOST_FUNCTION, one, 7);
+        if (started)
+            script_handle(RECORD_HOST_FUNCTION_START, 7, 0);
+        WRITE_IN(other);
+        EXPECT(started ? "" : RACE);
+    }
+}
+
+TEST(value_wait_follows_a_satisfying_write_in_either_order) {
+    for (uint64_t written = 4; written <= 5; written++) {
+        for (int wait_first = 0; wait_first <= 1; wait_first++) {
+            begin();
+            uint64_t flag = new_memory(MEMORY_DEVICE, 4);
+            for (int turn = 0; turn <= 1; turn++) {
+                if (turn == wait_first) {
+                    WRITE_IN(one);
+                    value(RECORD_VALUE_WRITE, one, flag, written);
+                } else {
+                    value(RECORD_VALUE_WAIT, other, flag, 5);
+                    WRITE_IN(other);
+                }
+            }
+            EXPECT(written == 5 ? "" : "warning stream-race");
+        }
+    }
+}
+
+TEST(hundreds_of_pending_value_waits_make_no_false_error) {
+    enum { WAITS = 200 };
+    begin();
+    uint64_t flag = new_memory(MEMORY_DEVICE, 4), slots = new_memory(MEMORY_DEVICE, WAITS);
+    for (uint64_t i = 0; i < WAITS; i++) {
+        value(RECORD_VALUE_WAIT, other, flag, i + 1);
+        AT(reads(other, slots + i, 1));
+    }
+    for (uint64_t i = 0; i < WAITS; i++) {
+        AT(writes(one, slots + i, 1));
+        value(RECORD_VALUE_WRITE, one, flag, i + 1);
+    }
+    EXPECT("warning stream-race");
+}
+
+TEST(wait_for_another_process_makes_a_race_a_warning) {
+    begin();
+    WRITE_IN(one);
+    script_handle(RECORD_FOREIGN_WAIT, other, 0);
+    WRITE_IN(other);
+    EXPECT("warning stream-race");
+}
+
+TEST(strict_threads_warns_of_order_through_another_threads_poll) {
+    for (int strict = 0; strict <= 1; strict++) {
+        for (uint32_t poller = 1; poller <= 2; poller++) {
+            begin_with((struct check_options){.strict_threads = strict}, 0);
+            WRITE_IN(one);
+            script.thread = poller;
+            host_waits(WAIT_STREAM, one, WAIT_QUERY);
+            script.thread = 1;
+            WRITE_IN(other);
+            EXPECT(strict && poller == 2 ? "warning stream-race" : "");
+        }
+    }
+}
+
+TEST(strict_threads_lets_a_new_thread_know_what_the_first_did) {
+    begin_with((struct check_options){.strict_threads = true}, 0);
+    WRITE_IN(one);
+    SYNCHRONISE(one);
+    script.thread = 2;
+    WRITE_IN(other);
+    EXPECT("");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(legacy_stream_orders_blocking_streams_only),
+        cmocka_unit_test(per_thread_streams_are_blocking_but_apart),
+        cmocka_unit_test(idle_blocking_stream_does_not_cover_the_legacy_one),
+        cmocka_unit_test(wait_covers_only_what_came_before_it_began),
+        cmocka_unit_test(failed_wait_teaches_nothing),
+        cmocka_unit_test(order_that_holds_only_in_practice_is_a_note),
+        cmocka_unit_test(recycled_stream_handle_is_a_new_stream),
+        cmocka_unit_test(late_report_of_a_destroy_spares_the_handles_new_owner),
+        cmocka_unit_test(unknown_stream_is_adopted_as_blocking_and_counted),
+        cmocka_unit_test(what_a_plain_copy_teaches_depends_on_its_memory),
+        cmocka_unit_test(plain_pageable_upload_waits_for_earlier_work),
+        cmocka_unit_test(reusing_a_pageable_source_is_never_an_error),
+        cmocka_unit_test(members_of_a_batch_are_unordered),
+        cmocka_unit_test(devices_are_unrelated_until_a_plain_copy_joins_them),
+        cmocka_unit_test(primary_context_includes_its_green_ones),
+        cmocka_unit_test(context_wide_event_gates_every_stream),
+        cmocka_unit_test(host_learns_when_a_host_function_starts),
+        cmocka_unit_test(value_wait_follows_a_satisfying_write_in_either_order),
+        cmocka_unit_test(hundreds_of_pending_value_waits_make_no_false_error),
+        cmocka_unit_test(wait_for_another_process_makes_a_race_a_warning),
+        cmocka_unit_test(strict_threads_warns_of_order_through_another_threads_poll),
+        cmocka_unit_test(strict_threads_lets_a_new_thread_know_what_the_first_did),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
