@@ -29,6 +29,7 @@ SHIM_EXPORT uint32_t streamsan_thread(void);
 SHIM_EXPORT uint32_t streamsan_name(const char *name);
 SHIM_EXPORT uint32_t streamsan_stack(void);
 // For a stack that the caller put together: return addresses, innermost first.
+// Both add the thread's Python frames and NVTX ranges.
 SHIM_EXPORT uint32_t streamsan_stack_of(void *const *addresses, size_t count);
 // The stack of the calling thread, in that form. Passes through signal frames.
 SHIM_EXPORT size_t streamsan_backtrace(void **addresses, size_t capacity);

@@ -85,6 +85,8 @@ void captures_finish(struct checks *checks);
 void codelets_record(struct checks *checks, const struct record *record);
 void codelets_note(struct checks *checks, struct operation *operation);
 void codelets_discard(struct checks *checks);
+// libraries.c
+bool libraries_own(struct checks *checks, const struct conflict *conflict);
 // threads.c
 struct strict_model *threads_create(struct checks *checks);
 void threads_take(struct strict_model *model, const struct record *record);

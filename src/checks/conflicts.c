@@ -15,11 +15,10 @@ static const char *guess_doubt(const struct conflict *conflict) {
     for (size_t i = 0; i < COUNT_OF(parties); i++)
         if (parties[i]->access.direction_unknown ||
             (parties[i]->access.open && !parties[i]->operation->kernel->summary))
-            return "This is a guess: the kernel was handed a pointer, and its code does not show what it touches. "
-                   "If you build it, embed PTX (nvcc -arch=sm_NN does) to settle this; otherwise check its "
-                   "documentation";
+            return "This is a guess: the kernel was handed a pointer, and no PTX shows what it touches. "
+                   "--confirm settles it by measuring";
     return "This is a guess: the access depends on data or on a condition that the launch does not show. "
-           "Check whether the two can really meet on these bytes";
+           "--confirm settles it by measuring";
 }
 
 // What keeps a conflict that nothing orders from being an error.
@@ -117,7 +116,7 @@ static bool merge_repeat(struct checks *checks, const struct conflict *conflict)
 
 void conflicts_take(struct checks *checks, const struct conflict *conflict) {
     struct held_conflict held = {*conflict, .count = 1};
-    if (is_harmless(conflict))
+    if (is_harmless(conflict) || libraries_own(checks, conflict))
         return;
     tallies_question(checks, &conflict->earlier);
     tallies_question(checks, &conflict->later);

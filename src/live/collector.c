@@ -52,14 +52,14 @@ static void deliver(struct collector *collector, const struct client *client, co
     enricher_take(collector->enricher, client->id, record);
 }
 
-static bool read_portion(struct collector *collector, struct client *client) {
+static size_t read_portion(struct collector *collector, struct client *client) {
     struct ring *ring = client->ring;
     uint64_t read = atomic_load_explicit(&ring->read, memory_order_relaxed), offset = read % RING_CAPACITY;
     uint64_t size = atomic_load_explicit(&ring->written, memory_order_acquire) - read;
     size = size < PORTION ? size : PORTION;
     size = size < RING_CAPACITY - offset ? size : RING_CAPACITY - offset;
     if (!size || client->splitter.damaged)
-        return false;
+        return 0;
     memcpy(splitter_room(&client->splitter, size), ring->bytes + offset, size);
     splitter_filled(&client->splitter, size);
     atomic_store_explicit(&ring->read, read + size, memory_order_release);
@@ -71,7 +71,7 @@ static bool read_portion(struct collector *collector, struct client *client) {
         collector_add_text(collector, RECORD_PROBLEM,
                            "a process overwrote its trace buffer, so its later calls are lost");
     }
-    return true;
+    return size;
 }
 
 // A process that still runs could write for ever, so no more than a ring's worth is read.
@@ -141,12 +141,12 @@ static void accept_all(struct collector *collector) {
         welcome(collector, connection);
 }
 
-bool collector_read(struct collector *collector) {
-    bool any = false;
+size_t collector_read(struct collector *collector) {
+    size_t size = 0;
     accept_all(collector);
     ARRAY_EACH (client, collector->clients)
-        any |= read_portion(collector, client);
-    return any;
+        size += read_portion(collector, client);
+    return size;
 }
 
 void collector_acknowledge(struct collector *collector) {

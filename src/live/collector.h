@@ -18,8 +18,8 @@ struct collector {
 
 // `take` gets one stream of records, in the form of a trace file. Returns false with errno set.
 bool collector_open(struct collector *collector, bool every_stack, record_taker *take, void *self);
-// Takes new processes, and reads a portion from each. Returns whether there was anything.
-bool collector_read(struct collector *collector);
+// Takes new processes, and reads a portion from each. Returns how many bytes there were.
+size_t collector_read(struct collector *collector);
 // Lets processes that wait for a verdict go on.
 void collector_acknowledge(struct collector *collector);
 // Our pid for the running process that knows itself as `own`, or 0.

@@ -11,6 +11,9 @@ static const double IDLE_SECONDS = 0.1, BUSY_SECONDS = 0.004, LOCKSTEP_SECONDS =
 // How long an interrupted program may take to end, and how long a child left behind may take to start CUDA.
 static const double INTERRUPT_SECONDS = 3, STRAGGLER_SECONDS = 3;
 
+// With less than this to read we pause: following at the writer's heels would keep taking its cache lines.
+enum { BACKLOG_BYTES = 192 << 10 };
+
 struct moments {
     double now, started, interrupted, alone_since, reviewed;
 };
@@ -54,14 +57,14 @@ static uint32_t follow(struct session *session, struct moments *moments) {
         target_update(&session->target);
         if (session->codelets)
             codelets_serve(session->codelets);
-        bool busy = collector_read(&session->collector);
+        size_t size = collector_read(&session->collector);
         moments->now = seconds_now();
         bool periodic = moments->now - moments->reviewed >= REVIEW_SECONDS;
         if (periodic) {
             moments->reviewed = moments->now;
             collector_end_exited(&session->collector);
         }
-        if ((busy || periodic) && session->review(session->self, periodic))
+        if ((size || periodic) && session->review(session->self, periodic))
             return end_program(session, END_HALTED);
         if (session->lockstep)
             collector_acknowledge(&session->collector);
@@ -73,7 +76,7 @@ static uint32_t follow(struct session *session, struct moments *moments) {
             return end_program(session, END_TIMED_OUT);
         if (moments->interrupted && moments->now - moments->interrupted >= INTERRUPT_SECONDS)
             return END_INTERRUPTED;
-        if (!busy)
+        if (size < (session->lockstep ? 1 : BACKLOG_BYTES))
             wait_for_news(session);
     }
 }

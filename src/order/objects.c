@@ -101,7 +101,9 @@ static void apply_stream(struct order *order, const struct handle_record *record
         end_stream(order, stream);
     if (creates) {
         enum stream_kind kind = record->call.flags & STREAM_NON_BLOCKING ? STREAM_UNTIED : STREAM_BLOCKING;
-        add_stream(order, key, order_context(order, record->call.context), kind)->created = record->call.ended;
+        stream = add_stream(order, key, order_context(order, record->call.context), kind);
+        stream->created = record->call.ended;
+        stream->label.stack = record->call.stack;
     }
 }
 

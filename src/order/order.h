@@ -17,6 +17,7 @@ struct stream_label {
     uint16_t kind;   // enum stream_kind
     uint16_t device;
     uint32_t thread; // of a per-thread stream
+    uint32_t stack;  // of the call that created it, or 0
 };
 
 struct context {

@@ -48,6 +48,8 @@ static json_t *operation_of(const struct citation *citation) {
                   json_text(citation->role), "stack", stack_of(citation->stack));
     if (citation->kernel)
         json_object_set_new(operation, "kernel", json_text(citation->kernel));
+    if (citation->stack->ranges)
+        json_object_set_new(operation, "ranges", json_text(citation->stack->ranges));
     if (citation->kernel_file)
         json_object_set_new(
             operation, "kernel_access",

@@ -65,6 +65,7 @@ static void add_citation(struct text_report *report, struct text *page, const st
             left--;
         }
     }
+    add_line(page, "    in the NVTX range ", stack->ranges);
     if (citation->kernel_file) {
         text_add(page, "    the access is at ");
         text_add_printable(page, citation->kernel_file);
@@ -168,7 +169,8 @@ static void add_work(struct text *page, const struct coverage *coverage) {
         text_add(page, "ranges known for %" PRIu64 " of ", coverage->kernels_known);
         text_add_count(page, coverage->kernels, "kernel", "kernels");
         if (coverage->kernels_known < coverage->kernels)
-            text_add(page, " (%" PRIu64 " of the rest ran unordered with other work)", coverage->unknown_unordered);
+            text_add(page, " and guessed for the rest (%" PRIu64 " unordered with other work)",
+                     coverage->unknown_unordered);
         text_add(page, ", ");
     }
 }

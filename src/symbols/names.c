@@ -11,6 +11,9 @@ char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *statu
 char *name_demangle(const char *name) {
     int status;
     char *demangled = starts_with(name, "_Z") ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
+    // These tags say nothing to a reader, and Numba's run to hundreds of characters.
+    for (char *tag = demangled, *end; tag && (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end));
     return demangled ? demangled : alloc_string(name);
 }
 

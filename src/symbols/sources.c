@@ -13,6 +13,7 @@ enum { SOURCE_SIZE_MAX = 16 << 20, QUOTE_MAX = 400 };
 struct source {
     char *path;
     ARRAY(char *) lines;
+    ARRAY(uint64_t) hashes;
     UT_hash_handle hh;
 };
 
@@ -37,8 +38,18 @@ static void read_lines(struct source *source) {
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, file) >= 0;)
         ARRAY_PUSH(source->lines, trimmed_copy(line));
+    ARRAY_EACH (text, source->lines)
+        ARRAY_PUSH(source->hashes, source_code_hash(*text));
     free(line);
     fclose(file);
+}
+
+uint64_t source_code_hash(const char *line) {
+    uint64_t hash = 0;
+    for (; *line && !starts_with(line, "//"); line++)
+        if (!isspace((unsigned char)*line))
+            hash = hash_word(hash, (unsigned char)*line);
+    return hash;
 }
 
 const char *source_line(struct source **all, const char *path, uint32_t line, uint32_t function_line, uint32_t *twins) {
@@ -55,7 +66,7 @@ const char *source_line(struct source **all, const char *path, uint32_t line, ui
         return "";
     const char *text = source->lines.items[line - 1];
     for (uint32_t earlier = function_line ? function_line : 1; earlier < line; earlier++)
-        *twins += strcmp(source->lines.items[earlier - 1], text) == 0;
+        *twins += source->hashes.items[earlier - 1] == source->hashes.items[line - 1];
     return text;
 }
 
@@ -63,6 +74,7 @@ static void source_free(struct source *source) {
     ARRAY_EACH (line, source->lines)
         free(*line);
     ARRAY_FREE(source->lines);
+    ARRAY_FREE(source->hashes);
     free(source->path);
     free(source);
 }

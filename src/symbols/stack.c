@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "symbols/names.h"
+#include "symbols/sources.h"
 #include "trace/schema.h"
 #include "trace/script_frames.h"
 
@@ -34,10 +35,31 @@ static const char *const system_modules[] = {
 };
 // These make CUDA calls for their own ends.
 static const char *const known_libraries[] = {
-    "libcublas*",   "libcudnn*", "libcufft*",    "libcurand*",     "libcusolver*",     "libcusparse*",
-    "libcutensor*", "libnccl*",  "libnpp*",      "libnvjpeg*",     "libnvinfer*",      "libnvshmem*",
-    "libstarpu*",   "libtorch*", "libc10*",      "libtensorflow*", "libonnxruntime*",  "*xla_cuda*",
-    "*jax*",        "libmpi*",   "libopen-pal*", "libuc[mpst]*",   "runtime.cpython*", NULL,
+    "libcublas*",
+    "libcudnn*",
+    "libcufft*",
+    "libcurand*",
+    "libcusolver*",
+    "libcusparse*",
+    "libcutensor*",
+    "libnccl*",
+    "libnpp*",
+    "libnvjpeg*",
+    "libnvinfer*",
+    "libnvshmem*",
+    "libstarpu*",
+    "libtorch*",
+    "libc10*",
+    "libtensorflow*",
+    "libonnxruntime*",
+    "*xla_cuda*",
+    "*jax*",
+    "cuda_plugin_extension*",
+    "libmpi*",
+    "libopen-pal*",
+    "libuc[mpst]*",
+    "runtime.cpython*",
+    NULL,
 };
 // Installed packages, the standard library, and what PyTorch generates.
 static const char *const python_libraries[] = {
@@ -157,14 +179,6 @@ static void note_library(struct stack *stack, size_t start) {
         stack->entry = identifier_of(&stack->frames.items[stack->first - 1]);
 }
 
-// Spacing is left out, so that reformatting keeps a site.
-static uint64_t hash_code(uint64_t hash, const struct frame *frame) {
-    for (const char *text = frame->text; *text && (is_python(frame) || !starts_with(text, "//")); text++)
-        if (!isspace((unsigned char)*text))
-            hash = hash_word(hash, (unsigned char)*text);
-    return hash;
-}
-
 static uint64_t hash_frame(uint64_t hash, const struct frame *frame) {
     struct name_part name = name_identifier(frame->function);
     hash = hash_bytes(hash, name.start, (size_t)name.length);
@@ -172,7 +186,7 @@ static uint64_t hash_frame(uint64_t hash, const struct frame *frame) {
         return hash_word(name.length ? hash : hash_string(hash, frame->module), frame->place.offset);
     hash = hash_string(hash, path_basename(frame->file));
     if (frame->text[0])
-        return hash_word(hash_code(hash, frame), frame->place.twins);
+        return hash_word(hash_word(hash, source_code_hash(frame->text)), frame->place.twins);
     return hash_word(hash, frame->place.line - frame->place.function_line);
 }
 

@@ -1,4 +1,4 @@
-.PHONY: bench bench-guard
+.PHONY: bench bench-guard bench-report
 
 BENCH_ENV = $(SCENARIO_ENV) ROUNDS='$(ROUNDS)' PEER_ROUNDS='$(PEER_ROUNDS)' OPTIONS='$(OPTIONS)'
 
@@ -12,3 +12,10 @@ bench: $(SCENARIO_TOOL) ## time workloads alone, traced and under peers, on a GP
 
 bench-guard: $(SCENARIO_TOOL) ## the same for the pinned pipeline alone, which shows what the page guard costs
 	@$(BENCH_ENV) WORKLOADS='staged resident' tests/bench/compare.sh
+
+$(BUILD)/bench/report: $(BUILD)/obj/tests/bench/report.o $(BUILD)/obj/tests/support/script.o $(STAGES)
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(SANITIZER) $(LDFLAGS) $^ -o $@
+
+bench-report: $(COMMAND) $(BUILD)/bench/report ## time the analysis on millions of operations, with no GPU (WORKLOADS)
+	@$(BUILD)/bench/report $(COMMAND) $(WORKLOADS)

@@ -4,7 +4,7 @@ GUARD_COMPILE = $(LANGUAGE) $(WARNINGS) -O1 -g -Iprobes -Itests
 GUARD_LINK = $(SHIM) -Wl,-rpath,$(abspath $(PROBE_DIR)) -pthread -ldl
 GUARD_COMMON := tests/guard/pretend.c $(wildcard tests/guard/*.h) $(SHIM)
 # Debian installs each MPI's compiler under a name of its own as well.
-MPI_COMPILERS := $(notdir $(or $(shell command -v mpicc.openmpi; command -v mpicc.mpich),$(shell command -v mpicc)))
+MPI_COMPILERS := $(notdir $(or $(shell command -v mpicc.openmpi; command -v mpicc.mpich; true),$(shell command -v mpicc)))
 TEST_NEEDS += $(GUARD_TESTS)/cases $(foreach name,$(MPI_COMPILERS),$(GUARD_TESTS)/$(name)/cases $(GUARD_TESTS)/$(name)/cases.so)
 TEST_NEEDS += $(GUARD_TESTS)/load $(if $(filter /%,$(shell $(CC) -print-file-name=libasan.so)),$(GUARD_TESTS)/cases-asan)
 TIDY_CFLAGS += $(patsubst -I%,-isystem %,$(filter -I%,$(if $(MPI_COMPILERS),$(shell $(firstword $(MPI_COMPILERS)) -show))))
