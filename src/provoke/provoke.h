@@ -12,5 +12,6 @@ struct provocation {
     uint64_t seed;
 };
 
-// Sets variables in our environment, for the program to inherit. Returns NULL, or a message to free.
+// Sets variables in our environment, for the program to inherit, and says at exit what was delayed.
+// Call it once. Returns NULL, or a message to free.
 char *provoke_prepare(const struct provocation *provocation);

@@ -1,0 +1,33 @@
+// What a probe asks the command under --provoke. Each connection carries one question and a 32-bit answer.
+// The command judges stacks because only it reads symbols, and grants delays so that one budget covers all processes.
+#pragma once
+
+#include "trace/records.h"
+
+#define PROVOKE_SOCKET_VARIABLE "STREAMSAN_PROVOKE_SOCKET"
+#define PROVOKE_SEED_VARIABLE "STREAMSAN_PROVOKE_SEED" // set only for random places
+
+enum { PROVOKE_FRAMES_MAX = 96, PROVOKE_DELAYS_MAX = 512 };
+
+enum provoke_topic {
+    PROVOKE_ASK_SITE,      // `value` frames follow, innermost first; the answer is a provoke_action
+    PROVOKE_ASK_DELAY,     // `value` is a random number; the answer is in microseconds, and 0 once the budget is spent
+    PROVOKE_TELL_CAPTURED, // a chosen call was left alone, since its stream was capturing
+    PROVOKE_TELL_REFUSED,  // the driver refused to hold a stream for a granted delay
+};
+
+enum provoke_action {
+    PROVOKE_NOTHING,
+    PROVOKE_HOLD_STREAM, // before the call's work
+    PROVOKE_HOLD_THREAD, // before the call itself
+};
+
+struct provoke_question {
+    uint32_t topic, value;
+};
+
+struct provoke_frame { // its path follows, without a terminator
+    uint64_t address;  // as linked, so the same wherever the file is loaded
+    struct build_id build_id;
+    uint64_t path_size;
+};
