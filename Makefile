@@ -35,10 +35,9 @@ include .make/lint.mk
 
 all: $(COMMAND) $(PROBES) ## build the command and its probes
 
-install: all ## install a relocatable tree under DESTDIR and PREFIX
-	install -D -m 755 $(COMMAND) '$(DESTDIR)$(PREFIX)/bin/streamsan'
-	$(if $(PROBES),install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/streamsan' $(PROBES))
-	for page in man/*.[1-8]; do install -D -m 644 -t '$(DESTDIR)$(PREFIX)'/share/man/man$${page##*.} $$page; done
+install: all $(TREE_SOURCES) ## install a relocatable tree under DESTDIR and PREFIX
+	@$(call install_tree,$(DESTDIR)$(PREFIX))
+	@echo '  installed $(DESTDIR)$(PREFIX)/bin/streamsan'
 
 clean: ## remove all that was built or fetched
 	rm -rf $(BUILD)
