@@ -16,7 +16,7 @@ static json_t *analyse_trace(const char *path, char **problem) {
     analysis_end_run(&analysis);
     FILE *memory = damage && !analysis.findings.table ? NULL : open_memstream(&text, &size);
     if (memory) {
-        json_report_write(memory, &analysis);
+        json_report_write(memory, &analysis, &(struct gate){0});
         fclose(memory);
     }
     json_t *report = text ? json_loadb(text, size, 0, NULL) : NULL;

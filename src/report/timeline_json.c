@@ -1,8 +1,8 @@
 // Writes a timeline in the Trace Event format, an event to a line.
 #include <inttypes.h>
-#include <jansson.h>
 
 #include "base/text.h"
+#include "report/json.h"
 #include "report/timeline_tracks.h"
 
 static const char meaning_of_times[] = "host times: a stream's slice is the call that queued the work, not its run";
@@ -25,16 +25,9 @@ struct cited_call {
     UT_hash_handle hh;
 };
 
-// JSON must be UTF-8; names and paths need not be.
+// Packing with "o*" leaves out a NULL.
 static json_t *text_of(const char *string) {
-    json_t *value = string ? json_string(string) : NULL;
-    if (string && !value) {
-        struct text escaped = {0};
-        text_add_printable(&escaped, string);
-        value = json_string(escaped.chars);
-        free(escaped.chars);
-    }
-    return value;
+    return string ? json_text(string) : NULL;
 }
 
 static json_t *microseconds(uint64_t nanoseconds) {
@@ -163,6 +156,8 @@ static void write_findings(struct writer *writer, const struct analysis *analysi
     struct cited_call *calls = find_cited_calls(writer, analysis);
     HASH_EACH (finding, analysis->findings.table) {
         uint32_t process = process_of(writer->timeline, finding);
+        if (finding->standing == STANDING_SUPPRESSED)
+            continue;
         ARRAY_EACH (citation, finding->citations) {
             struct call_key key = {citation->source.began, finding->process->pid, citation->source.thread};
             const struct cited_call *call = TABLE_FIND(calls, key);
