@@ -1,6 +1,5 @@
 // Streams do no work in the stand-in driver, so a wait on memory blocks its caller, and says for how long.
 #include <cuda.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -45,7 +44,7 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *pdptr, void *p, unsigned Flags) 
 
 CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr addr, cuuint32_t value, unsigned flags) {
     (void)stream, (void)flags;
-    *(_Atomic cuuint32_t *)addr = value;
+    *(volatile cuuint32_t *)addr = value;
     return CUDA_SUCCESS;
 }
 
@@ -58,7 +57,7 @@ static long microseconds_now(void) {
 CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr addr, cuuint32_t value, unsigned flags) {
     (void)flags;
     long began = microseconds_now();
-    while (atomic_load((_Atomic cuuint32_t *)addr) != value)
+    while (*(volatile cuuint32_t *)addr != value) // NOLINT(bugprone-infinite-loop): the probe's thread sets it
         usleep(100);
     printf("held %p for %ld ms\n", (void *)stream, (microseconds_now() - began) / 1000);
     return CUDA_SUCCESS;
