@@ -6,7 +6,7 @@ set -euo pipefail
 # shellcheck source=tests/gpu/scenario.bash
 . tests/gpu/scenario.bash
 
-results=$RESULTS/provoke
+results=${RESULTS:?}/provoke
 
 # run_one SOURCE MODE NUMBER
 run_one() {
