@@ -1,20 +1,19 @@
 // Conflicts that are a known library's own business: its user could neither see a wrong result nor mend them.
 #include "checks/checks.h"
 
-static const char *library_of(struct checks *checks, uint32_t stack, const struct kernel *kernel) {
-    const char *library =
-        stack ? process_stack(&checks->process, &(struct call){.stack = stack}, kernel)->library : NULL;
-    return library ? library : "";
+static const struct stack *stack_of(struct checks *checks, uint32_t stack, const struct kernel *kernel) {
+    return process_stack(&checks->process, &(struct call){.stack = stack}, kernel);
 }
 
 bool libraries_own(struct checks *checks, const struct conflict *conflict) {
     const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
-    const char *library = library_of(checks, earlier->call.stack, earlier->kernel);
-    if (conflict->kind != CONFLICT_RACE || !*library ||
-        strcmp(library, library_of(checks, later->call.stack, later->kernel)) != 0)
+    const struct stack *first = stack_of(checks, earlier->call.stack, earlier->kernel);
+    const struct stack *second = stack_of(checks, later->call.stack, later->kernel);
+    uint32_t common = first->closed_callers & second->closed_callers;
+    if (conflict->kind != CONFLICT_RACE || !common || !first->closed_caller || !second->closed_caller)
         return false;
     const struct allocation *memory = conflict->allocation;
-    bool own_memory = memory->name || strcmp(library, library_of(checks, memory->call.stack, NULL)) == 0;
+    bool own_memory = memory->name || stack_of(checks, memory->call.stack, NULL)->closed_caller & common;
     // cuFFT, for one, sets up its tables with a plain upload while it plans, and never waits for it.
     if (own_memory && earlier->returns_early)
         return true;
@@ -24,6 +23,6 @@ bool libraries_own(struct checks *checks, const struct conflict *conflict) {
     // matter: one handle used on two of them is a real bug.
     if (later->kind == OPERATION_HOST)
         return own_memory;
-    return strcmp(library, library_of(checks, earlier->stream.stack, NULL)) == 0 ||
-           strcmp(library, library_of(checks, later->stream.stack, NULL)) == 0;
+    return common & (stack_of(checks, earlier->stream.stack, NULL)->closed_caller |
+                     stack_of(checks, later->stream.stack, NULL)->closed_caller);
 }

@@ -136,11 +136,19 @@ static bool supersedes(const struct party *later, const struct party *earlier) {
            region_covers(&later->access.region, &earlier->access.region);
 }
 
+static bool is_twin(const struct party *earlier, const struct party *later) {
+    struct point point = later->operation->mark.own;
+    return point.tick && earlier->operation->mark.own.lane == point.lane &&
+           earlier->access.mode == later->access.mode && earlier->access.certainty == later->access.certainty &&
+           memcmp(&earlier->access.region, &later->access.region, sizeof later->access.region) == 0;
+}
+
 static void compare(struct history *history, struct history_entry *entry, const struct party *later,
                     struct predecessors predecessors, bool batch) {
     const struct party *earlier = &entry->party;
     bool own = earlier->operation == later->operation;
-    if (own && !batch)
+    // Its twin on the same lane is about to take its place, which is cheaper than taking it out.
+    if (own ? !batch : !predecessors.overlapped_count && is_twin(earlier, later))
         return;
     enum grade known = known_over(history, earlier);
     bool starts_early = overlaps_predecessor(earlier, &later->access, predecessors);

@@ -10,13 +10,14 @@ static uint64_t *grown(uint64_t *ticks, size_t old_count, size_t new_count) {
     return ticks;
 }
 
-uint32_t lanes_acquire(struct lanes *lanes) {
+// The latest release is the likeliest to fit; the others get their turns.
+uint32_t lanes_acquire_after(struct lanes *lanes, const struct clock *clock) {
     for (size_t tries = 0; tries < REUSE_TRIES && tries < lanes->released.count; tries++) {
-        size_t index = lanes->next_released++ % lanes->released.count;
-        uint32_t lane = lanes->released.items[index];
-        if (lanes->known[GRADE_GUARANTEED][lane] >= lanes->last[lane]) {
+        size_t index = tries ? lanes->next_released++ % lanes->released.count : lanes->released.count - 1;
+        struct point last = {lanes->released.items[index], lanes->last[lanes->released.items[index]]};
+        if (lanes_known(lanes, last) == GRADE_GUARANTEED || clock_covers(clock, last)) {
             ARRAY_SWAP_OUT(lanes->released, index);
-            return lane;
+            return last.lane;
         }
     }
     if (lanes->count == lanes->capacity) {
@@ -45,6 +46,8 @@ void lanes_free(struct lanes *lanes) {
 }
 
 void lanes_learn(struct lanes *lanes, const struct clock *clock, enum grade grade) {
+    if (grade == GRADE_NONE)
+        return;
     ARRAY_EACH (point, clock->points) {
         for (enum grade weaker = grade; weaker > GRADE_NONE; weaker--) {
             if (lanes->known[weaker][point->lane] >= point->tick)

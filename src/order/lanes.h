@@ -24,8 +24,11 @@ struct lanes {
     size_t next_released;
 };
 
-uint32_t lanes_acquire(struct lanes *lanes);
-// The lane is handed out again once its work is known to be complete.
+// A lane for work that follows `clock`. A released one will do if its work is complete, or in that clock.
+uint32_t lanes_acquire_after(struct lanes *lanes, const struct clock *clock);
+static inline uint32_t lanes_acquire(struct lanes *lanes) {
+    return lanes_acquire_after(lanes, &(struct clock){0});
+}
 void lanes_release(struct lanes *lanes, uint32_t lane);
 struct point lanes_advance(struct lanes *lanes, uint32_t lane);
 void lanes_free(struct lanes *lanes);

@@ -24,7 +24,6 @@ static struct stream *add_stream(struct order *order, struct stream_key key, str
     struct stream *stream = NEW(struct stream);
     stream->key = key;
     stream->context = context;
-    stream->last.lane = lanes_acquire(&order->lanes);
     stream->label = (struct stream_label){
         .number = kind >= STREAM_BLOCKING ? ++order->created_streams : FIRST_DEFAULT_STREAM + order->default_streams++,
         .kind = kind,
@@ -46,7 +45,8 @@ static void stream_free(struct stream *stream) {
 static void end_stream(struct order *order, struct stream *stream) {
     if (stream->context->legacy == stream)
         stream->context->legacy = NULL;
-    lanes_release(&order->lanes, stream->last.lane);
+    if (stream->last.tick)
+        lanes_release(&order->lanes, stream->last.lane);
     HASH_DEL(order->streams, stream);
     stream_free(stream);
 }

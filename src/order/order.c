@@ -40,6 +40,8 @@ bool order_stream_would_follow(const struct stream *stream, struct point point) 
 }
 
 static struct point append(struct order *order, struct stream *stream) {
+    if (!stream->last.tick)
+        stream->last.lane = lanes_acquire_after(&order->lanes, &stream->clock);
     stream->last = lanes_advance(&order->lanes, stream->last.lane);
     clock_add(&stream->clock, stream->last);
     clock_add(&stream->context->all, stream->last);
@@ -112,12 +114,14 @@ static void begin_work(struct order *order, const struct record *record, struct 
     follow_implicit_edges(order, stream);
     if (order->threads_apart)
         order_stream_follows(order, stream, order_thread_knows(order, record_call(record)->thread));
-    if (record->type == RECORD_TRANSFER && transfer_return(transfer).joins_devices)
+    struct transfer_return taught =
+        record->type == RECORD_TRANSFER ? transfer_return(transfer) : (struct transfer_return){0};
+    if (taught.joins_devices)
         join_devices(order, transfer, stream, false);
     // A wait takes the snapshot that the event has now; later records do not change it.
     if (record->type == RECORD_EVENT_WAIT)
         order_stream_follows(order, stream, &step->event->snapshot);
-    if (record->type == RECORD_TRANSFER || record->type == RECORD_GRAPH_LAUNCH)
+    if (taught.earlier > taught.itself || record->type == RECORD_GRAPH_LAUNCH)
         lanes_copy(&order->lanes, &order->before, &stream->clock);
     step->previous = stream->last;
     step->point = append(order, stream);
@@ -170,7 +174,8 @@ struct order_step order_begin(struct order *order, const struct record *record) 
 
 static void finish_transfer(struct order *order, const struct transfer_record *transfer, struct stream *stream) {
     struct transfer_return taught = transfer_return(transfer);
-    thread_learns(order, transfer->call.thread, &order->before, taught.earlier);
+    if (taught.earlier > taught.itself)
+        thread_learns(order, transfer->call.thread, &order->before, taught.earlier);
     thread_learns(order, transfer->call.thread, &stream->clock, taught.itself);
     if (taught.joins_devices)
         join_devices(order, transfer, stream, true);

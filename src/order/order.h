@@ -39,8 +39,8 @@ struct stream {
     } key;
     struct stream_label label;
     struct context *context;
-    uint64_t created; // when
-    struct point last;
+    uint64_t created;   // when
+    struct point last;  // it has no lane until its first operation
     struct clock clock; // all that its next operation follows
     uint64_t seen_legacy, seen_gate;
     bool used; // it has had a kernel, copy or the like; the model's to set
@@ -71,7 +71,7 @@ struct order {
     uint32_t created_streams, default_streams;
     uint64_t event_serial;
     uint64_t adopted_streams; // used without having been seen created
-    struct clock before;      // the stream's clock before the operation in hand
+    struct clock before;      // the stream's clock before the graph launch or pageable upload in hand
 };
 
 struct order_step {

@@ -33,33 +33,16 @@ static const char *const system_modules[] = {
     "libc.so*",  "libc-*",   "libpthread*", "libstdc++*", "libgcc_s*",
     "ld-linux*", "libasan*", "libffi*",     "libgomp*",   NULL,
 };
-// These make CUDA calls for their own ends.
-static const char *const known_libraries[] = {
-    "libcublas*",
-    "libcudnn*",
-    "libcufft*",
-    "libcurand*",
-    "libcusolver*",
-    "libcusparse*",
-    "libcutensor*",
-    "libnccl*",
-    "libnpp*",
-    "libnvjpeg*",
-    "libnvinfer*",
-    "libnvshmem*",
-    "libstarpu*",
-    "libtorch*",
-    "libc10*",
-    "libtensorflow*",
-    "libonnxruntime*",
-    "*xla_cuda*",
-    "*jax*",
-    "cuda_plugin_extension*",
-    "libmpi*",
-    "libopen-pal*",
-    "libuc[mpst]*",
-    "runtime.cpython*",
-    NULL,
+// These make CUDA calls for their own ends. The first kind also keep streams and memory to themselves; the second make
+// them for their user.
+static const char *const closed_libraries[] = {
+    "libcublas*",     "libcudnn*",       "libcufft*",  "libcurand*", "libcusolver*", "libcusparse*",
+    "libcutensor*",   "libnccl*",        "libnpp*",    "libnvjpeg*", "libnvinfer*",  "libnvshmem*",
+    "libtensorflow*", "libonnxruntime*", "*xla_cuda*", NULL,
+};
+static const char *const frameworks[] = {
+    "libstarpu*", "libtorch*",    "libc10*",      "libjax*",          "_jax.*", "cuda_plugin_extension*",
+    "libmpi*",    "libopen-pal*", "libuc[mpst]*", "runtime.cpython*", NULL,
 };
 // Installed packages, the standard library, and what PyTorch generates.
 static const char *const python_libraries[] = {
@@ -73,6 +56,10 @@ static bool matches(const char *name, const char *const *patterns) {
     while (*patterns && fnmatch(*patterns, name, 0) != 0)
         patterns++;
     return *patterns;
+}
+
+static bool in_known_library(const struct frame *frame) {
+    return matches(frame->module, closed_libraries) || matches(frame->module, frameworks);
 }
 
 bool is_system_source(const char *path) {
@@ -101,9 +88,8 @@ static bool is_generated_function(const struct frame *frame) {
 static bool is_library(const struct frame *frame) {
     if (is_python(frame))
         return matches(frame->file, python_libraries) || is_generated_function(frame);
-    return matches(frame->module, system_modules) || matches(frame->module, known_libraries) ||
-           is_system_source(frame->file) || in_template_library(frame) ||
-           starts_with(name_qualified(frame->function).start, "std::");
+    return matches(frame->module, system_modules) || in_known_library(frame) || is_system_source(frame->file) ||
+           in_template_library(frame) || starts_with(name_qualified(frame->function).start, "std::");
 }
 
 bool frame_is_users(const struct frame *frame) {
@@ -165,12 +151,23 @@ static size_t first_user_frame(const struct stack *stack, size_t start) {
     return start;
 }
 
+static void note_closed_libraries(struct stack *stack, size_t start) {
+    for (size_t at = start; at < stack->frames.count; at++) {
+        for (unsigned index = 0; closed_libraries[index]; index++) {
+            if (fnmatch(closed_libraries[index], stack->frames.items[at].module, 0) == 0) {
+                stack->closed_caller |= at == start ? 1U << index : 0;
+                stack->closed_callers |= 1U << index;
+            }
+        }
+    }
+}
+
 static void note_library(struct stack *stack, size_t start) {
     for (size_t at = start; at < stack->frames.count && (at == start || at < stack->first) && !stack->library; at++) {
         const struct frame *frame = &stack->frames.items[at];
         if (starts_with(frame->module, "runtime.cpython")) // CuPy's bindings, or NVIDIA's
             stack->library = alloc_string("a Python package");
-        else if (matches(frame->module, known_libraries))
+        else if (in_known_library(frame))
             stack->library = alloc_format("%.*s", (int)strcspn(frame->module, "."), frame->module);
         else if (in_template_library(frame))
             stack->library = alloc_string("Thrust or CUB");
@@ -291,6 +288,7 @@ struct stack *stack_create(const struct record *record, const char *kernel) {
     stack->first = first_user_frame(stack, caller);
     stack->end = end_of_interest(stack);
     note_library(stack, caller);
+    note_closed_libraries(stack, caller);
     if (python.count)
         continue_in_python(stack, &python);
     ARRAY_FREE(python);

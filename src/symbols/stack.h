@@ -23,7 +23,10 @@ struct stack {
     char *entry;        // the library function that the user's frame called, or NULL
     char *library;      // the known library that made the CUDA call, or NULL if it was the user
     char *ranges;       // the NVTX ranges that were open, such as "train/forward", or NULL
-    uint64_t site;      // equal for one place in the source, across rebuilds and shifted lines
+    // Of the libraries that keep their streams and memory to themselves, a bit for the one that made the call, if one
+    // did, and for each that is anywhere in the stack.
+    uint32_t closed_caller, closed_callers;
+    uint64_t site; // equal for one place in the source, across rebuilds and shifted lines
 };
 
 // `record` is a FRAMES record, or NULL for an empty stack. `kernel` is the demangled name of the kernel that the

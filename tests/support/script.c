@@ -45,12 +45,11 @@ void script_end(void) {
 }
 
 struct call script_call(uint32_t flags) {
-    static const char strings[] = "main\0app.cu\0app\0";
     uint32_t stack = script.line % COUNT_OF(script.has_stack);
     if (!script.has_stack[stack]) {
         struct text tail = {0};
         text_add_bytes(&tail, (const char *)&(struct frame_item){.line = script.line}, sizeof(struct frame_item));
-        text_add_bytes(&tail, strings, sizeof strings);
+        text_add(&tail, "main%capp.cu%c%s%c%c", 0, 0, script.module ? script.module : "app", 0, 0);
         script_send(RECORD_FRAMES, &(struct frames_record){.stack = stack, .count = 1}, tail.chars, tail.length);
         free(tail.chars);
         script.has_stack[stack] = true;

@@ -12,6 +12,7 @@ struct script {
     uint32_t thread;
     uint32_t kernels;
     unsigned line;
+    const char *module; // that makes the calls
     bool has_stack[4096];
     struct node_record *node; // collects work in place of a stream, while a node is being made
 };

@@ -218,6 +218,31 @@ TEST(only_the_outermost_codelet_must_wait) {
     }
 }
 
+TEST(closed_librarys_own_set_up_is_its_own_business) {
+    static const char *const modules[] = {"libcufft.so.12", "libtorch_cuda.so", "app"};
+    for (size_t i = 0; i < COUNT_OF(modules); i++) {
+        begin();
+        script.module = modules[i];
+        buffer = AT(new_memory(MEMORY_DEVICE, BYTES));
+        AT(transfer(STREAM_HANDLE_LEGACY, TRANSFER_FILL,
+                    (struct operand_item[]){operand(ACCESS_WRITE, MEMORY_DEVICE, buffer, BYTES)}, 1));
+        READ_IN(one);
+        EXPECT(i == 0 ? "" : "error stream-race");
+    }
+}
+
+TEST(guess_about_a_closed_library_counts_only_on_its_users_streams) {
+    for (int own_stream = 0; own_stream <= 1; own_stream++) {
+        begin();
+        script.module = "libcudnn.so.9";
+        uint32_t kernel = new_kernel("work", "");
+        uint64_t second = own_stream ? AT(new_stream(STREAM_NON_BLOCKING)) : other;
+        AT(launch(one, kernel, buffer, 0));
+        AT(launch(second, kernel, buffer, 0));
+        EXPECT(own_stream ? "" : "warning stream-race");
+    }
+}
+
 TEST(too_many_pending_accesses_are_a_blind_spot) {
     begin();
     buffer = new_memory(MEMORY_DEVICE, 2ULL * HISTORY_ENTRIES_MAX);
@@ -246,6 +271,8 @@ int main(void) {
         cmocka_unit_test(pending_request_owns_its_buffer_until_it_ends),
         cmocka_unit_test(work_behind_a_host_function_may_be_waiting_for_the_cpu),
         cmocka_unit_test(only_the_outermost_codelet_must_wait),
+        cmocka_unit_test(closed_librarys_own_set_up_is_its_own_business),
+        cmocka_unit_test(guess_about_a_closed_library_counts_only_on_its_users_streams),
         cmocka_unit_test(too_many_pending_accesses_are_a_blind_spot),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
