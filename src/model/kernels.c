@@ -195,35 +195,8 @@ static void add_from_ptx(const struct launch_in_hand *hand, const struct kernel_
     }
 }
 
-// A measurement replaces the guesses about the allocations in which it saw something. Seeing nothing proves nothing.
-static void add_measured(const struct launch_in_hand *hand, const struct accesses_record *measured, size_t first) {
-    access_list *accesses = hand->accesses;
-    const struct operand_item *items = RECORD_ITEMS(measured);
-    size_t first_measured = accesses->count, kept = first;
-    for (uint32_t i = 0; i < measured->count; i++)
-        if (items[i].mode <= ACCESS_ATOMIC)
-            memory_resolve(hand->memory,
-                           (struct access){items[i].region, .argument = -1, .mode = (uint8_t)items[i].mode,
-                                           .evidence = EVIDENCE_MEASURED, .certainty = CERTAINTY_EXACT},
-                           accesses);
-    for (size_t i = first; i < accesses->count; i++) {
-        bool replaced = false;
-        for (size_t j = first_measured; accesses->items[i].certainty != CERTAINTY_EXACT && j < accesses->count; j++)
-            replaced |= accesses->items[j].allocation == accesses->items[i].allocation;
-        if (!replaced)
-            accesses->items[kept++] = accesses->items[i];
-    }
-    accesses->count = kept;
-}
-
-static bool may_signal_host(const struct access *access, bool system_fence) {
-    return allocation_is_host_visible(access->allocation) && access->mode != ACCESS_READ &&
-           (system_fence || (access->signals && access->mode == ACCESS_WRITE));
-}
-
 struct launch_knowledge kernels_accesses(struct kernels *kernels, struct memory *memory, struct coverage *coverage,
-                                         const struct launch_record *launch, uint32_t device,
-                                         const struct accesses_record *measured, access_list *accesses) {
+                                         const struct launch_record *launch, uint32_t device, access_list *accesses) {
     struct kernel *kernel = kernels_find(kernels, launch->kernel);
     struct launch_in_hand hand = {memory, kernel, launch, accesses};
     size_t first = accesses->count;
@@ -234,6 +207,7 @@ struct launch_knowledge kernels_accesses(struct kernels *kernels, struct memory 
         knowledge = (struct launch_knowledge){.exact = !cached->missed && !kernel->other_target,
                                               .missed = cached->missed,
                                               .signals = footprint->signals,
+                                              .system_fence = footprint->system_fence,
                                               .launches_graph = footprint->launches_graph};
         scan_arguments(&hand, footprint);
         ARRAY_EACH (found, footprint->accesses) {
@@ -241,14 +215,12 @@ struct launch_knowledge kernels_accesses(struct kernels *kernels, struct memory 
             knowledge.exact &= found->extent == EXTENT_TIGHT;
         }
         for (size_t i = first; i < accesses->count; i++)
-            knowledge.signals_host |= may_signal_host(&accesses->items[i], footprint->system_fence);
+            knowledge.signals_host |= access_may_signal_host(&accesses->items[i], footprint->system_fence);
     } else {
         if (!kernel->why_unknown)
             kernel->why_unknown = blind_spot_for(coverage, "its code was not seen");
         knowledge.missed = kernel->why_unknown;
         scan_arguments(&hand, NULL);
     }
-    if (measured)
-        add_measured(&hand, measured, first);
     return knowledge;
 }

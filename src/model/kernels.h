@@ -35,13 +35,18 @@ void kernels_free(struct kernels *kernels);
 struct launch_knowledge {
     bool exact;                // every access is known exactly
     struct blind_spot *missed; // why some have no known place, or NULL
-    bool signals, signals_host, launches_graph;
+    const char *unmeasured;    // as in struct operation
+    bool signals, system_fence, signals_host, launches_graph;
 };
 
-// Appends the launch's accesses. `measured` may be NULL.
+// Appends the launch's accesses.
 struct launch_knowledge kernels_accesses(struct kernels *kernels, struct memory *memory, struct coverage *coverage,
-                                         const struct launch_record *launch, uint32_t device,
-                                         const struct accesses_record *measured, access_list *accesses);
+                                         const struct launch_record *launch, uint32_t device, access_list *accesses);
+
+static inline bool access_may_signal_host(const struct access *access, bool system_fence) {
+    return allocation_is_host_visible(access->allocation) && access->mode != ACCESS_READ &&
+           (system_fence || (access->signals && access->mode == ACCESS_WRITE));
+}
 
 static inline uint64_t launch_word(const struct launch_record *launch, size_t offset) {
     uint64_t word = 0;

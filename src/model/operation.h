@@ -45,6 +45,8 @@ struct operation {
     struct stream_label stream; // its number is 0 for an operation of the host
     struct graph_run run;
     const struct kernel *kernel;
+    // If the kernel was to be measured and guesses remain: why, as a static clause without a capital or a full stop.
+    const char *unmeasured;
     uint64_t gaps;      // a bit for each gap that it follows
     uint64_t value;     // of a value write
     struct clock clock; // kept only where a later question needs it

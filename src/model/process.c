@@ -71,6 +71,8 @@ static void take_work(struct process *process, const struct record *record, cons
         placement.overlapped = &step->previous;
         placement.overlapped_count = 1;
     }
+    if (record->type == RECORD_LAUNCH)
+        measurements_choose(&process->measured, record_call(record), 0);
     if (record->type == RECORD_EVENT_WAIT)
         work_note_event_wait(process, record_call(record), step->event, &placement);
     else
@@ -109,8 +111,7 @@ static void take_other(struct process *process, const struct record *record, con
         kernels_attach_code(&process->kernels, process->coverage, (const struct kernel_code_record *)record);
         break;
     case RECORD_ACCESSES:
-        free(process->measured);
-        process->measured = alloc_copy(record, record->size);
+        measurements_add(&process->measured, (const struct accesses_record *)record);
         break;
     case RECORD_EVENT:
     case RECORD_EVENT_END:
@@ -133,6 +134,8 @@ void process_take(struct process *process, const struct record *record) {
         take_work(process, record, &step);
     else
         take_other(process, record, &step);
+    if (record->type != RECORD_ACCESSES)
+        measurements_clear(&process->measured);
     process->observer->record(process->observer, record, &step);
     order_finish(&process->order, record, &step);
     if (process->gaps.live)
@@ -167,5 +170,5 @@ void process_free(struct process *process) {
     TABLE_FREE(process->names, definition_free);
     TABLE_FREE(process->stacks, definition_free);
     ARRAY_FREE(process->accesses);
-    free(process->measured);
+    measurements_clear(&process->measured);
 }

@@ -5,7 +5,7 @@
 #include "model/gaps.h"
 #include "model/graphs.h"
 #include "model/host.h"
-#include "model/kernels.h"
+#include "model/measured.h"
 #include "symbols/stack.h"
 
 struct observer {
@@ -41,8 +41,8 @@ struct process {
     struct host host;
     struct company company;
 
-    access_list accesses;             // of the operation in hand
-    struct accesses_record *measured; // of the next launch
+    access_list accesses;         // of the operation in hand
+    struct measurements measured; // of the next launch
 };
 
 void process_init(struct process *process, uint32_t id, struct observer *observer, struct coverage *coverage,

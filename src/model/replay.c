@@ -63,22 +63,37 @@ static bool is_stale(const struct process *process, const struct access *use) {
            !(allocation->kind == MEMORY_VIRTUAL && successor && successor->kind == MEMORY_VIRTUAL);
 }
 
+// A measurement can prove or disprove that the node still goes to the freed memory. Returns false if it does not.
+static bool settle_stale_use(const struct accesses_record *measured, struct access *use) {
+    struct access touch;
+    if (!measured || use->certainty == CERTAINTY_EXACT || use->allocation->origin != use->allocation->range.start)
+        return true;
+    enum overlap overlap = measured_touches(measured, use->allocation->range, &touch);
+    if (overlap == OVERLAP_CERTAIN) {
+        touch.allocation = use->allocation;
+        touch.argument = use->argument;
+        *use = touch;
+    }
+    return overlap != OVERLAP_NONE || !measured_is_complete(measured);
+}
+
 static bool report_stale_uses(struct process *process, const struct node *node, const struct placement *placement) {
     bool any = false;
     ARRAY_EACH (use, node->uses) {
-        if (!is_stale(process, &use->access))
+        struct access access = use->access;
+        if (!is_stale(process, &access) || !settle_stale_use(process->measured.chosen, &access))
             continue;
         struct operation *user = operation_create(use->operation->kind, &use->operation->call);
-        struct allocation *allocation = use->access.allocation;
+        struct allocation *allocation = access.allocation;
         user->kernel = use->operation->kernel;
         work_place(process, user, placement);
         struct conflict conflict = {
-            CONFLICT_STALE,           {.operation = allocation->death},
-            {user, use->access},      allocation,
-            use->access.region.start, .certainty = placement->uncertain ? CERTAINTY_GUESS : use->access.certainty};
+            CONFLICT_STALE,      {.operation = allocation->death},
+            {user, access},      allocation,
+            access.region.start, .certainty = placement->uncertain ? CERTAINTY_GUESS : access.certainty};
         process->observer->conflict(process->observer, &conflict);
         operation_release(user);
-        any |= use->access.certainty == CERTAINTY_EXACT;
+        any |= access.certainty == CERTAINTY_EXACT;
     }
     return any;
 }
@@ -182,8 +197,10 @@ static void run_nodes(struct replay *replay) {
         placement.overlapped = replay->overlapped.items;
         placement.overlapped_count = replay->overlapped.count;
         placement.uncertain = node->flags & NODE_CONDITIONAL;
+        measurements_choose(&replay->process->measured, &replay->launch.call, node->handle);
         run_work(replay, node, &placement);
     }
+    replay->process->measured.chosen = NULL;
 }
 
 static bool is_beside(const struct replay *replay, const struct device_use *use) {

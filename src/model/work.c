@@ -40,11 +40,13 @@ static struct operation *describe_transfer(struct process *process, const struct
 static struct operation *describe_launch(struct process *process, const struct launch_record *launch, uint32_t device,
                                          struct launch_knowledge *knowledge) {
     struct operation *operation = operation_create(OPERATION_KERNEL, &launch->call);
-    *knowledge = kernels_accesses(&process->kernels, &process->memory, process->coverage, launch, device,
-                                  process->measured, &process->accesses);
-    free(process->measured);
-    process->measured = NULL;
+    *knowledge =
+        kernels_accesses(&process->kernels, &process->memory, process->coverage, launch, device, &process->accesses);
     operation->kernel = kernels_find(&process->kernels, launch->kernel);
+    if (process->measured.chosen)
+        measured_apply(process->measured.chosen, operation->kernel, &process->memory, process->coverage,
+                       &process->accesses, knowledge);
+    operation->unmeasured = knowledge->unmeasured;
     operation->signals = knowledge->signals;
     operation->ranges_unknown = !knowledge->exact;
     return operation;
@@ -181,6 +183,10 @@ static void touch_memory(struct process *process, const struct record *record, s
     work_report_conflicts(process);
 }
 
+static bool was_seen_to_run(const struct process *process) {
+    return process->measured.chosen && process->measured.chosen->count;
+}
+
 void work_run(struct process *process, const struct record *record, const struct placement *placement) {
     struct launch_knowledge knowledge = {0};
     if (record->type == RECORD_FOREIGN_WAIT)
@@ -189,7 +195,7 @@ void work_run(struct process *process, const struct record *record, const struct
     if (!operation)
         return;
     ARRAY_EACH (access, process->accesses) {
-        if (placement->uncertain)
+        if (placement->uncertain && !was_seen_to_run(process))
             access->certainty = CERTAINTY_GUESS;
         if (access->out_of_order && access->released == GRADE_NONE && access->allocation == &process->memory.unseen)
             process_blind_spot(process, "pageable source that a batched copy may read after the call");

@@ -4,10 +4,14 @@
 
 #include "trace/file.h"
 
+// Beyond this, the oldest launch goes on without its accesses: its kernel may run for as long as the program does.
+enum { LATE_BYTES_MAX = 256 << 20 };
+
 struct late_queue {
     record_taker *take;
     void *self;
-    struct held_record *held;
+    struct held_record *held;    // oldest first
+    struct held_record *waiting; // the launches among them that lack accesses, by thread and time
     size_t bytes;
 };
 

@@ -1,0 +1,281 @@
+// What PTX knows exactly stays as it is. Measured regions are added, with the source line and the flags of the guess
+// that each fulfils. Guesses go only if nothing can have escaped the measurement.
+#include "model/measured.h"
+
+#include "trace/measured.h"
+
+// An access this small may be to a flag.
+enum { FLAG_SIZE_MAX = 16, SPLITS_MAX = 4096 };
+// Never sent by a probe.
+enum { ACCESSES_NEVER_CAME = 1 << 30 };
+
+struct node_measurement {
+    uint64_t node;
+    struct accesses_record *record;
+    UT_hash_handle hh;
+};
+
+static const struct shortfall {
+    uint32_t flag;
+    const char *reason;
+    bool ours; // the measuring failed, which is worth a blind spot of its own
+} shortfalls[] = {
+    {ACCESSES_NEVER_CAME, "the kernel had not ended when its measurement was needed", true},
+    {ACCESSES_NOT_PATCHED, "the Sanitizer library could not patch the kernel", true},
+    {ACCESSES_NO_TABLE, "no table was free to measure the kernel in", true},
+    {ACCESSES_TABLE_FULL, "the kernel touched more than the table holds (STREAMSAN_TABLE_MIB enlarges it)", true},
+    {ACCESSES_HIDDEN, "the kernel has TMA copies, textures or child launches, which cannot be measured", false},
+};
+static const struct shortfall saw_nothing = {0, "the measurement saw no access at all, which proves nothing", false};
+
+void measurements_add(struct measurements *measurements, const struct accesses_record *record) {
+    if (TABLE_FIND(measurements->by_node, record->node))
+        return;
+    struct node_measurement *added = NEW(struct node_measurement);
+    added->node = record->node;
+    added->record = alloc_copy(record, record->head.size);
+    TABLE_ADD(measurements->by_node, node, added);
+}
+
+void measurements_choose(struct measurements *measurements, const struct call *launch, uint64_t node) {
+    static const struct accesses_record never_came = {.call.flags = ACCESSES_NEVER_CAME};
+    const struct node_measurement *found = TABLE_FIND(measurements->by_node, node);
+    bool overdue = launch->flags & LAUNCH_ACCESSES_FOLLOW && !measurements->by_node;
+    measurements->chosen = found ? found->record : overdue ? &never_came : NULL;
+}
+
+static void node_measurement_free(struct node_measurement *measurement) {
+    free(measurement->record);
+    free(measurement);
+}
+
+void measurements_clear(struct measurements *measurements) {
+    TABLE_FREE(measurements->by_node, node_measurement_free);
+    measurements->chosen = NULL;
+}
+
+static const struct shortfall *shortfall_of(const struct accesses_record *measured) {
+    for (size_t i = 0; i < COUNT_OF(shortfalls); i++)
+        if (measured->call.flags & shortfalls[i].flag)
+            return &shortfalls[i];
+    return measured->count ? NULL : &saw_nothing;
+}
+
+bool measured_is_complete(const struct accesses_record *measured) {
+    return !shortfall_of(measured);
+}
+
+// Its region is empty if the operand is damaged.
+static struct access access_of(const struct operand_item *operand) {
+    struct access access = {operand->region, .argument = -1, .mode = (uint8_t)operand->mode,
+                            .evidence = EVIDENCE_MEASURED,
+                            .certainty = operand->flags & OPERAND_SCATTERED ? CERTAINTY_GUESS : CERTAINTY_EXACT};
+    if (!region_normalise(&access.region) || operand->mode > ACCESS_ATOMIC)
+        access.region = region_of_range(0, 0);
+    return access;
+}
+
+enum overlap measured_touches(const struct accesses_record *measured, struct interval range, struct access *place) {
+    const struct operand_item *operands = RECORD_ITEMS(measured);
+    struct region whole = region_of_range(range.start, range.end - range.start);
+    enum overlap best = OVERLAP_NONE;
+    for (uint32_t i = 0; i < measured->count && best != OVERLAP_CERTAIN; i++) {
+        struct access access = access_of(&operands[i]);
+        uint64_t shared;
+        enum overlap overlap = region_overlap(&whole, &access.region, &shared);
+        if (overlap == OVERLAP_NONE)
+            continue;
+        best = access.certainty == CERTAINTY_EXACT ? overlap : OVERLAP_UNDECIDED;
+        access.region = region_of_range(shared, 1);
+        *place = access;
+    }
+    return best;
+}
+
+// Where the region first leaves the allocation that it starts in, or enters one.
+static uint64_t next_boundary(struct memory *memory, const struct region *region) {
+    const struct allocation *holder = memory_at(memory, region->start);
+    uint64_t boundary = region_end(region);
+    if (holder)
+        return holder->range.end;
+    memory->found.count = 0;
+    intervals_overlapping(memory->live, region->start, boundary, &memory->found);
+    ARRAY_EACH (range, memory->found)
+        boundary = (*range)->start < boundary ? (*range)->start : boundary;
+    return boundary;
+}
+
+// Takes from the front of the region: all that lies before the boundary, or else its first row.
+static struct region take_front(struct region *region, uint64_t boundary) {
+    struct region front = *region;
+    if (region_is_contiguous(region)) {
+        front.width = boundary - region->start;
+        *region = region_of_range(boundary, region->width - front.width);
+        return front;
+    }
+    size_t outer = REGION_STEPS - 1;
+    while (!region->steps[outer].count)
+        outer--;
+    struct region_step step = region->steps[outer];
+    uint64_t first_end = region_end(region) - step.stride * (step.count - 1);
+    uint64_t taken = first_end < boundary ? (boundary - first_end) / step.stride + 1 : 1;
+    front.steps[outer].count = taken;
+    region->steps[outer].count -= taken;
+    region->start += taken * step.stride;
+    region_normalise(&front);
+    region_normalise(region);
+    return front;
+}
+
+// The probe knows no allocations, so one region may run through several that lie side by side.
+static void resolve_in_parts(struct memory *memory, struct access access, access_list *accesses, unsigned *splits) {
+    for (uint64_t boundary;
+         *splits < SPLITS_MAX && (boundary = next_boundary(memory, &access.region)) < region_end(&access.region);) {
+        struct access front = access;
+        ++*splits;
+        front.region = take_front(&access.region, boundary);
+        resolve_in_parts(memory, front, accesses, splits);
+    }
+    memory_resolve(memory, access, accesses);
+}
+
+static bool may_fulfil(const struct access *measured, const struct access *foreseen) {
+    return foreseen->allocation == measured->allocation &&
+           (foreseen->mode == measured->mode || foreseen->direction_unknown) &&
+           (foreseen->open || region_overlap(&foreseen->region, &measured->region, NULL) != OVERLAP_NONE);
+}
+
+// Of pointers into one allocation, the last before the access is the likeliest to be its base.
+static uint64_t distance_from(const struct access *foreseen, const struct access *measured) {
+    return foreseen->open ? measured->region.start - foreseen->region.start : 0;
+}
+
+// Returns false if PTX already has all of it. A flag that could make an error is taken only if all candidates agree.
+static bool inherit(struct access *measured, const struct access *foreseen, size_t count) {
+    const struct access *best = NULL;
+    bool all_early = true;
+    for (const struct access *one = foreseen; one < foreseen + count; one++) {
+        if (!may_fulfil(measured, one))
+            continue;
+        bool exact = one->certainty == CERTAINTY_EXACT;
+        if (exact && region_covers(&one->region, &measured->region))
+            return false;
+        measured->signals |= one->signals;
+        measured->polls |= one->polls && !exact;
+        all_early &= one->before_dependency_wait;
+        if (!best || distance_from(one, measured) < distance_from(best, measured))
+            best = one;
+    }
+    if (best) {
+        measured->file = best->file;
+        measured->line = best->line;
+        measured->argument = best->argument;
+        measured->before_dependency_wait = all_early;
+    }
+    return true;
+}
+
+// Without PTX, the machine code says only that some access of the kernel signals or polls.
+static void suspect_flag(struct access *access, uint32_t flags) {
+    bool small = region_byte_count(&access->region) <= FLAG_SIZE_MAX;
+    access->signals = access->mode == ACCESS_ATOMIC || (small && flags & ACCESSES_MAY_SIGNAL);
+    access->polls = small && access->mode != ACCESS_WRITE && flags & ACCESSES_MAY_POLL;
+}
+
+// No patch sees a constant being read, and a variable that the host never looked up has no address to match.
+// Nor does a measurement tell on which side of a dependent launch's wait a byte was touched.
+static bool outlives_measurement(const struct access *guess, const struct access *measured, size_t count) {
+    bool seen = false;
+    for (const struct access *one = measured; one < measured + count; one++) {
+        seen |= one->allocation == guess->allocation;
+        if (guess->before_dependency_wait && !one->before_dependency_wait && may_fulfil(one, guess))
+            return true;
+    }
+    return !seen && guess->allocation->kind == MEMORY_VARIABLE && guess->allocation->origin == 0;
+}
+
+static void drop_guesses(access_list *accesses, size_t foreseen) {
+    size_t kept = 0;
+    for (size_t i = 0; i < accesses->count; i++)
+        if (i >= foreseen || accesses->items[i].certainty == CERTAINTY_EXACT ||
+            outlives_measurement(&accesses->items[i], accesses->items + foreseen, accesses->count - foreseen))
+            accesses->items[kept++] = accesses->items[i];
+    accesses->count = kept;
+}
+
+static void add_operand(const struct operand_item *operand, struct memory *memory, access_list *accesses) {
+    struct access access = access_of(operand);
+    uint8_t certainty = access.certainty;
+    size_t first = accesses->count;
+    unsigned splits = 0;
+    access.certainty = CERTAINTY_EXACT; // so that a bound, too, reaches every allocation under it
+    resolve_in_parts(memory, access, accesses, &splits);
+    size_t kept = first;
+    for (size_t i = first; i < accesses->count; i++) {
+        struct access part = accesses->items[i];
+        part.certainty = certainty;
+        if (certainty == CERTAINTY_EXACT || (part.allocation != &memory->unseen && !part.allocation->death))
+            accesses->items[kept++] = part;
+    }
+    accesses->count = kept;
+}
+
+static const char *why_still_guessed(const access_list *accesses, const struct memory *memory) {
+    ARRAY_EACH (access, *accesses) {
+        if (access->certainty == CERTAINTY_EXACT)
+            continue;
+        if (access->evidence != EVIDENCE_MEASURED)
+            return access->allocation->kind == MEMORY_VARIABLE
+                       ? "accesses to a constant, or to a variable that the host never names, cannot be measured"
+                       : "a measurement does not show which accesses came before the kernel's dependency wait";
+        return access->allocation == &memory->unseen
+                   ? "the kernel touched memory that was never seen allocated, so its owner may have changed"
+                   : "the kernel's accesses were too scattered to list, and only their bounds were kept";
+    }
+    return NULL;
+}
+
+static void note_shortfall(const struct shortfall *shortfall, struct coverage *coverage,
+                           struct launch_knowledge *knowledge) {
+    knowledge->unmeasured = shortfall->reason;
+    if (shortfall->ours || knowledge->missed) {
+        char *what = alloc_format("kernel not fully measured: %s", shortfall->reason);
+        knowledge->missed = coverage_blind_spot(coverage, what);
+        free(what);
+    }
+}
+
+void measured_apply(const struct accesses_record *measured, const struct kernel *kernel, struct memory *memory,
+                    struct coverage *coverage, access_list *accesses, struct launch_knowledge *knowledge) {
+    if (knowledge->exact)
+        return;
+    const struct operand_item *operands = RECORD_ITEMS(measured);
+    uint32_t flags = measured->call.flags;
+    size_t foreseen = accesses->count, kept = foreseen;
+    for (uint32_t i = 0; i < measured->count; i++)
+        add_operand(&operands[i], memory, accesses);
+    for (size_t i = foreseen; i < accesses->count; i++) {
+        struct access access = accesses->items[i];
+        if (!inherit(&access, accesses->items, foreseen))
+            continue;
+        if (!kernel->summary)
+            suspect_flag(&access, flags);
+        // A pointer from nowhere may lead into the device's own heap, where blocks are reused unseen.
+        if (access.allocation == &memory->unseen && knowledge->missed)
+            access.certainty = CERTAINTY_GUESS;
+        knowledge->signals_host |= access_may_signal_host(&access, knowledge->system_fence);
+        accesses->items[kept++] = access;
+    }
+    accesses->count = kept;
+    knowledge->signals |= !kernel->summary && flags & ACCESSES_MAY_SIGNAL;
+
+    const struct shortfall *shortfall = shortfall_of(measured);
+    if (shortfall) {
+        note_shortfall(shortfall, coverage, knowledge);
+        return;
+    }
+    drop_guesses(accesses, foreseen);
+    knowledge->missed = NULL;
+    knowledge->unmeasured = why_still_guessed(accesses, memory);
+    knowledge->exact = !knowledge->unmeasured;
+}

@@ -1,0 +1,34 @@
+// What the measuring probe adds to the records, and how the command tells it which kernels to measure.
+// A launch with LAUNCH_ACCESSES_FOLLOW is answered by one ACCESSES record. So is a graph launch with that flag, once
+// for each kernel node that was to be measured.
+#pragma once
+
+#include "base/hash.h"
+#include "trace/records.h"
+
+enum {
+    ACCESSES_MORE = 1 << 0, // another record of the same launch follows
+    // Why the record may lack some of the kernel's accesses.
+    ACCESSES_TABLE_FULL = 1 << 1,
+    ACCESSES_NO_TABLE = 1 << 2,
+    ACCESSES_NOT_PATCHED = 1 << 3,
+    ACCESSES_HIDDEN = 1 << 4, // the code has instructions that no patch sees
+    // What else its machine code shows.
+    ACCESSES_MAY_SIGNAL = 1 << 5,
+    ACCESSES_MAY_POLL = 1 << 6,
+};
+
+enum { OPERAND_SCATTERED = 1 << 8 }; // the region only bounds accesses that were too many to list
+
+// The path of the Sanitizer library. The user may set it, and then no other is tried.
+#define SANITIZER_VARIABLE "STREAMSAN_SANITIZER"
+// One of these two is set: a glob, or the digest of each mangled name in hexadecimal, with nothing between them.
+#define MEASURE_PATTERN_VARIABLE "STREAMSAN_MEASURE_PATTERN"
+#define MEASURE_DIGESTS_VARIABLE "STREAMSAN_MEASURE_DIGESTS"
+
+enum { NAME_DIGEST_DIGITS = 8 };
+
+// Short, so that thousands fit in a variable. A collision only measures one kernel more.
+static inline uint32_t name_digest(const char *mangled) {
+    return (uint32_t)(hash_string(0, mangled) >> 32);
+}
