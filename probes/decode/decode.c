@@ -50,6 +50,12 @@ bool decode_bind(const char *function, struct bound_call *bound) {
     return bound->decoder;
 }
 
+bool decode_is_launch(const struct bound_call *bound) {
+    decode_step *step = bound->decoder->exit;
+    return step == launch_kernel || step == launch_cooperative_kernel || step == launch_configured_kernel ||
+           step == launch_old_kernel || step == launch_graph;
+}
+
 // Nested calls are the driver's own, or our queries.
 void decode_enter(const struct bound_call *bound, const void *parameters, CUcontext context) {
     if (depth++)

@@ -19,5 +19,12 @@ bool decode_bind(const char *function, struct bound_call *bound);
 void decode_enter(const struct bound_call *bound, const void *parameters, CUcontext context);
 void decode_exit(CUcontext context, CUresult result);
 
+// For a source that measures kernels. The measurer is called once a kernel or a graph has been queued, before its
+// record is sent, and returns whether ACCESSES records will follow.
+struct call;
+typedef bool decode_measurer(const struct call *call, CUstream stream);
+void decode_measure_with(decode_measurer *measurer);
+bool decode_is_launch(const struct bound_call *bound);
+
 // The context is about to be destroyed, by whatever route.
 void decode_context_end(CUcontext context);

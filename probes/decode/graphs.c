@@ -245,8 +245,8 @@ void launch_graph(struct api_call *api) {
     if (api->result != CUDA_SUCCESS && api->result != CUDA_ERROR_INVALID_VALUE)
         return;
     uint64_t stream = api_stream(api);
-    struct pair_record *record = work_add(api, RECORD_GRAPH_LAUNCH, sizeof *record, stream,
-                                          api->result == CUDA_SUCCESS ? 0 : GRAPH_LAUNCH_REFUSED);
+    uint32_t flags = api->result == CUDA_SUCCESS ? work_measured(api, stream) : GRAPH_LAUNCH_REFUSED;
+    struct pair_record *record = work_add(api, RECORD_GRAPH_LAUNCH, sizeof *record, stream, flags);
     record->object = *(uint64_t *)api->parameters;
     work_submit(api, stream);
 }

@@ -51,6 +51,7 @@ static void describe_launch(struct api_call *api, uint64_t stream, const struct 
 }
 
 static void submit_launch(struct api_call *api, uint64_t stream, struct launch launch) {
+    launch.flags |= work_measured(api, stream);
     describe_launch(api, stream, &launch);
     work_submit(api, stream);
 }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/array.h"
+#include "decode/decode.h"
 
 struct pending {
     ARRAY(unsigned char) bytes;
@@ -14,6 +15,7 @@ struct pending {
 static __thread struct pending *pending;
 static pthread_key_t pending_key;
 static atomic_uint open_captures;
+static decode_measurer *measure;
 
 static void free_pending(void *unused) {
     (void)unused;
@@ -82,6 +84,17 @@ void work_submit(struct api_call *api, uint64_t stream) {
         streamsan_emit(record, record->size, NULL, 0);
     }
     own->bytes.count = 0;
+}
+
+void decode_measure_with(decode_measurer *measurer) {
+    measure = measurer;
+}
+
+uint32_t work_measured(struct api_call *api, uint64_t stream) {
+    if (!measure || capture_of(stream).id)
+        return 0;
+    struct call call = api_site(api, 0);
+    return measure(&call, (CUstream)stream) ? LAUNCH_ACCESSES_FOLLOW : 0;
 }
 
 // The driver is asked, since a stream can join a capture just by waiting for an event.

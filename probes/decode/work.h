@@ -13,6 +13,9 @@ void *work_latest(void);
 void work_submit(struct api_call *api, uint64_t stream);
 void work_submit_as_node(struct api_call *api, CUgraphNode node, CUgraphExec exec);
 
+// LAUNCH_ACCESSES_FOLLOW if the kernel or graph that the call has just queued is being measured, else 0.
+uint32_t work_measured(struct api_call *api, uint64_t stream);
+
 struct capture {
     uint64_t id;      // 0 if the stream is not capturing
     CUgraphNode last; // the one node that the stream's next work would follow, if there is just one

@@ -1,0 +1,16 @@
+// Patches the modules that hold a selected kernel. That is done as each loads: patching at a launch can hang.
+#pragma once
+
+#include "sanitizer/library.h"
+
+void modules_start(void);
+void modules_load(const Sanitizer_ResourceModuleData *loaded);
+void modules_unload(CUmodule module);
+void modules_end_context(CUcontext context);
+
+struct kernel_standing {
+    bool wanted;
+    bool patched;   // its module is, perhaps for the sake of another kernel
+    uint32_t flags; // the ACCESSES_ flags that its code calls for
+};
+struct kernel_standing modules_look_up(CUmodule module, const char *mangled);
