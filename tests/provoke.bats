@@ -70,6 +70,25 @@ refused() {
     assert_equal "$(held_calls)" 'earlier earlier'
 }
 
+@test "a line of Python is found again" {
+    python3 -c 'import ctypes, sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 14))' || skip "no known Python"
+    cat >race.py <<'END'
+from ctypes import CDLL, byref, c_size_t, c_void_p
+cuda, buffer, first, second = CDLL("./libcuda.so.1"), c_void_p(), c_void_p(), c_void_p()
+cuda.cuInit(0)
+cuda.cuMemAlloc_v2(byref(buffer), c_size_t(64))
+cuda.cuStreamCreate(byref(first), 1)
+cuda.cuStreamCreate(byref(second), 1)
+cuda.cuMemsetD8Async(buffer, 0, c_size_t(64), first)
+cuda.cuMemsetD8Async(buffer, 0, c_size_t(64), second)
+END
+    traced --json=run.json python3 race.py
+    traced --provoke="$(jq -r '.findings[0].id' run.json)" --provoke-from=run.json python3 race.py
+    assert_line --partial 'delaying cuMemsetD8Async at race.py:7'
+    assert_line --partial 'held 0x2000 for'
+    assert_line --partial 'delayed 1 call,'
+}
+
 @test "delays add no record and change no finding" {
     first_run 3
     STREAMSAN_PROVOKE_SECONDS=0.1 traced --provoke="$id" --provoke-from=run.json --json=new.json --trace=new.trace ./app 3

@@ -12,6 +12,7 @@
 #include "provoke/protocol.h"
 #include "shim/loaded.h"
 #include "trace/ring.h"
+#include "trace/script_frames.h"
 
 // One call in two is picked at first, and ever fewer after that, so that the budget reaches late into a long run.
 enum { RANDOM_ODDS = 2, RANDOM_CALLS_PER_ODD = 8 };
@@ -67,20 +68,32 @@ static uint32_t ask(enum provoke_topic topic, uint32_t value, const void *tail, 
     return answered ? answer : 0;
 }
 
+struct own_stack {
+    void *native[PROVOKE_NATIVE_MAX];
+    uint64_t python[PROVOKE_FRAMES_MAX - PROVOKE_NATIVE_MAX];
+    size_t native_count, python_count;
+};
+
+static void add_frame(struct text *frames, uint64_t address, struct build_id build_id, const char *path) {
+    struct provoke_frame frame = {address, build_id, strlen(path)};
+    text_add_bytes(frames, (const char *)&frame, sizeof frame);
+    text_add_bytes(frames, path, frame.path_size);
+}
+
 // A return address lies just past its call, so the byte before it is sent.
-static enum provoke_action ask_about_stack(void *const *addresses, size_t count) {
+static enum provoke_action ask_about_stack(const struct own_stack *own) {
     struct loaded_object *object = NEW(struct loaded_object);
     struct text frames = {0};
     uint32_t sent = 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *call = (const char *)addresses[i] - 1;
+    for (size_t i = 0; i < own->native_count; i++) {
+        const char *call = (const char *)own->native[i] - 1;
         if (!streamsan_find_object(call, object) || !object->path[0])
             continue;
-        struct provoke_frame frame = {HANDLE(call) - object->bias, object->build_id, strlen(object->path)};
-        text_add_bytes(&frames, (const char *)&frame, sizeof frame);
-        text_add_bytes(&frames, object->path, frame.path_size);
+        add_frame(&frames, HANDLE(call) - object->bias, object->build_id, object->path);
         sent++;
     }
+    for (size_t i = 0; i < own->python_count; i++, sent++)
+        add_frame(&frames, own->python[i], (struct build_id){0}, PYTHON_MODULE);
     enum provoke_action action = ask(PROVOKE_ASK_SITE, sent, frames.chars, frames.length);
     free(frames.chars);
     free(object);
@@ -89,9 +102,11 @@ static enum provoke_action ask_about_stack(void *const *addresses, size_t count)
 
 // The lock is not held while asking: that takes the loader's lock, under which a constructor may call CUDA.
 static enum provoke_action action_at_site(void) {
-    void *addresses[PROVOKE_FRAMES_MAX];
-    size_t count = streamsan_backtrace(addresses, PROVOKE_FRAMES_MAX);
-    uint64_t hash = hash_bytes(0, addresses, count * sizeof *addresses);
+    struct own_stack own;
+    own.native_count = streamsan_backtrace(own.native, COUNT_OF(own.native));
+    own.python_count = streamsan_python_places(own.python, COUNT_OF(own.python));
+    uint64_t hash = hash_bytes(0, own.native, own.native_count * sizeof *own.native);
+    hash = hash_bytes(hash, own.python, own.python_count * sizeof *own.python);
     pthread_mutex_lock(&judged_lock);
     struct judged_stack *stack = TABLE_FIND(judged, hash);
     pthread_mutex_unlock(&judged_lock);
@@ -99,7 +114,7 @@ static enum provoke_action action_at_site(void) {
         return stack->action;
     stack = NEW(struct judged_stack);
     stack->hash = hash;
-    stack->action = ask_about_stack(addresses, count);
+    stack->action = ask_about_stack(&own);
     pthread_mutex_lock(&judged_lock);
     TABLE_ADD(judged, hash, stack);
     pthread_mutex_unlock(&judged_lock);

@@ -33,6 +33,8 @@ SHIM_EXPORT uint32_t streamsan_stack(void);
 SHIM_EXPORT uint32_t streamsan_stack_of(void *const *addresses, size_t count);
 // The stack of the calling thread, in that form. Passes through signal frames.
 SHIM_EXPORT size_t streamsan_backtrace(void **addresses, size_t capacity);
+// The script_place of each of its Python frames, innermost first.
+SHIM_EXPORT size_t streamsan_python_places(uint64_t *places, size_t capacity);
 // A call of this name, by this thread, here and now.
 SHIM_EXPORT struct call streamsan_call(const char *name);
 

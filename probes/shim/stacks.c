@@ -21,6 +21,7 @@ static struct known {
     uint32_t id;
 } known[KNOWN_SLOTS];
 static _Atomic uint32_t known_count;
+static uint64_t script_places[KNOWN_LIMIT + 1]; // by id
 static pthread_mutex_t defining = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
 static struct { uint64_t start, end; } modules[MODULE_LIMIT];
@@ -85,6 +86,7 @@ static void send_script_frame(uint32_t id, const void *what, size_t unused) {
     (void)unused;
     static char strings[SCRIPT_FUNCTION_MAX + SCRIPT_FILE_MAX + sizeof PYTHON_MODULE + sizeof NVTX_MODULE];
     const struct script_frame *frame = what;
+    script_places[id] = script_place(frame->file, frame->line);
     char *end = stpcpy(strings, frame->function) + 1;
     end = stpcpy(end, frame->file) + 1;
     end = stpcpy(end, frame->module) + 1;
@@ -128,6 +130,14 @@ void *stacks_script_address(const struct script_frame *frame) {
     uint64_t hash = hash_word(2, (uint64_t)frame->line << 32 | frame->function_line);
     uint32_t id = id_of(hash_string(hash_string(hash, frame->function), frame->file), send_script_frame, frame, 0);
     return id ? (void *)(SCRIPT_ADDRESS_BIT | id) : NULL;
+}
+
+size_t streamsan_python_places(uint64_t *places, size_t capacity) {
+    void *addresses[PYTHON_DEPTH];
+    size_t count = python_frames(addresses, capacity < PYTHON_DEPTH ? capacity : PYTHON_DEPTH);
+    for (size_t i = 0; i < count; i++)
+        places[i] = script_places[(uintptr_t)addresses[i] & ~SCRIPT_ADDRESS_BIT];
+    return count;
 }
 
 // Adds the calling thread's Python frames and ranges to the native frames.

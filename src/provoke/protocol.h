@@ -7,7 +7,7 @@
 #define PROVOKE_SOCKET_VARIABLE "STREAMSAN_PROVOKE_SOCKET"
 #define PROVOKE_SEED_VARIABLE "STREAMSAN_PROVOKE_SEED" // set only for random places
 
-enum { PROVOKE_FRAMES_MAX = 96, PROVOKE_DELAYS_MAX = 512 };
+enum { PROVOKE_NATIVE_MAX = 96, PROVOKE_FRAMES_MAX = 256, PROVOKE_DELAYS_MAX = 512 };
 
 enum provoke_topic {
     PROVOKE_ASK_SITE,      // `value` frames follow, innermost first; the answer is a provoke_action
@@ -26,6 +26,7 @@ struct provoke_question {
     uint32_t topic, value;
 };
 
+// Python frames come last, with PYTHON_MODULE as their path and their script_place as their address.
 struct provoke_frame { // its path follows, without a terminator
     uint64_t address;  // as linked, so the same wherever the file is loaded
     struct build_id build_id;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "trace/ring.h"
+#include "trace/script_frames.h"
 
 enum { PATIENCE_SECONDS = 2 }; // with a process that was stopped in the middle of its question
 
@@ -28,7 +29,9 @@ static enum provoke_action judge_stack(struct server *server, int connection, ui
             !receive(connection, path, frame.path_size))
             return PROVOKE_NOTHING;
         path[frame.path_size] = '\0';
-        if (site_has_module(&server->site, path))
+        if (strcmp(path, PYTHON_MODULE) == 0)
+            stack[count++] = (struct site_return){NULL, frame.address};
+        else if (site_has_module(&server->site, path))
             stack[count++] = (struct site_return){binary_open(&server->binaries, path, &frame.build_id), frame.address};
     }
     return site_matches(&server->site, stack, count) ? server->site.action : PROVOKE_NOTHING;

@@ -119,8 +119,6 @@ static const char *choose(struct site *site, const json_t *finding, size_t side)
     read_frames(site, call);
     if (!site->frames.count)
         return "the report has no stack for the call to delay";
-    if (site_has_module(site, PYTHON_MODULE))
-        return "a line of Python cannot be found again; --provoke without an id works for Python";
     site->action = is_event_alone(finding) ? PROVOKE_HOLD_THREAD : PROVOKE_HOLD_STREAM;
     site->is_both_sides = json_equal(json_object_get(call, "stack"), json_object_get(sides[!side].call, "stack"));
     site->description = describe(call, site->frames.items);
@@ -174,16 +172,20 @@ static bool frame_matches(const struct site_frame *frame, const struct location 
     return same;
 }
 
-// A report leaves out the frames at both ends of a stack, so the site may lie anywhere in it.
+// A report leaves out frames at both ends of a stack, and between an extension and Python.
 bool site_matches(const struct site *site, const struct site_return *stack, size_t count) {
+    const struct site_frame *next = site->frames.items, *end = next + site->frames.count;
     location_list locations = {0};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && next < end; i++) {
+        if (!stack[i].binary) {
+            next += stack[i].address == script_place(next->file, next->line);
+            continue;
+        }
+        locations.count = 0;
         binary_locate(stack[i].binary, stack[i].address, &locations);
-    size_t wanted = site->frames.count, matched = 0;
-    for (size_t start = 0; matched < wanted && start + wanted <= locations.count; start++)
-        for (matched = 0;
-             matched < wanted && frame_matches(&site->frames.items[matched], &locations.items[start + matched]);)
-            matched++;
+        ARRAY_EACH (location, locations)
+            next += next < end && frame_matches(next, location);
+    }
     ARRAY_FREE(locations);
-    return matched == wanted;
+    return next == end;
 }

@@ -22,7 +22,7 @@ void site_free(struct site *site);
 
 // An address in a stack of the new run.
 struct site_return {
-    struct binary *binary;
+    struct binary *binary; // NULL for a Python frame, whose address is its script_place
     uint64_t address;
 };
 bool site_has_module(const struct site *site, const char *path);
