@@ -5,7 +5,7 @@
 
 void modules_start(void);
 void modules_load(const Sanitizer_ResourceModuleData *loaded);
-void modules_unload(CUmodule module);
+void modules_unload(CUmodule handle);
 void modules_end_context(CUcontext context);
 
 struct kernel_standing {
@@ -13,4 +13,4 @@ struct kernel_standing {
     bool patched;   // its module is, perhaps for the sake of another kernel
     uint32_t flags; // the ACCESSES_ flags that its code calls for
 };
-struct kernel_standing modules_look_up(CUmodule module, const char *mangled);
+struct kernel_standing modules_look_up(CUmodule handle, const char *mangled);

@@ -6,10 +6,10 @@
 #include "sanitizer/results.h"
 
 // Loads the harvest kernel into the current context. Call it before a launch, while no callback holds driver locks.
-void tables_prepare(CUcontext context);
+void tables_prepare(CUcontext handle);
 
 // The table is the caller's alone until it gives it back. NULL if none can be had.
-struct table *tables_borrow(CUcontext context, Sanitizer_StreamHandle stream);
+struct table *tables_borrow(CUcontext handle, Sanitizer_StreamHandle stream);
 void *table_patch_data(const struct table *table);
 // Queues the harvest. On failure the table is never lent again.
 bool table_harvest(struct table *table, CUstream stream);
@@ -20,4 +20,4 @@ void table_give_back(struct table *table, struct measurement *harvested);
 void tables_collect(void);
 // A stream has ended, and a new one may get its handle.
 void tables_forget_streams(void);
-void tables_end_context(CUcontext context);
+void tables_end_context(CUcontext handle);

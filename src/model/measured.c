@@ -17,16 +17,16 @@ struct node_measurement {
 
 static const struct shortfall {
     uint32_t flag;
-    const char *reason;
     bool ours; // the measuring failed, which is worth a blind spot of its own
+    const char *reason;
 } shortfalls[] = {
-    {ACCESSES_NEVER_CAME, "the kernel had not ended when its measurement was needed", true},
-    {ACCESSES_NOT_PATCHED, "the Sanitizer library could not patch the kernel", true},
-    {ACCESSES_NO_TABLE, "no table was free to measure the kernel in", true},
-    {ACCESSES_TABLE_FULL, "the kernel touched more than the table holds (STREAMSAN_TABLE_MIB enlarges it)", true},
-    {ACCESSES_HIDDEN, "the kernel has TMA copies, textures or child launches, which cannot be measured", false},
+    {ACCESSES_NEVER_CAME, true, "the kernel had not ended when its measurement was needed"},
+    {ACCESSES_NOT_PATCHED, true, "the Sanitizer library could not patch the kernel"},
+    {ACCESSES_NO_TABLE, true, "no table was free to measure the kernel in"},
+    {ACCESSES_TABLE_FULL, true, "the kernel touched more than the table holds (STREAMSAN_TABLE_MIB enlarges it)"},
+    {ACCESSES_HIDDEN, false, "the kernel has TMA copies, textures or child launches, which cannot be measured"},
 };
-static const struct shortfall saw_nothing = {0, "the measurement saw no access at all, which proves nothing", false};
+static const struct shortfall saw_nothing = {0, false, "the measurement saw no access at all, which proves nothing"};
 
 void measurements_add(struct measurements *measurements, const struct accesses_record *record) {
     if (TABLE_FIND(measurements->by_node, record->node))
