@@ -2,6 +2,26 @@
 
 MEASURING := $(BUILD)/tests/measuring
 HAS_GPU = nvidia-smi -L 2>/dev/null | grep -q '^GPU '
+MEASURING_TESTS := $(BUILD)/tests/measuring_probe_test $(BUILD)/tests/measuring_analysis_test
+UNIT_TESTS += $(MEASURING_TESTS)
+
+$(MEASURING_TESTS): $(BUILD)/tests/measuring_%: $(BUILD)/obj/tests/measuring/%.o $(STAGES)
+	@$(CC) $(CFLAGS) $(SANITIZER) $(LDFLAGS) $(filter %.o,$^) $(STAGES) $(COMMAND_LIBS) $(CMOCKA_LIBS) \
+	    -pthread -ldl -o $@
+
+$(BUILD)/obj/measuring/%.o: probes/sanitizer/%.c
+	@mkdir -p $(@D)
+	@$(COMPILE) -Iprobes $(SANITIZER) -c $< -o $@
+
+# One architecture of each generation that this nvcc knows.
+CUBIN_TARGETS := $(if $(NVCC),$(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code)))
+$(BUILD)/tests/measuring_probe_test.%.cubin: tests/measuring/instructions.cu
+	@mkdir -p $(@D)
+	@$(NVCC) -arch=$* -cubin $< -o $@
+
+$(BUILD)/tests/measuring_analysis_test: $(BUILD)/obj/tests/support/script.o
+$(BUILD)/tests/measuring_probe_test: $(patsubst %,$(BUILD)/obj/measuring/%.o,folding selection machine_code) \
+                                     | $(CUBIN_TARGETS:%=$(BUILD)/tests/measuring_probe_test.%.cubin)
 
 $(MEASURING)/corpus_on_gpu: tests/measuring/corpus_on_gpu.cu $(KERNEL_CORPUS) $(KERNELS)/generated.cuh
 	@mkdir -p $(@D)
