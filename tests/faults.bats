@@ -144,3 +144,31 @@ load support/common
     run -125 streamsan report newer.trace
     assert_output --partial 'format version 99'
 }
+
+@test "the probe's threaded parts are clean under ThreadSanitizer" {
+    local hammer=$BUILD/tests/threads/hammer
+    [[ -x $hammer ]] || skip "no ThreadSanitizer, or no CUDA toolkit"
+    # ThreadSanitizer cannot start under the widest address randomisation.
+    run -0 streamsan --json=r.json setarch -R env -u LD_PRELOAD "$hammer"
+    refute_output --partial ThreadSanitizer
+    assert_json r.json '[.complete, .summary.kernels]' '[true,12000]'
+}
+
+@test "a process whose limits leave no room for the buffer runs on, and the run does not pass" {
+    needs_probes
+    run -125 streamsan sh -c "'$app' start correct; ulimit -f 100; '$app' start keep_errno"
+    assert_line 'errno kept'
+    assert_output --partial 'a process could not be traced'
+}
+
+@test "a child left behind is a blind spot" {
+    needs_probes
+    run -66 streamsan --fail-on=blind-spot sh -c "'$app' start correct; sleep 6 >/dev/null 2>&1 3>&- &"
+    assert_output --partial 'blind spot: child that outlived the program'
+}
+
+@test "a signal that the program sends to its group reaches it once" {
+    needs_probes
+    run -125 --separate-stderr setsid -w streamsan bash -c 'trap "echo got it" USR1; kill -USR1 0; sleep 0.5'
+    assert_output 'got it'
+}

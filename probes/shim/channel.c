@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -41,6 +42,7 @@ static bool peer_is_trusted(int connection) {
            (peer.uid == geteuid() || peer.uid == getuid() || peer.uid == 0);
 }
 
+// With no descriptor, it tells the command that this process goes untraced.
 static bool send_ring(int memory) {
     int connection;
     do
@@ -53,6 +55,8 @@ static bool send_ring(int memory) {
     struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
     *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof memory), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &memory, sizeof memory);
+    if (memory < 0)
+        message.header.msg_controllen = 0;
     bool sent = peer_is_trusted(connection) && sendmsg(connection, &message.header, MSG_NOSIGNAL) == 1;
     close(connection);
     return sent;
@@ -64,9 +68,12 @@ static void close_in_child(void) {
 
 bool channel_open(void) {
     const char *name = getenv(RING_SOCKET_VARIABLE);
-    int memory = name ? memfd_create("streamsan", MFD_CLOEXEC) : -1;
-    if (memory < 0)
+    if (!name)
         return false;
+    // Growing a file past the limit would kill the process.
+    struct rlimit file_size;
+    bool allowed = getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur >= sizeof *ring;
+    int memory = allowed ? memfd_create("streamsan", MFD_CLOEXEC) : -1;
     address_size = ring_socket_address(name, &address);
     const char *stepping = getenv(RING_LOCKSTEP_VARIABLE);
     lockstep = stepping;
@@ -86,6 +93,8 @@ bool channel_open(void) {
             munmap(mapping, sizeof *ring);
     }
     close(memory);
+    if (!active)
+        send_ring(-1);
     return active;
 }
 

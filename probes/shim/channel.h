@@ -4,5 +4,5 @@
 #include "shim/shim.h"
 
 bool channel_open(void);
-// `listeners` then see every call record and context.
-void channel_set_listeners(struct shim_listener *listeners);
+// They then see every call record and context.
+void channel_set_listeners(struct shim_listener *all);

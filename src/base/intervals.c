@@ -72,10 +72,11 @@ struct interval *intervals_find(struct interval *root, const struct interval *ke
     return root;
 }
 
-void intervals_overlapping(struct interval *root, uint64_t start, uint64_t end, interval_list *found) {
+void intervals_overlapping_up_to(struct interval *root, uint64_t start, uint64_t end, interval_list *found,
+                                 size_t limit) {
     for (; root && root->largest_end > start; root = root->right) {
-        intervals_overlapping(root->left, start, end, found);
-        if (root->start >= end)
+        intervals_overlapping_up_to(root->left, start, end, found, limit);
+        if (root->start >= end || found->count >= limit)
             return;
         if (root->end > start)
             ARRAY_PUSH(*found, root);

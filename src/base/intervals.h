@@ -19,7 +19,11 @@ typedef ARRAY(struct interval *) interval_list;
 void intervals_insert(struct interval **root, struct interval *node);
 void intervals_remove(struct interval **root, struct interval *node);
 struct interval *intervals_find(struct interval *root, const struct interval *key);
-// Appends them in rising order of start.
-void intervals_overlapping(struct interval *root, uint64_t start, uint64_t end, interval_list *found);
+// Appends them in rising order of start, and stops once the list holds `limit` in all.
+void intervals_overlapping_up_to(struct interval *root, uint64_t start, uint64_t end, interval_list *found,
+                                 size_t limit);
+static inline void intervals_overlapping(struct interval *root, uint64_t start, uint64_t end, interval_list *found) {
+    intervals_overlapping_up_to(root, start, end, found, SIZE_MAX);
+}
 // One that holds the address, or NULL.
 struct interval *intervals_holding(struct interval *root, uint64_t address);

@@ -163,6 +163,8 @@ void analysis_take(void *self, const struct record *record) {
     default:
         if (analysis->current)
             late_queue_add(&analysis->current->queue, record);
+        else if (record->type == RECORD_BLIND_SPOT)
+            coverage_blind_spot(&analysis->coverage, record_string(record))->count++;
     }
 }
 

@@ -26,7 +26,7 @@ struct analysis {
 };
 
 // A zeroed analysis is ready. This is a record_taker, and takes valid records only.
-void analysis_take(void *analysis, const struct record *record);
+void analysis_take(void *self, const struct record *record);
 // Ends the processes that a run or trace left open.
 void analysis_end_run(struct analysis *analysis);
 // Adds a problem for each MPI job that lacks a rank.

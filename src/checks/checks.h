@@ -7,6 +7,7 @@
 struct check_options {
     bool default_stream; // report every use of the legacy stream
     bool strict_threads;
+    bool impatient; // report a race at once, before its cause may be known, so that the program can be stopped there
 };
 
 enum { REMEMBERED_WAITS = 1024, RECENT_PER_LANE = 3 };
@@ -26,6 +27,7 @@ struct checks {
     struct check_options options;
 
     ARRAY(struct held_conflict) held;
+    uint64_t seen_lessons;
     struct event_pair *waits; // the latest of one stream for another: REMEMBERED_WAITS of them, by hash
     struct stream_name *stream_names;
     struct strict_model *strict;
@@ -39,7 +41,7 @@ struct checks {
 
 struct checks *checks_create(uint32_t process_id, const struct process_identity *identity, struct findings *findings,
                              struct coverage *coverage, struct check_options options, struct frame_source frames);
-void checks_take(void *checks, const struct record *record);
+void checks_take(void *self, const struct record *record);
 // Reports what was still held, and frees the checks with their model.
 void checks_finish(struct checks *checks, bool timed_out);
 
@@ -57,6 +59,7 @@ void conflicts_finish(struct checks *checks);
 struct verdict {
     enum severity severity;
     const char *doubt;
+    const char *unmeasured; // why measuring did not settle it
     uint64_t count;
     bool relaunched; // the graph of its earlier operation was launched again afterwards
 };

@@ -10,15 +10,23 @@ struct held_conflict {
     bool relaunched;
 };
 
+static const struct party *guessed_party(const struct conflict *conflict) {
+    return conflict->earlier.access.certainty == CERTAINTY_EXACT || !conflict->earlier.operation->kernel
+               ? &conflict->later
+               : &conflict->earlier;
+}
+
 static const char *guess_doubt(const struct conflict *conflict) {
-    const struct party *parties[] = {&conflict->earlier, &conflict->later};
-    for (size_t i = 0; i < COUNT_OF(parties); i++)
-        if (parties[i]->access.direction_unknown ||
-            (parties[i]->access.open && !parties[i]->operation->kernel->summary))
-            return "This is a guess: the kernel was handed a pointer, and no PTX shows what it touches. "
-                   "--confirm settles it by measuring";
-    return "This is a guess: the access depends on data or on a condition that the launch does not show. "
-           "--confirm settles it by measuring";
+    const struct party *guessed = guessed_party(conflict);
+    const struct kernel *kernel = guessed->operation->kernel;
+    if (!kernel || guessed->access.certainty == CERTAINTY_EXACT)
+        return "This is a guess: the work may not run, or the two patterns are too intricate to compare";
+    if (guessed->operation->unmeasured)
+        return "This is still a guess";
+    return kernel->summary ? "This is a guess: the access depends on data or on a condition that the launch does not "
+                             "show. --confirm settles it by measuring"
+                           : "This is a guess: the kernel was handed a pointer, and no PTX shows what it touches. "
+                             "--confirm settles it by measuring";
 }
 
 // What keeps a conflict that nothing orders from being an error.
@@ -43,9 +51,11 @@ static struct verdict verdict_of(const struct held_conflict *held) {
         SEVERITY_NOTE,
         "Today's drivers order them all the same, because a free or a copy of pageable or managed "
         "memory blocks the host, but CUDA does not promise that",
-        held->count, held->relaunched};
+        .count = held->count, .relaunched = held->relaunched};
     if (held->conflict.known < GRADE_PRACTICAL) {
         verdict.doubt = doubt_of(held);
+        if (held->conflict.certainty != CERTAINTY_EXACT)
+            verdict.unmeasured = guessed_party(&held->conflict)->operation->unmeasured;
         verdict.severity = verdict.doubt ? SEVERITY_WARNING : SEVERITY_ERROR;
     }
     return verdict;
@@ -120,7 +130,8 @@ void conflicts_take(struct checks *checks, const struct conflict *conflict) {
         return;
     tallies_question(checks, &conflict->earlier);
     tallies_question(checks, &conflict->later);
-    if (settle(checks, &held, false) || merge_repeat(checks, conflict))
+    bool now = checks->options.impatient && conflict->certainty == CERTAINTY_EXACT;
+    if (settle(checks, &held, now) || merge_repeat(checks, conflict))
         return;
     if (checks->held.count < HELD_MAX) {
         conflict_keep(conflict);
@@ -146,8 +157,11 @@ void conflicts_reconsider(struct checks *checks) {
 }
 
 void conflicts_record(struct checks *checks, const struct record *record) {
-    if (!checks->held.count || (record->type != RECORD_GRAPH_LAUNCH && record->type != RECORD_FREE))
+    uint64_t lessons = checks->process.order.lanes.lessons;
+    if (!checks->held.count ||
+        (record->type != RECORD_GRAPH_LAUNCH && record->type != RECORD_FREE && checks->seen_lessons == lessons))
         return;
+    checks->seen_lessons = lessons;
     if (record->type == RECORD_GRAPH_LAUNCH) {
         const struct exec *exec =
             TABLE_FIND(checks->process.graphs.execs, ((const struct pair_record *)record)->object);

@@ -9,6 +9,11 @@ static const struct {
                                "an allocation node has one fixed address, so the driver refuses the launch",
                                "free the memory before each relaunch, add a free node, or instantiate with "
                                "cudaGraphInstantiateFlagAutoFreeOnLaunch"},
+    [HAZARD_FREE_PENDING] = {"freed", "launched again",
+                             "a graph is launched again before the free of its last launch's memory has run",
+                             "an allocation node has one fixed address, and nothing promises that the launch waits for "
+                             "the memory's last users",
+                             "record an event after the free, and make the launch's stream wait for it"},
     [HAZARD_TAIL_RELAUNCH] =
         {"launched", "launched again",
          "a graph whose kernel tail-launches a device graph is launched again before it is known to have finished",
@@ -30,7 +35,8 @@ void graphs_report_hazard(struct checks *checks, const struct graph_hazard *haza
     const struct device_use *later = hazard->launcher_is_later ? &hazard->earlier : &hazard->later;
     uint64_t key = finding_key("graph-relaunch", hash_word(site_of_call(checks, &earlier->call), hazard->kind),
                                site_of_call(checks, &later->call));
-    enum severity severity = hazard->kind == HAZARD_TAIL_RELAUNCH ? SEVERITY_WARNING : SEVERITY_ERROR;
+    enum severity severity =
+        hazard->kind == HAZARD_TAIL_RELAUNCH || hazard->kind == HAZARD_FREE_PENDING ? SEVERITY_WARNING : SEVERITY_ERROR;
     struct finding *finding = checks_report(checks, key, FINDING_GRAPH_RELAUNCH, severity, 1);
     if (!finding)
         return;
@@ -44,7 +50,7 @@ void graphs_report_hazard(struct checks *checks, const struct graph_hazard *haza
         finding->memory = text_take(&memory);
     }
     finding->message = alloc_format("%s%s", words[hazard->kind].message,
-                                    severity == SEVERITY_WARNING ? " (legal, and fine on driver 580)" : "");
+                                    hazard->kind == HAZARD_TAIL_RELAUNCH ? " (legal, and fine on driver 580)" : "");
     finding->why = alloc_string(words[hazard->kind].why);
     finding->fix = alloc_string(words[hazard->kind].fix);
 }

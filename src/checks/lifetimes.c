@@ -38,7 +38,8 @@ static void word_after_free(struct checks *checks, struct finding *finding, cons
 
 static void word_before_alloc(struct checks *checks, struct finding *finding, struct sides sides, struct text *why) {
     const struct operation *user = sides.use->operation, *birth = sides.bound;
-    finding->message = alloc_format("%s may use memory before it is allocated", phrase_noun(checks, user).text);
+    finding->message = alloc_format("%s may %s memory before it is allocated", phrase_noun(checks, user).text,
+                                    user->kind == OPERATION_FREE ? "release" : "use");
     if (operation_same_run(user, birth)) {
         text_add(why, "no path of edges leads from the allocation to the use");
         finding->fix = alloc_format("make the node made at %s depend on the node made at %s",
@@ -79,7 +80,7 @@ static enum finding_kind kind_of(const struct conflict *conflict, const struct o
 }
 
 void lifetimes_report(struct checks *checks, const struct conflict *conflict, struct verdict verdict) {
-    bool bound_is_later = conflict->later.operation->kind == OPERATION_FREE;
+    bool bound_is_later = conflict->kind == CONFLICT_AFTER_FREE && conflict->later.operation->kind == OPERATION_FREE;
     struct sides sides = bound_is_later ? (struct sides){&conflict->earlier, conflict->later.operation}
                                         : (struct sides){&conflict->later, conflict->earlier.operation};
     const struct operation *user = sides.use->operation;
@@ -92,7 +93,8 @@ void lifetimes_report(struct checks *checks, const struct conflict *conflict, st
     if (!finding)
         return;
     struct text why = {0}, memory = {0};
-    cite_operation(checks, finding, NULL, user, &sides.use->access);
+    bool only_frees = user->kind == OPERATION_FREE;
+    cite_operation(checks, finding, only_frees ? "freed" : NULL, user, only_frees ? NULL : &sides.use->access);
     cite_operation(checks, finding, kind == FINDING_USE_BEFORE_ALLOC ? "allocated" : "freed", sides.bound, NULL);
     add_allocation(checks, &memory, conflict->allocation);
     finding->memory = text_take(&memory);

@@ -287,5 +287,7 @@ void cite_race(struct checks *checks, struct finding *finding, const struct conf
 void set_why(struct finding *finding, struct text *why, struct verdict verdict) {
     if (verdict.doubt)
         text_add(why, "%s%s", why->length ? ". " : "", verdict.doubt);
+    if (verdict.unmeasured)
+        text_add(why, ": %s", verdict.unmeasured);
     finding->why = text_take(why);
 }

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "live/cupti_library.h"
 #include "live/environment.h"
+#include "live/measuring.h"
 
 enum { OLDEST_DRIVER = 12040, CUPTI_HAS_SUBSCRIBER = 39 };
 
@@ -65,6 +66,14 @@ static bool check_cupti(bool has_gpu) {
     return say(true, "CUPTI", "%s", found.dli_fname);
 }
 
+// Only --exact and --confirm need it, so its absence is no failure.
+static void check_measuring(void) {
+    char *state;
+    bool available = measuring_available(&state);
+    printf("%-8s%-9s%s\n", available ? "ok" : "absent", "--exact", state);
+    free(state);
+}
+
 int command_doctor(const struct options *options) {
     (void)options;
     const char *rival = environment_rival();
@@ -73,6 +82,7 @@ int command_doctor(const struct options *options) {
     good &= check_probe(CUPTI_PROBE_FILE);
     good &= check_probe(SHIM_FILE);
     good &= check_probe(UNWINDER_FILE);
+    check_measuring();
     good &= rival ? say(false, "tools", "another tool is injected through %s: run without it", rival)
                   : say(true, "tools", "no other tool is injected");
     return good ? 0 : STATUS_TOOL_FAILED;

@@ -35,6 +35,8 @@ int command_record(const struct options *options) {
     collector_close(&session.collector);
     ARRAY_EACH (problem, recorder.problems)
         complain("%s", *problem);
+    if (!end.flags && session.target.has_descendants)
+        complain("a child outlived the program without having used CUDA, and is not recorded");
     bool failed = recorder.problems.count;
     recorder_free(&recorder);
     int status = tracing_await(&session, &end);

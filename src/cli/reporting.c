@@ -30,8 +30,8 @@ static bool check_output(const struct options *options, enum output which, char 
 bool reporting_prepare(struct reporting *reporting, const struct options *options, char *const *inputs,
                        size_t input_count) {
     *reporting = (struct reporting){options, .gate.policy = options->fail_on};
-    reporting->analysis.options =
-        (struct check_options){options->fail_on.kinds[FINDING_DEFAULT_STREAM_USE], options->strict_threads};
+    reporting->analysis.options = (struct check_options){options->fail_on.kinds[FINDING_DEFAULT_STREAM_USE],
+                                                         options->strict_threads, options->halting};
     struct gate *gate = &reporting->gate;
     bool good = !options->baseline || all_is_well(baseline_load(&gate->baseline, options->baseline));
     ARRAY_EACH (path, options->suppressions)

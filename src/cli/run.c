@@ -110,7 +110,7 @@ static struct end_record trace(struct run *run) {
         trace_write_header(run->trace);
     tracing_announce(session, options, options->confirm ? RUN_CONFIRMS : 0);
     struct end_record end = tracing_follow(session, options, start_error);
-    if (!start_error && !session->collector.client_count)
+    if (!start_error && !session->collector.client_count && !session->collector.refused)
         tracing_add_problem(session, explain_absence());
     if (options->confirm)
         confirm(run, &end);
@@ -146,8 +146,9 @@ int command_run(const struct options *options) {
     if (options->record)
         return command_record(options);
     struct run run = {.options = options};
+    bool every_stack = options->outputs[OUTPUT_TRACE] || options->outputs[OUTPUT_TIMELINE];
     bool ready = reporting_prepare(&run.reporting, options, options->operands, 1) &&
-                 tracing_prepare(&run.session, options, options->outputs[OUTPUT_TRACE], take, &run);
+                 tracing_prepare(&run.session, options, every_stack, take, &run);
     int status = ready ? trace_and_report(&run) : STATUS_TOOL_FAILED;
     reporting_free(&run.reporting);
     return status;

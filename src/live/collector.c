@@ -87,18 +87,17 @@ static void end_client(struct collector *collector, size_t index, uint32_t flags
     memmove(client, client + 1, (--collector->clients.count - index) * sizeof *client);
 }
 
-// A connection with no message is a probe asking whether we are still here.
-static int receive_descriptor(int connection) {
+// Returns false if there is no message: a probe only asked whether we are still here.
+static bool receive_descriptor(int connection, int *descriptor) {
     struct ring_message message;
-    int descriptor = -1;
     ring_message_init(&message);
     if (poll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1, GREETING_MILLISECONDS) != 1 ||
         recvmsg(connection, &message.header, MSG_CMSG_CLOEXEC) != 1)
-        return -1;
+        return false;
     const struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
     if (rights && rights->cmsg_type == SCM_RIGHTS)
-        memcpy(&descriptor, CMSG_DATA(rights), sizeof descriptor);
-    return descriptor;
+        memcpy(descriptor, CMSG_DATA(rights), sizeof *descriptor);
+    return true;
 }
 
 static struct ring *map_ring(int memory) {
@@ -115,9 +114,16 @@ static void welcome(struct collector *collector, int connection) {
     socklen_t size = sizeof peer;
     if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || (peer.uid != geteuid() && geteuid() != 0))
         return;
-    int memory = receive_descriptor(connection);
-    if (memory < 0)
+    int memory = -1;
+    if (!receive_descriptor(connection, &memory))
         return;
+    if (memory < 0) {
+        collector->refused = true;
+        collector_add_text(collector, RECORD_PROBLEM,
+                           "a process could not be traced: its limits on file size, open files or "
+                           "memory leave no room for an 8 MiB trace buffer");
+        return;
+    }
     struct ring *ring = map_ring(memory);
     if (!ring || ring->version != TRACE_VERSION) {
         collector_add_text(collector, RECORD_PROBLEM,

@@ -11,6 +11,7 @@ struct collector {
     char name[48];
     ARRAY(struct client) clients;
     uint32_t client_count, current; // ids count from 1
+    bool refused;                   // some process could not open its ring
     struct enricher *enricher;
     record_taker *take;
     void *self;

@@ -15,6 +15,6 @@ struct recorder {
     bool any;
 };
 
-void recorder_take(void *recorder, const struct record *record);
+void recorder_take(void *self, const struct record *record);
 void recorder_flush(struct recorder *recorder);
 void recorder_free(struct recorder *recorder);

@@ -89,22 +89,9 @@ static void reap(struct target *target) {
     target->has_descendants = pid == 0;
 }
 
-void target_update(struct target *target) {
-    struct signalfd_siginfo info;
-    while (read(target->signals, &info, sizeof info) == sizeof info) {
-        int number = (int)info.ssi_signo;
-        // The terminal sends its keys to the whole process group, so the program has those already.
-        bool from_keyboard = info.ssi_code == SI_KERNEL && number != SIGHUP;
-        if (number != SIGCHLD && !from_keyboard && !target->exited)
-            kill(target->pid, number);
-        target->interruptions += number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2;
-    }
-    reap(target);
-}
-
-static pid_t parent_of(const char *pid) {
-    char path[300], line[512] = "";
-    snprintf(path, sizeof path, "/proc/%s/stat", pid);
+static pid_t parent_of(pid_t pid) {
+    char path[32], line[512] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
     FILE *file = fopen(path, "re");
     if (!file)
         return 0;
@@ -114,13 +101,33 @@ static pid_t parent_of(const char *pid) {
     return name_end && strlen(name_end) > strlen(") S ") ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10) : 0;
 }
 
+static bool is_descendant(pid_t pid) {
+    while (pid > 0 && pid != getpid())
+        pid = parent_of(pid);
+    return pid > 0;
+}
+
+void target_update(struct target *target) {
+    struct signalfd_siginfo info;
+    while (read(target->signals, &info, sizeof info) == sizeof info) {
+        int number = (int)info.ssi_signo;
+        // The terminal's keys, and what the program's own processes send, go to the whole group: it has those already.
+        if (number == SIGCHLD || (info.ssi_code != SI_KERNEL && is_descendant((pid_t)info.ssi_pid)))
+            continue;
+        if (!(info.ssi_code == SI_KERNEL && number != SIGHUP) && !target->exited)
+            kill(target->pid, number);
+        target->interruptions += number != SIGUSR1 && number != SIGUSR2;
+    }
+    reap(target);
+}
+
 static void kill_children(void) {
     DIR *processes = opendir("/proc");
     if (!processes)
         return;
     for (const struct dirent *entry; (entry = readdir(processes));) {
         long pid = strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && parent_of(entry->d_name) == getpid())
+        if (pid > 0 && parent_of((pid_t)pid) == getpid())
             kill((pid_t)pid, SIGKILL);
     }
     closedir(processes);

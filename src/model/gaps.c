@@ -88,13 +88,31 @@ static bool take_writer(struct process *process, struct gap *gap, const struct o
     return true;
 }
 
+static const struct party *party_at(struct interval *const *range) {
+    return &((const struct history_entry *)*range)->party;
+}
+
+// A flag that is set and cleared in turn may no longer hold what this write left in it.
+static bool may_be_undone(const struct gap *gap, const struct operation *write, const interval_list *writers) {
+    ARRAY_EACH (range, *writers) {
+        const struct operation *other = party_at(range)->operation;
+        if (other != write && !mark_covered(&write->clock, other->mark) &&
+            !(other->kind == OPERATION_VALUE_WRITE && satisfies(gap, other->value)))
+            return true;
+    }
+    return false;
+}
+
 static void take_earlier_writers(struct process *process, struct gap *gap, const struct clock *clock) {
-    ARRAY_EACH (range, *history_writers(&process->history, gap->flag_memory, &gap->flag)) {
-        const struct party *writer = &((const struct history_entry *)*range)->party;
-        bool done = mark_covered(clock, writer->operation->mark) ||
-                    mark_known(&process->order.lanes, writer->operation->mark) == GRADE_GUARANTEED;
-        if (!done || writer->operation->kind == OPERATION_VALUE_WRITE)
-            take_writer(process, gap, writer->operation, &writer->access, &writer->operation->clock);
+    const interval_list *writers = history_writers(&process->history, gap->flag_memory, &gap->flag);
+    ARRAY_EACH (range, *writers) {
+        const struct party *writer = party_at(range);
+        const struct operation *operation = writer->operation;
+        bool done = mark_covered(clock, operation->mark) ||
+                    mark_known(&process->order.lanes, operation->mark) == GRADE_GUARANTEED;
+        if (operation->kind == OPERATION_VALUE_WRITE && gap->kind == GAP_VALUE ? !may_be_undone(gap, operation, writers)
+                                                                               : !done)
+            take_writer(process, gap, operation, &writer->access, &operation->clock);
     }
 }
 
@@ -191,11 +209,18 @@ static bool follows(const struct gaps *gaps, const struct operation *operation, 
            (lasts ? gap->mark.own.tick <= operation->mark.own.tick : gap->call.began <= operation->call.began);
 }
 
-// One thread that waits, writes, and only then queues a reader and the record is on a loop's first turn: there the
-// wait guards the previous turn, and the race has another cause.
+// A wait that one thread makes before it queues the other work, and the record, is mostly a loop's first turn: it
+// guards the previous turn, and the race has another cause. Not so when a stream waits to read what is yet to be
+// written.
 static bool was_meant_to_cover(const struct gap *gap, const struct party *waiter, const struct party *other) {
     return other->operation->mark.own.tick < gap->mark.own.tick || gap->resolver.thread != gap->call.thread ||
-           (waiter->access.mode == ACCESS_READ && other->access.mode != ACCESS_READ);
+           (gap->kind == GAP_STREAM_WAIT && waiter->access.mode == ACCESS_READ && other->access.mode != ACCESS_READ);
+}
+
+// All later work follows a query, so one about a spare event must not hold every race until the end.
+static bool may_yet_explain(const struct process *process, const struct gap *gap, const struct operation *other) {
+    return !gap->closing &&
+           (gap->kind != GAP_HOST_WAIT || mark_known(&process->order.lanes, other->mark) != GRADE_GUARANTEED);
 }
 
 static enum gap_verdict judge_one_way(const struct process *process, const struct gap *gap, const struct party *waiter,
@@ -209,7 +234,7 @@ static enum gap_verdict judge_one_way(const struct process *process, const struc
                     (!gap->closing && mark_known(&process->order.lanes, operation->mark) == GRADE_GUARANTEED));
     if (is_on_event(gap)) {
         if (!gap->resolved)
-            return gap->closing ? GAP_UNRELATED : GAP_UNDECIDED;
+            return may_yet_explain(process, gap, operation) ? GAP_UNDECIDED : GAP_UNRELATED;
         bool waiter_covered =
             waiter->operation->mark.own.tick && mark_covered(&gap->resolution, waiter->operation->mark);
         return covered && !waiter_covered && was_meant_to_cover(gap, waiter, other) ? GAP_IS_CAUSE : GAP_UNRELATED;

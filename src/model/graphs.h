@@ -56,6 +56,7 @@ struct graphs {
 
 enum graph_hazard_kind {
     HAZARD_UNFREED_MEMORY,         // `earlier` allocated what a relaunch finds unfreed
+    HAZARD_FREE_PENDING,           // `earlier` frees it, but the relaunch does not wait for that
     HAZARD_TAIL_RELAUNCH,          // `earlier` launched the same launcher, and is not known to be over
     HAZARD_LAUNCH_BESIDE_LAUNCHER, // the host and a launcher both launch a device-launchable graph
     HAZARD_UPDATE_BESIDE_LAUNCHER,

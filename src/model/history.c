@@ -2,7 +2,7 @@
 
 #include <utlist.h>
 
-enum { FIRST_SWEEP = 1024 };
+enum { FIRST_SWEEP = 1024, SHORT_SCAN = 16 };
 
 void conflict_keep(const struct conflict *conflict) {
     operation_keep(conflict->earlier.operation);
@@ -100,7 +100,7 @@ static bool overlaps_predecessor(const struct party *earlier, const struct acces
                                  struct predecessors predecessors) {
     for (size_t i = 0; i < predecessors.overlapped_count; i++)
         if (predecessors.overlapped[i].tick == earlier->operation->mark.own.tick)
-            return access->before_dependency_wait && earlier->access.mode != ACCESS_READ;
+            return earlier->operation->kernel && access->before_dependency_wait && earlier->access.mode != ACCESS_READ;
     return false;
 }
 
@@ -176,6 +176,9 @@ static void insert(struct history *history, const struct party *party) {
     key.tag = hash_word(shape, party->operation->mark.own.lane);
     if (!region_is_contiguous(&access->region))
         key.tag = hash_bytes(key.tag, access->region.steps, sizeof access->region.steps);
+    if (!*root)
+        clock_clear(&access->allocation->users[access->mode]);
+    clock_add(&access->allocation->users[access->mode], party->operation->mark.whole);
     struct history_entry *entry = (struct history_entry *)intervals_find(*root, &key);
     if (entry) {
         operation_release(entry->party.operation);
@@ -209,13 +212,31 @@ static void settle_candidates(struct history *history, const struct clock *clock
     history->candidates.count = 0;
 }
 
+static bool follows_all(const struct history *history, const struct clock *clock, const struct clock *users) {
+    ARRAY_EACH (point, users->points)
+        if (!clock_covers(clock, *point) && lanes_known(history->lanes, *point) != GRADE_GUARANTEED)
+            return false;
+    return true;
+}
+
+// Where a growing buffer is read again and again, all its entries are ordered, and a few suffice to keep tidying.
 static void compare_all(struct history *history, const struct party *party, struct predecessors predecessors,
                         bool batch) {
+    const struct allocation *allocation = party->access.allocation;
     struct interval extent = extent_of(&party->access);
+    bool in_order = !batch && !predecessors.overlapped_count && !party->access.out_of_order;
     history->found.count = 0;
-    for (enum access_mode mode = ACCESS_READ; mode <= ACCESS_ATOMIC; mode++)
-        if (access_modes_conflict(mode, party->access.mode))
-            intervals_overlapping(party->access.allocation->history[mode], extent.start, extent.end, &history->found);
+    for (enum access_mode mode = ACCESS_READ; mode <= ACCESS_ATOMIC; mode++) {
+        if (!allocation->history[mode] || !access_modes_conflict(mode, party->access.mode))
+            continue;
+        size_t before = history->found.count, limit = before + SHORT_SCAN;
+        intervals_overlapping_up_to(allocation->history[mode], extent.start, extent.end, &history->found, limit);
+        if (history->found.count == limit &&
+            !(in_order && follows_all(history, predecessors.clock, &allocation->users[mode]))) {
+            history->found.count = before;
+            intervals_overlapping(allocation->history[mode], extent.start, extent.end, &history->found);
+        }
+    }
     ARRAY_EACH (range, history->found)
         compare(history, (struct history_entry *)*range, party, predecessors, batch);
 }

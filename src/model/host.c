@@ -17,7 +17,13 @@ static void remove_function(struct host *host, struct host_function *function) {
 }
 
 void host_queue_function(struct process *process, uint64_t token, struct mark mark) {
-    if (process->host.functions.count == FUNCTIONS_MAX)
+    ARRAY_EACH (function, process->host.functions) {
+        if (function->token == token && !function->mark.own.tick) { // it started before its launch was recorded
+            function->mark = mark;
+            return;
+        }
+    }
+    if (process->host.functions.count >= FUNCTIONS_MAX)
         remove_function(&process->host, process->host.functions.items);
     ARRAY_PUSH(process->host.functions, (struct host_function){.token = token, .mark = mark});
 }
@@ -40,6 +46,8 @@ static void start_function(struct process *process, const struct handle_record *
             return;
         }
     }
+    ARRAY_PUSH(process->host.functions, (struct host_function){record->handle, .thread = record->call.thread,
+                                                               .start_tick = process->order.lanes.tick});
 }
 
 // Work queued after the function started no longer has it in its clock, and gets the benefit of the doubt.
@@ -51,7 +59,7 @@ static bool waits_for_own_function(const struct host *host, const struct conflic
 
 static bool waits_for_any_function(const struct host *host, const struct operation *work) {
     ARRAY_EACH (function, host->functions)
-        if (mark_covered(&work->clock, function->mark))
+        if (function->mark.own.tick && mark_covered(&work->clock, function->mark))
             return true;
     return false;
 }

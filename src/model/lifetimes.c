@@ -158,18 +158,58 @@ void lifetimes_take(struct process *process, const struct record *record) {
     }
 }
 
+static bool may_be_pending(const struct process *process, const struct operation *operation,
+                           const struct clock *clock) {
+    return operation->mark.own.tick && mark_known(&process->order.lanes, operation->mark) < GRADE_PRACTICAL &&
+           !mark_covered(clock, operation->mark);
+}
+
+// A graph's memory has one address, so its next life must follow the end of the last.
+static void check_last_life(struct process *process, uint64_t address, const struct operation *birth,
+                            const struct clock *clock) {
+    const struct allocation *last = memory_dead_at(&process->memory, address);
+    if (!last || !last->birth || last->birth->run.exec != birth->run.exec ||
+        !may_be_pending(process, last->death, clock) || last->death->run.exec == birth->run.exec)
+        return;
+    struct graph_hazard hazard = {HAZARD_FREE_PENDING,
+                                  {.call = last->death->call, .stream = last->death->stream},
+                                  {.call = birth->run.call, .stream = birth->stream},
+                                  .allocation = last};
+    process->observer->graph_hazard(process->observer, &hazard);
+}
+
+// With no use to show it, a free can still overtake its allocation.
+static void free_in_stream(struct process *process, struct allocation *allocation, struct operation *death,
+                           const struct clock *clock) {
+    lifetimes_end(process, allocation_keep(allocation), death, clock);
+    if (allocation->birth && !allocation->used_early && !process->history.conflicts.count &&
+        may_be_pending(process, allocation->birth, clock))
+        process->observer->conflict(process->observer, &(struct conflict){CONFLICT_BEFORE_ALLOC,
+                                                                          {.operation = allocation->birth},
+                                                                          {.operation = death},
+                                                                          allocation,
+                                                                          .certainty = CERTAINTY_EXACT});
+    allocation_release(allocation);
+}
+
 void lifetimes_run(struct process *process, const struct memory_record *record, struct operation *operation,
                    const struct clock *clock) {
     if (operation->kind == OPERATION_ALLOC) {
         unsigned kind = operation->run.number ? MEMORY_GRAPH : MEMORY_POOL;
-        add(process, kind, record->address, record->size, &record->call)->birth = operation_keep(operation);
+        const struct allocation *reserved = kind == MEMORY_GRAPH ? memory_at(&process->memory, record->address) : NULL;
+        bool used_early = reserved && reserved->used_early;
+        if (kind == MEMORY_GRAPH)
+            check_last_life(process, record->address, operation, clock);
+        struct allocation *born = add(process, kind, record->address, record->size, &record->call);
+        born->birth = operation_keep(operation);
+        born->used_early = used_early;
         return;
     }
     // A node was made long before it runs, so its call's time says nothing.
     struct allocation *allocation =
         operation->run.number ? memory_at(&process->memory, record->address) : freed_by(process, record);
     if (allocation)
-        lifetimes_end(process, allocation, operation, clock);
+        free_in_stream(process, allocation, operation, clock);
 }
 
 void lifetimes_check_uses(struct process *process, struct operation *operation, const struct clock *clock) {
@@ -191,6 +231,7 @@ void lifetimes_check_uses(struct process *process, struct operation *operation, 
                                         .known = known};
             process->observer->conflict(process->observer, &conflict);
             reported = allocation;
+            allocation->used_early = true;
         }
         if (!allocation->death)
             process->accesses.items[kept++] = *access;

@@ -8,11 +8,17 @@ void memory_init(struct memory *memory) {
     *memory = (struct memory){.unseen = {.references = 1, .kind = MEMORY_UNSEEN}};
 }
 
+static void free_users(struct allocation *allocation) {
+    for (size_t mode = 0; mode < COUNT_OF(allocation->users); mode++)
+        clock_free(&allocation->users[mode]);
+}
+
 void allocation_release(struct allocation *allocation) {
     if (!allocation || --allocation->references)
         return;
     operation_release(allocation->birth);
     operation_release(allocation->death);
+    free_users(allocation);
     free(allocation->name);
     free(allocation);
 }
@@ -188,5 +194,6 @@ void memory_free(struct memory *memory) {
         allocation_release(allocation);
     DL_FOREACH_SAFE (memory->remembered, allocation, next)
         allocation_release(allocation);
+    free_users(&memory->unseen);
     ARRAY_FREE(memory->found);
 }

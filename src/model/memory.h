@@ -21,6 +21,8 @@ struct allocation {
     struct operation *death; // NULL while it lives
     bool subdivided;         // some kernel was handed a pointer into its middle, so it may hold several buffers
     struct interval *history[ACCESS_ATOMIC + 1];
+    struct clock users[ACCESS_ATOMIC + 1]; // covers every entry of that history
+    bool used_early;                       // a use before its birth has been reported
     struct allocation_key {
         uint64_t kind, handle;
     } key; // if it is found by a handle or a name

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { REUSE_TRIES = 4 };
+enum { REUSE_TRIES = 4, PLENTY_OF_LANES = 256 };
 
 static uint64_t *grown(uint64_t *ticks, size_t old_count, size_t new_count) {
     ticks = alloc_resize(ticks, new_count * sizeof *ticks);
@@ -15,6 +15,9 @@ uint32_t lanes_acquire_after(struct lanes *lanes, const struct clock *clock) {
     for (size_t tries = 0; tries < REUSE_TRIES && tries < lanes->released.count; tries++) {
         size_t index = tries ? lanes->next_released++ % lanes->released.count : lanes->released.count - 1;
         struct point last = {lanes->released.items[index], lanes->last[lanes->released.items[index]]};
+        // A program that waits only through cudaFree would pile lanes up. Taking its word costs only notes.
+        if (lanes->count > PLENTY_OF_LANES && lanes_known(lanes, last) == GRADE_PRACTICAL)
+            lanes_learn_point(lanes, last);
         if (lanes_known(lanes, last) == GRADE_GUARANTEED || clock_covers(clock, last)) {
             ARRAY_SWAP_OUT(lanes->released, index);
             return last.lane;

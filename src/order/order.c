@@ -134,10 +134,6 @@ static void begin_work(struct order *order, const struct record *record, struct 
     }
 }
 
-void order_promise_host_function(struct order *order, uint64_t token, const struct clock *clock) {
-    lanes_join(&order->lanes, promise_make(order, PROMISE_HOST_FUNCTION, token), clock);
-}
-
 void order_wait_snapshot(struct order *order, const struct wait_record *wait, struct clock *clock) {
     if (wait->scope == WAIT_STREAM) {
         struct stream *stream = order_stream(order, &wait->call, wait->handle);
@@ -199,7 +195,7 @@ void order_finish(struct order *order, const struct record *record, const struct
     else if (record->type == RECORD_WAIT_END)
         finish_wait(order, record_call(record));
     else if (record->type == RECORD_HOST_FUNCTION_START)
-        promise_keep(order, PROMISE_HOST_FUNCTION, record_handle(record), GRADE_GUARANTEED);
+        promise_start_host_function(order, record_handle(record));
     else
         objects_apply(order, record);
 }

@@ -6,6 +6,7 @@ struct promise {
     } key;
     ARRAY(struct clock) clocks;
     size_t kept;
+    uint64_t owed; // starts that came before their promise
     UT_hash_handle hh;
 };
 
@@ -41,7 +42,7 @@ void thread_learns(struct order *order, uint32_t thread, const struct clock *clo
     lanes_learn(&order->lanes, clock, grade);
 }
 
-struct clock *promise_make(struct order *order, enum promise_kind kind, uint64_t owner) {
+static struct promise *promise_of(struct order *order, enum promise_kind kind, uint64_t owner) {
     struct promise_key key = {kind, owner};
     struct promise *promise = TABLE_FIND(order->promises, key);
     if (!promise) {
@@ -49,8 +50,29 @@ struct clock *promise_make(struct order *order, enum promise_kind kind, uint64_t
         promise->key = key;
         TABLE_ADD(order->promises, key, promise);
     }
+    return promise;
+}
+
+struct clock *promise_make(struct order *order, enum promise_kind kind, uint64_t owner) {
+    struct promise *promise = promise_of(order, kind, owner);
     ARRAY_PUSH(promise->clocks, (struct clock){0});
     return &promise->clocks.items[promise->clocks.count - 1];
+}
+
+// A graph's launch is recorded when the call returns, and its host node may have started by then.
+void promise_start_host_function(struct order *order, uint64_t token) {
+    if (!promise_keep(order, PROMISE_HOST_FUNCTION, token, GRADE_GUARANTEED))
+        promise_of(order, PROMISE_HOST_FUNCTION, token)->owed++;
+}
+
+void order_promise_host_function(struct order *order, uint64_t token, const struct clock *clock) {
+    struct promise *promise = promise_of(order, PROMISE_HOST_FUNCTION, token);
+    if (promise->owed) {
+        promise->owed--;
+        lanes_learn(&order->lanes, clock, GRADE_GUARANTEED);
+    } else {
+        lanes_join(&order->lanes, promise_make(order, PROMISE_HOST_FUNCTION, token), clock);
+    }
 }
 
 static void promise_free(struct promise *promise) {
@@ -63,7 +85,7 @@ static void promise_free(struct promise *promise) {
 bool promise_keep(struct order *order, enum promise_kind kind, uint64_t owner, enum grade grade) {
     struct promise_key key = {kind, owner};
     struct promise *promise = TABLE_FIND(order->promises, key);
-    if (!promise)
+    if (!promise || !promise->clocks.count)
         return false;
     struct clock *clocks = promise->clocks.items;
     if (kind == PROMISE_WAIT)

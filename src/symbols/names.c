@@ -13,7 +13,7 @@ char *name_demangle(const char *name) {
     char *demangled = starts_with(name, "_Z") ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
     // These tags say nothing to a reader, and Numba's run to hundreds of characters.
     for (char *tag = demangled, *end; tag && (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     return demangled ? demangled : alloc_string(name);
 }
 

@@ -39,14 +39,15 @@ static void read_lines(struct source *source) {
     for (size_t capacity = 0; getline(&line, &capacity, file) >= 0;)
         ARRAY_PUSH(source->lines, trimmed_copy(line));
     ARRAY_EACH (text, source->lines)
-        ARRAY_PUSH(source->hashes, source_code_hash(*text));
+        ARRAY_PUSH(source->hashes, source_code_hash(*text, source->path));
     free(line);
     fclose(file);
 }
 
-uint64_t source_code_hash(const char *line) {
+uint64_t source_code_hash(const char *line, const char *path) {
+    const char *comment = ends_with(path, ".py") ? "#" : "//";
     uint64_t hash = 0;
-    for (; *line && !starts_with(line, "//"); line++)
+    for (; *line && !starts_with(line, comment); line++)
         if (!isspace((unsigned char)*line))
             hash = hash_word(hash, (unsigned char)*line);
     return hash;

@@ -183,7 +183,7 @@ static uint64_t hash_frame(uint64_t hash, const struct frame *frame) {
         return hash_word(name.length ? hash : hash_string(hash, frame->module), frame->place.offset);
     hash = hash_string(hash, path_basename(frame->file));
     if (frame->text[0])
-        return hash_word(hash_word(hash, source_code_hash(frame->text)), frame->place.twins);
+        return hash_word(hash_word(hash, source_code_hash(frame->text, frame->file)), frame->place.twins);
     return hash_word(hash, frame->place.line - frame->place.function_line);
 }
 

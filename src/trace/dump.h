@@ -13,5 +13,5 @@ struct dump {
     uint64_t first_time;
 };
 
-void dump_record(void *dump, const struct record *record);
+void dump_record(void *self, const struct record *record);
 void dump_free(struct dump *dump);

@@ -10,12 +10,6 @@
 
 enum { BYTES = 256, LIVE_STREAMS = 1000, BRIEF_STREAMS = 100000, ALLOCATIONS = 100000, GRAPH_NODES = 1000, SLOTS = 64 };
 
-static const char fill_ptx[] =
-    ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry fill(.param .u64 out) {\n"
-    ".reg .b32 %r<2>; .reg .b64 %rd<4>;\n"
-    "ld.param.u64 %rd1, [out]; mov.u32 %r1, %tid.x; mul.wide.u32 %rd2, %r1, 4;\n"
-    "add.s64 %rd3, %rd1, %rd2; st.global.u32 [%rd3], %r1; ret;\n}\n";
-
 static uint64_t record_count, one, other, memory;
 static uint32_t kernel;
 
@@ -52,6 +46,16 @@ static void ever_new_ranges(uint64_t operations) {
     uint64_t huge = new_memory(MEMORY_DEVICE, operations * BYTES);
     for (uint64_t i = 0; i < operations; i++)
         AT(launch(one, kernel, huge + i * BYTES, 0));
+}
+
+// Each step appends a piece and reads all so far, as a cache of past keys is used.
+static void growing_buffer(uint64_t operations) {
+    enum { PIECES = 50000 };
+    uint64_t whole = new_memory(MEMORY_DEVICE, PIECES * BYTES);
+    for (uint64_t i = 0; i < operations / 2; i++) {
+        AT(writes(one, whole + i % PIECES * BYTES, BYTES));
+        AT(reads(one, whole, (i % PIECES + 1) * BYTES));
+    }
 }
 
 static void forgotten_stream(uint64_t operations) {
@@ -126,9 +130,9 @@ static const struct workload {
     const char *name;
     void (*write)(uint64_t operations);
 } workloads[] = {
-    WORKLOAD(pipeline),         WORKLOAD(without_ptx),  WORKLOAD(never_synchronised), WORKLOAD(ever_new_ranges),
-    WORKLOAD(forgotten_stream), WORKLOAD(live_streams), WORKLOAD(brief_streams),      WORKLOAD(live_allocations),
-    WORKLOAD(repeated_bug),     WORKLOAD(graph_replay),
+    WORKLOAD(pipeline),         WORKLOAD(without_ptx),      WORKLOAD(never_synchronised), WORKLOAD(ever_new_ranges),
+    WORKLOAD(growing_buffer),   WORKLOAD(forgotten_stream), WORKLOAD(live_streams),       WORKLOAD(brief_streams),
+    WORKLOAD(live_allocations), WORKLOAD(repeated_bug),     WORKLOAD(graph_replay),
 };
 
 static void write_record(void *file, const struct record *record) {
@@ -162,7 +166,7 @@ static void measure(const char *command, const struct workload *workload, uint64
     one = new_stream(STREAM_NON_BLOCKING);
     other = new_stream(STREAM_NON_BLOCKING);
     memory = new_memory(MEMORY_DEVICE, (SLOTS + 1) * BYTES);
-    kernel = new_kernel("fill", fill_ptx);
+    kernel = new_kernel("fill", FILL_PTX);
     workload->write(operations);
     script_end();
     fclose(input);

@@ -2,6 +2,7 @@
 
 bats_load_library bats-support
 bats_load_library bats-assert
+[[ -e $BUILD/lib/streamsan/libstreamsan-cupti.so ]] || skip "built without a CUDA toolkit"
 
 report() { echo "$BATS_TEST_TMPDIR/report.json"; }
 

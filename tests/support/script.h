@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "support/fill_ptx.h"
 #include "trace/file.h"
 
 struct script {

@@ -15,10 +15,6 @@ static void run(const char *ptx, uint64_t offset, bool launches) {
 }
 
 static const char *confirm(enum second_run second) {
-    static const char ptx[] = ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry fill(.param .u64 out) {\n"
-                              ".reg .b32 %r<2>; .reg .b64 %rd<4>;\n"
-                              "ld.param.u64 %rd1, [out]; mov.u32 %r1, %tid.x; mul.wide.u32 %rd2, %r1, 4;\n"
-                              "add.s64 %rd3, %rd1, %rd2; st.global.u32 [%rd3], %r1; ret;\n}\n";
     uint64_t offset = second == RACES ? 0 : BYTES;
     begin_with((struct check_options){0}, RUN_CONFIRMS);
     run("", offset, true);
@@ -28,7 +24,7 @@ static const char *confirm(enum second_run second) {
     ARRAY_FREE(kernels);
     script_send(RECORD_RERUN, &(struct text_record){0}, NULL, 0);
     script_start_process(2, -1, 0);
-    run(ptx, offset, second != SKIPS_THE_KERNEL);
+    run(FILL_PTX, offset, second != SKIPS_THE_KERNEL);
     if (second == FAILS)
         script_send(RECORD_PROBLEM, &(struct text_record){0}, "it crashed", sizeof "it crashed");
     return verdict();

@@ -113,7 +113,7 @@ static void analyse_damaged(FILE *sink) {
     struct dump dump = {.out = sink};
     struct timeline *timeline = timeline_create();
     analysis_free(&analysis);
-    analysis = (struct analysis){.options = {roll(2), roll(2)}};
+    analysis = (struct analysis){.options = {roll(2), roll(2), roll(2)}};
     for (size_t i = 0; i < records.count; i++) {
         const struct record *original = records.items[roll(50) ? i : roll(records.count)];
         struct record *record = alloc_copy(original, original->size);

@@ -116,6 +116,41 @@ TEST(first_turn_wait_is_not_blamed_for_another_missing_edge) {
     EXPECT("error stream-race");
 }
 
+TEST(first_turn_synchronise_is_not_blamed_either) {
+    begin();
+    uint64_t uploaded = new_event();
+    AT(host_waits(WAIT_EVENT, uploaded, 0));
+    WRITE_IN(one);
+    RECORD(uploaded, one);
+    READ_IN(other);
+    EXPECT("error stream-race");
+}
+
+TEST(query_of_a_spare_event_holds_a_race_only_while_its_work_is_pending) {
+    begin();
+    AT(host_waits(WAIT_EVENT, new_event(), WAIT_QUERY));
+    WRITE_IN(one);
+    READ_IN(other);
+    host_waits(WAIT_CONTEXT, script.context, 0);
+    new_event();
+    assert_non_null(first());
+}
+
+TEST(race_is_found_among_many_ordered_accesses) {
+    begin();
+    for (uint64_t i = 0; i < BYTES; i++)
+        AT(writes(i == BYTES - 1 ? other : one, buffer + i, 1));
+    READ_IN(one);
+    EXPECT("error stream-race");
+}
+
+TEST(free_must_follow_its_allocation) {
+    begin();
+    buffer = AT(new_memory_in(one, BYTES));
+    AT(free_in(other, buffer));
+    EXPECT("error use-before-alloc");
+}
+
 TEST(early_query_warns_only_if_another_thread_records) {
     for (uint32_t recorder = 1; recorder <= 2; recorder++) {
         begin();
@@ -263,6 +298,10 @@ int main(void) {
         cmocka_unit_test(race_after_an_empty_wait_is_reported_once_under_its_cause),
         cmocka_unit_test(race_after_an_empty_wait_is_held_until_the_event_is_destroyed),
         cmocka_unit_test(first_turn_wait_is_not_blamed_for_another_missing_edge),
+        cmocka_unit_test(first_turn_synchronise_is_not_blamed_either),
+        cmocka_unit_test(query_of_a_spare_event_holds_a_race_only_while_its_work_is_pending),
+        cmocka_unit_test(race_is_found_among_many_ordered_accesses),
+        cmocka_unit_test(free_must_follow_its_allocation),
         cmocka_unit_test(early_query_warns_only_if_another_thread_records),
         cmocka_unit_test(stream_ordered_memory_lives_between_its_two_calls),
         cmocka_unit_test(reused_address_is_a_new_object),

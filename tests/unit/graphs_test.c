@@ -76,6 +76,40 @@ TEST(virtual_memory_mapped_again_is_not_stale) {
     }
 }
 
+TEST(host_node_may_start_before_its_launch_is_recorded) {
+    begin();
+    uint64_t pinned = new_memory(MEMORY_PINNED, BYTES), nodes[2];
+    nodes[0] = NODE(writes(0, pinned, BYTES));
+    nodes[1] = NODE(pair(RECORD_HOST_FUNCTION, 0, 7));
+    uint64_t exec = instantiate(nodes, 2, (uint32_t[]){0, 1}, 1);
+    for (int turn = 0; turn < 4; turn++) {
+        for (int step = 0; step <= 1; step++) {
+            script.thread = step == turn % 2 ? 2 : 1;
+            if (script.thread == 2)
+                script_handle(RECORD_HOST_FUNCTION_START, 7, 0);
+            else
+                LAUNCH_GRAPH(exec, one);
+        }
+        script.thread = 1;
+        AT(host_touches(ACCESS_READ, pinned, 1, 0));
+    }
+    EXPECT("");
+}
+
+TEST(relaunch_should_follow_the_free_of_its_memory) {
+    for (int waits = 0; waits <= 1; waits++) {
+        begin();
+        uint64_t address = script.next_address, exec = graph_of(NODE(new_memory_in(0, BYTES)));
+        LAUNCH_GRAPH(exec, one);
+        SYNCHRONISE(one);
+        AT(free_in(other, address));
+        if (waits)
+            SYNCHRONISE(other);
+        LAUNCH_GRAPH(exec, one);
+        EXPECT(waits ? "" : "warning graph-relaunch");
+    }
+}
+
 static void take(void *process, const struct record *record) {
     process_take(process, record);
 }
@@ -106,6 +140,8 @@ int main(void) {
         cmocka_unit_test(refill_is_a_relaunch_hazard_only_if_a_launch_follows),
         cmocka_unit_test(record_node_covers_its_ancestors_only),
         cmocka_unit_test(virtual_memory_mapped_again_is_not_stale),
+        cmocka_unit_test(host_node_may_start_before_its_launch_is_recorded),
+        cmocka_unit_test(relaunch_should_follow_the_free_of_its_memory),
         cmocka_unit_test(destroyed_executables_and_streams_give_their_lanes_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -218,6 +218,33 @@ TEST(value_wait_follows_a_satisfying_write_in_either_order) {
     }
 }
 
+TEST(flag_that_is_set_and_cleared_each_turn_orders_each_turn) {
+    begin();
+    uint64_t flag = new_memory(MEMORY_DEVICE, 4);
+    for (int turn = 0; turn < 3; turn++) {
+        value(RECORD_VALUE_WAIT, other, flag, 1);
+        AT(reads(other, buffer, BYTES));
+        value(RECORD_VALUE_WRITE, other, flag, 0);
+        WRITE_IN(one);
+        value(RECORD_VALUE_WRITE, one, flag, 1);
+        host_waits(WAIT_CONTEXT, script.context, 0);
+    }
+    EXPECT("");
+}
+
+TEST(dependent_launch_overlaps_only_a_kernel) {
+    for (int after_kernel = 0; after_kernel <= 1; after_kernel++) {
+        begin();
+        uint32_t kernel = new_kernel("fill", FILL_PTX);
+        if (after_kernel)
+            AT(launch(one, kernel, buffer, 0));
+        else
+            WRITE_IN(one);
+        AT(launch(one, kernel, buffer, LAUNCH_PROGRAMMATIC));
+        EXPECT(after_kernel ? RACE : "");
+    }
+}
+
 TEST(hundreds_of_pending_value_waits_make_no_false_error) {
     enum { WAITS = 200 };
     begin();
@@ -284,6 +311,8 @@ int main(void) {
         cmocka_unit_test(context_wide_event_gates_every_stream),
         cmocka_unit_test(host_learns_when_a_host_function_starts),
         cmocka_unit_test(value_wait_follows_a_satisfying_write_in_either_order),
+        cmocka_unit_test(flag_that_is_set_and_cleared_each_turn_orders_each_turn),
+        cmocka_unit_test(dependent_launch_overlaps_only_a_kernel),
         cmocka_unit_test(hundreds_of_pending_value_waits_make_no_false_error),
         cmocka_unit_test(wait_for_another_process_makes_a_race_a_warning),
         cmocka_unit_test(strict_threads_warns_of_order_through_another_threads_poll),
