@@ -7,9 +7,8 @@
 
 static __thread struct {
     bool launching, busy;
-    bool borrowed, any_wanted, announced, harvested;
-    CUcontext context;
-    Sanitizer_StreamHandle stream;
+    bool any_wanted, announced, harvested;
+    CUcontext context; // set once a table has been asked for
     struct table *table;
     struct measurement *measurement;
 } hand;
@@ -37,39 +36,38 @@ void measure_enter(CUcontext context) {
     hand.busy = false;
 }
 
+static void borrow_table(CUcontext context, Sanitizer_StreamHandle stream) {
+    hand.busy = true;
+    hand.context = context;
+    hand.table = tables_borrow(context, stream);
+    hand.busy = false;
+}
+
+// A new table is cleared in the stream. By the first node that would be too late for the graph's other branches.
 void measure_graph(const Sanitizer_GraphLaunchData *graph) {
-    hand.context = graph->context;
-    hand.stream = graph->hStream;
     pthread_mutex_lock(&lock);
     ARRAY_EACH (exec, device_execs)
         hand.launching &= *exec != graph->graphExec;
     pthread_mutex_unlock(&lock);
+    if (hand.launching && !hand.context && modules_any())
+        borrow_table(graph->context, graph->hStream);
 }
 
 static struct table *table_for(const Sanitizer_LaunchData *kernel, CUgraphNode node) {
-    if (!node) {
-        hand.context = kernel->context;
-        hand.stream = kernel->hStream;
-    }
-    if (kernel->context != hand.context)
-        return NULL;
-    if (!hand.borrowed) {
-        hand.borrowed = hand.busy = true;
-        hand.table = tables_borrow(hand.context, hand.stream);
-        hand.busy = false;
-    }
-    return hand.table;
+    if (!node && !hand.context)
+        borrow_table(kernel->context, kernel->hStream);
+    return kernel->context == hand.context ? hand.table : NULL;
 }
 
 // The data sticks to the stream, so a patched kernel that is not measured must be handed nothing. Nodes that follow
-// each other all get the data of the last, so once a graph has a table every node is handed it.
+// each other all get the data of the last, so after one wanted node every node is handed the table.
 void measure_kernel(const Sanitizer_LaunchData *kernel, CUgraphNode node) {
     if (hand.busy)
         return;
     struct kernel_standing standing = modules_look_up(kernel->module, kernel->functionName ? kernel->functionName : "");
     standing.wanted &= hand.launching;
     if (standing.patched) {
-        struct table *table = standing.wanted || hand.table ? table_for(kernel, node) : NULL;
+        struct table *table = standing.wanted || hand.any_wanted ? table_for(kernel, node) : NULL;
         void *data = table ? table_patch_data(table) : NULL;
         if (sanitizer.set_launch_data(kernel->hLaunch, kernel->function, kernel->hStream, data) || !table)
             standing.flags |= ACCESSES_NO_TABLE;

@@ -80,6 +80,13 @@ void modules_end_context(CUcontext context) {
     pthread_mutex_unlock(&patching);
 }
 
+bool modules_any(void) {
+    pthread_mutex_lock(&lock);
+    bool any = modules;
+    pthread_mutex_unlock(&lock);
+    return any;
+}
+
 struct kernel_standing modules_look_up(CUmodule handle, const char *mangled) {
     pthread_mutex_lock(&lock);
     const struct module *module = TABLE_FIND(modules, handle);

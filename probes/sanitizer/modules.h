@@ -7,6 +7,8 @@ void modules_start(void);
 void modules_load(const Sanitizer_ResourceModuleData *loaded);
 void modules_unload(CUmodule handle);
 void modules_end_context(CUcontext context);
+// Whether any loaded module holds a selected kernel.
+bool modules_any(void);
 
 struct kernel_standing {
     bool wanted;
