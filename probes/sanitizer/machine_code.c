@@ -17,6 +17,7 @@ enum opcode {
     FENCE = 0x192,
     FIRST_SURFACE = 0x193, // SUATOM, SULD, SUST, SURED
     LAST_SURFACE = 0x1a0,
+    ASYNC_COPY = 0x1ae,        // LDGSTS
     FIRST_TENSOR_COPY = 0x1b4, // UTMALDG, UTMASTG, UTMAREDG
     LAST_TENSOR_COPY = 0x1b6,
     BULK_COPY = 0x1ba,
@@ -54,6 +55,8 @@ static uint32_t traits_of_instruction(struct instruction instruction, unsigned a
     case STORE_GENERIC:
     case STORE_GLOBAL:
         return is_strong(instruction, architecture) ? ACCESSES_MAY_SIGNAL : 0;
+    case ASYNC_COPY: // with a source size that varies
+        return instruction.high >> 18 & 1 ? ACCESSES_PADS_READS : 0;
     case FENCE: // beyond its own block
         return (instruction.high >> 12 & 7) >= 2 ? ACCESSES_MAY_SIGNAL : 0;
     default:

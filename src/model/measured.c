@@ -220,7 +220,7 @@ static void add_operand(const struct operand_item *operand, struct memory *memor
     accesses->count = kept;
 }
 
-static const char *why_still_guessed(const access_list *accesses, const struct memory *memory) {
+static const char *why_still_guessed(const access_list *accesses, const struct memory *memory, uint32_t flags) {
     ARRAY_EACH (access, *accesses) {
         if (access->certainty == CERTAINTY_EXACT)
             continue;
@@ -228,6 +228,8 @@ static const char *why_still_guessed(const access_list *accesses, const struct m
             return access->allocation->kind == MEMORY_VARIABLE
                        ? "accesses to a constant, or to a variable that the host never names, cannot be measured"
                        : "a measurement does not show which accesses came before the kernel's dependency wait";
+        if (access->mode == ACCESS_READ && flags & ACCESSES_PADS_READS)
+            return "the kernel has asynchronous copies of a varying size, which are measured only as whole blocks";
         return access->allocation == &memory->unseen
                    ? "the kernel touched memory that was never seen allocated, so its owner may have changed"
                    : "the kernel's accesses were too scattered to list, and only their bounds were kept";
@@ -263,6 +265,8 @@ void measured_apply(const struct accesses_record *measured, const struct kernel 
         // A pointer from nowhere may lead into the device's own heap, where blocks are reused unseen.
         if (access.allocation == &memory->unseen && knowledge->missed)
             access.certainty = CERTAINTY_GUESS;
+        if (access.mode == ACCESS_READ && flags & ACCESSES_PADS_READS)
+            access.certainty = CERTAINTY_GUESS;
         knowledge->signals_host |= access_may_signal_host(&access, knowledge->system_fence);
         accesses->items[kept++] = access;
     }
@@ -276,6 +280,6 @@ void measured_apply(const struct accesses_record *measured, const struct kernel 
     }
     drop_guesses(accesses, foreseen);
     knowledge->missed = NULL;
-    knowledge->unmeasured = why_still_guessed(accesses, memory);
+    knowledge->unmeasured = why_still_guessed(accesses, memory, flags);
     knowledge->exact = !knowledge->unmeasured;
 }

@@ -16,6 +16,7 @@ enum {
     // What else its machine code shows.
     ACCESSES_MAY_SIGNAL = 1 << 5,
     ACCESSES_MAY_POLL = 1 << 6,
+    ACCESSES_PADS_READS = 1 << 7, // it has copies that may read less than the block that is reported for them
 };
 
 enum { OPERAND_SCATTERED = 1 << 8 }; // the region only bounds accesses that were too many to list

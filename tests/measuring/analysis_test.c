@@ -99,6 +99,17 @@ TEST(bounds_of_scattered_accesses_make_no_error) {
     EXPECT("warning stream-race");
 }
 
+TEST(reads_that_may_be_padded_make_no_error) {
+    struct operand_item read = written(0, 16);
+    read.mode = ACCESS_READ;
+    begin();
+    race_two_kernels(ACCESSES_PADS_READS, read, written(8, 8));
+    EXPECT("warning stream-race");
+    begin();
+    race_two_kernels(ACCESSES_PADS_READS, written(0, 16), written(8, 8));
+    EXPECT("error stream-race");
+}
+
 TEST(kernels_whose_machine_code_signals_make_no_error) {
     begin();
     race_two_kernels(ACCESSES_MAY_SIGNAL, written(0, 64), written(0, 64));
@@ -184,6 +195,7 @@ int main(void) {
         cmocka_unit_test(seeing_nothing_proves_nothing),
         cmocka_unit_test(a_measurement_that_never_comes_leaves_the_guess),
         cmocka_unit_test(bounds_of_scattered_accesses_make_no_error),
+        cmocka_unit_test(reads_that_may_be_padded_make_no_error),
         cmocka_unit_test(kernels_whose_machine_code_signals_make_no_error),
         cmocka_unit_test(memory_never_seen_allocated_makes_no_error),
         cmocka_unit_test(a_region_reaches_each_allocation_under_it),

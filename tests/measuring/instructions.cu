@@ -55,6 +55,16 @@ KERNEL hidden_surface_add(cudaSurfaceObject_t surface) {
     asm volatile("sured.b.add.1d.u32.trap [%0, {%1}], %1;" ::"l"(surface), "r"(threadIdx.x));
 }
 
+#if __CUDA_ARCH__ >= 800
+KERNEL plain_async_copy(const void *in, unsigned shared, unsigned count) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(in),
+                 "r"(threadIdx.x < count ? 16 : 0));
+}
+KERNEL padded_async_copy(const void *in, unsigned shared, unsigned bytes) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(in), "r"(bytes));
+}
+#endif
+
 #if __CUDA_ARCH__ >= 900
 KERNEL hidden_bulk_load(const void *in, unsigned shared, unsigned barrier) {
     asm volatile(

@@ -180,28 +180,30 @@ TEST(thousands_of_long_names_fit_in_the_environment) {
 static const struct expected_traits {
     const char *kernel;
     uint32_t traits;
-    bool since_hopper;
+    int since; // the first architecture that has it
 } expectations[] = {
-    {"plain_copy", 0, false},
-    {"plain_count", 0, false},
-    {"plain_generic", 0, false},
-    {"signals_poll", ACCESSES_MAY_SIGNAL | ACCESSES_MAY_POLL, false},
-    {"signals_acquire", ACCESSES_MAY_SIGNAL | ACCESSES_MAY_POLL, false},
-    {"signals_set", ACCESSES_MAY_SIGNAL, false},
-    {"signals_fence", ACCESSES_MAY_SIGNAL, false},
-    {"hidden_fetch", ACCESSES_HIDDEN, false},
-    {"hidden_sample", ACCESSES_HIDDEN, false},
-    {"hidden_gather", ACCESSES_HIDDEN, false},
-    {"hidden_gradient", ACCESSES_HIDDEN, false},
-    {"hidden_surface_read", ACCESSES_HIDDEN, false},
-    {"hidden_surface_write", ACCESSES_HIDDEN, false},
-    {"hidden_surface_add", ACCESSES_HIDDEN, false},
-    {"hidden_bulk_load", ACCESSES_HIDDEN, true},
-    {"hidden_bulk_store", ACCESSES_HIDDEN, true},
-    {"hidden_bulk_add", ACCESSES_HIDDEN, true},
-    {"hidden_tensor_load", ACCESSES_HIDDEN, true},
-    {"hidden_tensor_store", ACCESSES_HIDDEN, true},
-    {"hidden_tensor_add", ACCESSES_HIDDEN, true},
+    {"plain_copy", 0, 0},
+    {"plain_count", 0, 0},
+    {"plain_generic", 0, 0},
+    {"plain_async_copy", 0, 80},
+    {"padded_async_copy", ACCESSES_PADS_READS, 80},
+    {"signals_poll", ACCESSES_MAY_SIGNAL | ACCESSES_MAY_POLL, 0},
+    {"signals_acquire", ACCESSES_MAY_SIGNAL | ACCESSES_MAY_POLL, 0},
+    {"signals_set", ACCESSES_MAY_SIGNAL, 0},
+    {"signals_fence", ACCESSES_MAY_SIGNAL, 0},
+    {"hidden_fetch", ACCESSES_HIDDEN, 0},
+    {"hidden_sample", ACCESSES_HIDDEN, 0},
+    {"hidden_gather", ACCESSES_HIDDEN, 0},
+    {"hidden_gradient", ACCESSES_HIDDEN, 0},
+    {"hidden_surface_read", ACCESSES_HIDDEN, 0},
+    {"hidden_surface_write", ACCESSES_HIDDEN, 0},
+    {"hidden_surface_add", ACCESSES_HIDDEN, 0},
+    {"hidden_bulk_load", ACCESSES_HIDDEN, 90},
+    {"hidden_bulk_store", ACCESSES_HIDDEN, 90},
+    {"hidden_bulk_add", ACCESSES_HIDDEN, 90},
+    {"hidden_tensor_load", ACCESSES_HIDDEN, 90},
+    {"hidden_tensor_store", ACCESSES_HIDDEN, 90},
+    {"hidden_tensor_add", ACCESSES_HIDDEN, 90},
 };
 
 static glob_t cubins;
@@ -221,11 +223,11 @@ TEST(machine_code_shows_hidden_accesses_and_signals) {
     struct selection all = select_pattern("*");
     for (size_t i = 0; i < cubins.gl_pathc; i++) {
         machine_kernel_list kernels = {0};
-        bool has_tma = strtol(strrchr(cubins.gl_pathv[i], '_') + 1, NULL, 10) >= 90;
+        long architecture = strtol(strrchr(cubins.gl_pathv[i], '_') + 1, NULL, 10);
         assert_true(machine_code_read(cubin, read_cubin(i, cubin, sizeof cubin), &all, &kernels));
         for (const struct expected_traits *one = expectations; one < expectations + COUNT_OF(expectations); one++) {
             const struct machine_kernel *kernel = machine_code_find(&kernels, one->kernel);
-            if (one->since_hopper && !has_tma ? kernel != NULL : !kernel || kernel->traits != one->traits)
+            if (architecture < one->since ? kernel != NULL : !kernel || kernel->traits != one->traits)
                 fail_msg("%s is misread in %s", one->kernel, cubins.gl_pathv[i]);
         }
         ARRAY_FREE(kernels);
