@@ -3,7 +3,7 @@
 STARPU_DIR ?= build/starpu
 STARPU_SERIES := 1.3 1.4
 STARPU_EXAMPLES := basic_examples/vector_scal basic_examples/block basic_examples/variable incrementer/incrementer \
-                   filters/fblock spmv/spmv reductions/dot_product
+                   filters/fblock spmv/spmv
 
 # No prerequisites: the build takes minutes, and a tree that was copied to a GPU machine must count as up to date.
 $(STARPU_DIR)/%/built:

@@ -144,3 +144,31 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_table) {
     }
     return 1;
 }
+
+// The payload extension has its own push and pop, and NCCL, for one, ends ordinary ranges with the latter.
+// Its layout is spelt out, as older toolkits lack its header.
+enum { PAYLOAD_MODULE = 2, PAYLOAD_PUSH = 3, PAYLOAD_POP = 4 };
+
+struct extension {
+    uint16_t version, size, module, compatibility;
+    size_t segment_count;
+    struct {
+        size_t id, slot_count;
+        intptr_t *slots;
+    } * segments;
+};
+
+static int push_payload(nvtxDomainHandle_t domain) {
+    return push_in_domain(domain, NULL);
+}
+
+SHIM_EXPORT int InitializeInjectionNvtxExtension(const struct extension *extension);
+
+int InitializeInjectionNvtxExtension(const struct extension *extension) {
+    if (extension->module != PAYLOAD_MODULE || !extension->segment_count ||
+        extension->segments->slot_count <= PAYLOAD_POP)
+        return 0;
+    extension->segments->slots[PAYLOAD_PUSH] = (intptr_t)push_payload;
+    extension->segments->slots[PAYLOAD_POP] = (intptr_t)pop_in_domain;
+    return 1;
+}

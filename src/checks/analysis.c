@@ -10,6 +10,7 @@
 struct analysed_process {
     uint32_t id;
     struct checks *checks;
+    struct checks *unmeasured; // in --confirm's second run
     struct late_queue queue;
     UT_hash_handle hh;
 };
@@ -35,9 +36,18 @@ static void read_strings(string_list *list, struct strings *strings, uint32_t co
     }
 }
 
+static void take_in_order(void *self, const struct record *record) {
+    struct analysed_process *process = self;
+    checks_take(process->checks, record);
+    if (process->unmeasured && record->type != RECORD_ACCESSES)
+        checks_take(process->unmeasured, record);
+}
+
 static void end_process(struct analysis *analysis, struct analysed_process *process, bool timed_out) {
     late_queue_flush(&process->queue);
     checks_finish(process->checks, timed_out);
+    if (process->unmeasured)
+        checks_finish(process->unmeasured, false);
     if (analysis->current == process)
         analysis->current = NULL;
     HASH_DEL(analysis->processes, process);
@@ -67,8 +77,12 @@ static void start_process(struct analysis *analysis, const struct process_record
     process->id = analysis->current_id;
     process->checks = checks_create(process->id, identity, pass ? &pass->findings : &analysis->findings, coverage,
                                     analysis->options, analysis->frames);
-    process->checks->pass = pass;
-    process->queue = (struct late_queue){.take = checks_take, .self = process->checks};
+    if (pass == &confirmation->first)
+        process->checks->first_pass = pass;
+    else if (pass)
+        process->unmeasured = checks_create(process->id, identity, &confirmation->unmeasured.findings,
+                                            &confirmation->unmeasured.coverage, analysis->options, analysis->frames);
+    process->queue = (struct late_queue){.take = take_in_order, .self = process};
     TABLE_ADD(analysis->processes, id, process);
 }
 

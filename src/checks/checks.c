@@ -25,7 +25,8 @@ static void on_record(struct observer *observer, const struct record *record, co
 static void on_operation(struct observer *observer, struct operation *operation, const access_list *accesses) {
     captures_note(checks_of(observer), 0, operation, accesses);
     codelets_note(checks_of(observer), operation);
-    tallies_note(checks_of(observer), operation);
+    ARRAY_EACH (kernel, checks_of(observer)->process.company.revealed)
+        checks_question(checks_of(observer), *kernel);
     hangs_note(checks_of(observer), operation);
 }
 
@@ -61,8 +62,7 @@ struct checks *checks_create(uint32_t process_id, const struct process_identity 
     return checks;
 }
 
-void checks_take(void *self, const struct record *record) {
-    struct checks *checks = self;
+void checks_take(struct checks *checks, const struct record *record) {
     process_take(&checks->process, record);
     if (checks->strict)
         threads_take(checks->strict, record);
@@ -78,7 +78,6 @@ void checks_finish(struct checks *checks, bool timed_out) {
     if (timed_out)
         hangs_report(checks);
     hangs_discard(checks);
-    tallies_finish(checks);
     stream_names_discard(checks);
     free(checks->waits);
     process_free(&checks->process);
@@ -93,4 +92,9 @@ struct finding *checks_report(struct checks *checks, uint64_t key, enum finding_
         return NULL;
     finding->process = checks->identity;
     return finding;
+}
+
+void checks_question(struct checks *checks, const struct kernel *kernel) {
+    if (checks->first_pass && kernel && kernel->mangled)
+        pass_question(checks->first_pass, kernel->mangled);
 }

@@ -31,8 +31,7 @@ struct checks {
     struct event_pair *waits; // the latest of one stream for another: REMEMBERED_WAITS of them, by hash
     struct stream_name *stream_names;
     struct strict_model *strict;
-    struct pass *pass; // under --confirm
-    struct launch_count *launch_counts;
+    struct pass *first_pass; // during --confirm's first run
     ARRAY(struct codelet_scope) codelets;
     ARRAY(struct open_capture) captures;
     ARRAY(struct wait_record) blocked; // the calls that threads are in
@@ -41,13 +40,16 @@ struct checks {
 
 struct checks *checks_create(uint32_t process_id, const struct process_identity *identity, struct findings *findings,
                              struct coverage *coverage, struct check_options options, struct frame_source frames);
-void checks_take(void *self, const struct record *record);
+void checks_take(struct checks *checks, const struct record *record);
 // Reports what was still held, and frees the checks with their model.
 void checks_finish(struct checks *checks, bool timed_out);
 
 // NULL if the finding has been worded already.
 struct finding *checks_report(struct checks *checks, uint64_t key, enum finding_kind kind, enum severity severity,
                               uint64_t count);
+
+// Marks the kernel, which may be NULL, as worth measuring.
+void checks_question(struct checks *checks, const struct kernel *kernel);
 
 // conflicts.c
 void conflicts_take(struct checks *checks, const struct conflict *conflict);
@@ -94,10 +96,6 @@ bool libraries_own(struct checks *checks, const struct conflict *conflict);
 struct strict_model *threads_create(struct checks *checks);
 void threads_take(struct strict_model *model, const struct record *record);
 void threads_finish(struct strict_model *model);
-// tallies.c
-void tallies_note(struct checks *checks, const struct operation *operation);
-void tallies_question(struct checks *checks, const struct party *party);
-void tallies_finish(struct checks *checks);
 // stream_names.c
 void stream_names_take(struct checks *checks, const struct handle_record *record);
 const char *stream_names_find(const struct checks *checks, uint32_t number); // or NULL

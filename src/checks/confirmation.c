@@ -2,32 +2,26 @@
 
 #include "base/text.h"
 
-struct kernel_tally *pass_kernel(struct pass *pass, const char *name) {
-    struct kernel_tally *tally;
-    HASH_FIND_STR(pass->kernels, name, tally);
-    if (!tally) {
-        tally = NEW(struct kernel_tally);
-        tally->name = alloc_string(name);
-        HASH_ADD_STR(pass->kernels, name, tally);
+struct kernel_name {
+    char *mangled;
+    UT_hash_handle hh;
+};
+
+void pass_question(struct pass *pass, const char *mangled) {
+    struct kernel_name *name;
+    HASH_FIND_STR(pass->in_question, mangled, name);
+    if (!name) {
+        name = NEW(struct kernel_name);
+        name->mangled = alloc_string(mangled);
+        HASH_ADD_STR(pass->in_question, mangled, name);
     }
-    return tally;
 }
 
 string_list confirmation_kernels(const struct confirmation *confirmation) {
     string_list names = {0};
-    HASH_EACH (tally, confirmation->first.kernels)
-        if (tally->in_question)
-            ARRAY_PUSH(names, tally->name);
+    HASH_EACH (name, confirmation->first.in_question)
+        ARRAY_PUSH(names, name->mangled);
     return names;
-}
-
-// A guess may vanish just because the second run never got there. Autotuning picks other kernels from run to run,
-// so this is asked of each guess's own kernels.
-static bool was_repeated(struct confirmation *confirmation, const struct finding *guess) {
-    ARRAY_EACH (name, guess->guessed_kernels)
-        if (pass_kernel(&confirmation->second, *name)->launches < pass_kernel(&confirmation->first, *name)->launches)
-            return false;
-    return true;
 }
 
 static void keep_guess(struct finding *guess, const char *reason) {
@@ -36,15 +30,15 @@ static void keep_guess(struct finding *guess, const char *reason) {
     guess->why = why;
 }
 
-static void tally_free(struct kernel_tally *tally) {
-    free(tally->name);
-    free(tally);
+static void name_free(struct kernel_name *name) {
+    free(name->mangled);
+    free(name);
 }
 
 static void pass_free(struct pass *pass) {
     findings_free(&pass->findings);
     coverage_free(&pass->coverage);
-    TABLE_FREE(pass->kernels, tally_free);
+    TABLE_FREE(pass->in_question, name_free);
 }
 
 char *confirmation_conclude(struct confirmation *confirmation, struct findings *findings, struct coverage *coverage) {
@@ -53,17 +47,17 @@ char *confirmation_conclude(struct confirmation *confirmation, struct findings *
     uint64_t guesses = 0, cleared = 0, proven = 0;
     HASH_EACH (finding, first->table) {
         struct finding *again = TABLE_FIND(second->table, finding->key);
-        bool guessed = finding->guessed_kernels.count && finding->severity == SEVERITY_WARNING;
+        bool guessed = finding->guessed && finding->severity == SEVERITY_WARNING;
         bool replaced = again && again->severity >= finding->severity;
-        bool settled =
-            guessed && !replaced && confirmation->rerun && !difference && was_repeated(confirmation, finding);
+        bool settled = guessed && !replaced && confirmation->rerun && !difference &&
+                       TABLE_FIND(confirmation->unmeasured.findings.table, finding->key);
         guesses += guessed;
         cleared += settled;
         proven += guessed && again && again->severity == SEVERITY_ERROR;
         if (settled || (guessed && replaced))
             continue;
         if (guessed)
-            keep_guess(finding, difference ? difference : "the second run launched its kernel less often");
+            keep_guess(finding, difference ? difference : "in the second run the two did not meet");
         if (again && again->severity > finding->severity)
             continue;
         if (again)
@@ -85,6 +79,7 @@ char *confirmation_conclude(struct confirmation *confirmation, struct findings *
     }
     pass_free(&confirmation->first);
     pass_free(&confirmation->second);
+    pass_free(&confirmation->unmeasured);
     free(confirmation->difference);
     *confirmation = (struct confirmation){0};
     return outcome.chars;

@@ -33,6 +33,8 @@ static const char *guess_doubt(const struct conflict *conflict) {
 static const char *doubt_of(const struct held_conflict *held) {
     const struct conflict *conflict = &held->conflict;
     const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
+    if (conflict->certainty != CERTAINTY_EXACT)
+        return guess_doubt(conflict);
     if (held->may_be_ordered)
         return "A wait on memory, or for another process, lies between them and may order them unseen";
     if (earlier->signals && later->signals)
@@ -43,7 +45,7 @@ static const char *doubt_of(const struct held_conflict *held) {
         return "A host function runs before the GPU's work: if it waits for this access, all is well";
     if (later->kind == OPERATION_HOST && conflict->earlier.access.mode == ACCESS_ATOMIC)
         return "The kernel's access is atomic: if the CPU is polling it on purpose, all is well";
-    return conflict->certainty == CERTAINTY_EXACT ? NULL : guess_doubt(conflict);
+    return NULL;
 }
 
 static struct verdict verdict_of(const struct held_conflict *held) {
@@ -128,8 +130,10 @@ void conflicts_take(struct checks *checks, const struct conflict *conflict) {
     struct held_conflict held = {*conflict, .count = 1};
     if (is_harmless(conflict) || libraries_own(checks, conflict))
         return;
-    tallies_question(checks, &conflict->earlier);
-    tallies_question(checks, &conflict->later);
+    const struct party *parties[] = {&conflict->earlier, &conflict->later};
+    for (size_t i = 0; i < COUNT_OF(parties); i++)
+        if (parties[i]->access.certainty != CERTAINTY_EXACT)
+            checks_question(checks, parties[i]->operation->kernel);
     bool now = checks->options.impatient && conflict->certainty == CERTAINTY_EXACT;
     if (settle(checks, &held, now) || merge_repeat(checks, conflict))
         return;

@@ -40,7 +40,7 @@ static void clear_wording(struct finding *finding) {
     }
     ARRAY_FREE(finding->citations);
     string_list_free(&finding->diagram);
-    string_list_free(&finding->guessed_kernels);
+    finding->guessed = false;
     finding->primary = 0;
     char **strings[] = {&finding->message, &finding->memory, &finding->why, &finding->fix};
     for (size_t i = 0; i < COUNT_OF(strings); i++) {

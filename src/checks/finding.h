@@ -72,7 +72,7 @@ struct finding {
     ARRAY(struct citation) citations;
     size_t primary; // the citation beside which the fix goes
     string_list diagram;
-    string_list guessed_kernels; // mangled names of those whose accesses in it are guesses
+    bool guessed; // it rests on a kernel's access that measuring could settle
     const struct process_identity *process;
     enum standing standing;
     uint64_t shown_count; // when the text report last printed it; 0 if it has not

@@ -194,8 +194,7 @@ static void cite_without_launch(struct checks *checks, struct finding *finding, 
         text_add(&role, " in a graph");
     struct citation *citation = cite(checks, finding, &role, &operation->call, &operation->stream);
     citation->kernel = operation->kernel && operation->kernel->name ? alloc_string(operation->kernel->name) : NULL;
-    if (access && access->certainty != CERTAINTY_EXACT && operation->kernel && operation->kernel->mangled)
-        ARRAY_PUSH(finding->guessed_kernels, alloc_string(operation->kernel->mangled));
+    finding->guessed |= access && access->certainty != CERTAINTY_EXACT && operation->kernel;
     if (access) {
         citation->access = modes[access->mode];
         citation->evidence = evidence[access->evidence];

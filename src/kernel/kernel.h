@@ -35,6 +35,8 @@ struct kernel_access {
     bool before_dependency_wait; // no griddepcontrol.wait can have run before it
 };
 
+#define UNKNOWN_THROUGH_TEXTURE "a texture or surface"
+
 // Strings in it belong to the summary. Zero it before the first use; later evaluations reuse its memory.
 struct kernel_footprint {
     ARRAY(struct kernel_access) accesses;

@@ -66,7 +66,8 @@ struct enricher *enricher_create(bool every_stack, record_taker *take, void *sel
 
 static void take_module(struct enricher *enricher, struct process_files *files, const struct module_record *record) {
     const char *path = record_string(&record->head), *name = path_basename(path);
-    bool hidden = starts_with(name, "libstreamsan-") || starts_with(name, "libcupti.") || starts_with(name, "libcuda.");
+    bool hidden = starts_with(name, "libstreamsan-") || starts_with(name, "libcupti.") ||
+                  starts_with(name, "libsanitizer-public.") || starts_with(name, "libcuda.");
     ARRAY_PUSH(files->modules,
                (struct module){record->start, record->end, record->bias,
                                hidden ? NULL : binary_open(&enricher->binaries, path, &record->build_id)});

@@ -29,7 +29,7 @@ char *environment_probe_path(const char *file) {
 
 const char *environment_rival(void) {
     const char *injected = getenv(INJECTION_VARIABLE);
-    return injected && *injected && !ends_with(injected, CUPTI_PROBE_FILE) ? INJECTION_VARIABLE : NULL;
+    return injected && *injected && !starts_with(path_basename(injected), "libstreamsan-") ? INJECTION_VARIABLE : NULL;
 }
 
 bool environment_has_driver(void) {

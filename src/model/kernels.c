@@ -152,6 +152,7 @@ static bool is_opaque(const struct kernel_footprint *footprint, size_t offset) {
 
 // Any aligned word of the arguments may be a pointer. Those that the footprint accounts for are no guess.
 static void scan_arguments(const struct launch_in_hand *hand, const struct kernel_footprint *footprint) {
+    bool uses_textures = footprint && footprint->unknown && strcmp(footprint->unknown, UNKNOWN_THROUGH_TEXTURE) == 0;
     ARRAY_EACH (parameter, hand->kernel->parameters) {
         size_t index = (size_t)(parameter - hand->kernel->parameters.items);
         size_t end = (size_t)parameter->offset + parameter->size;
@@ -163,8 +164,9 @@ static void scan_arguments(const struct launch_in_hand *hand, const struct kerne
                 holder->subdivided = true;
             if (!is_opaque(footprint, offset))
                 continue;
-            if (!holder && hand->memory->textures && (footprint || parameter->may_be_texture))
-                add_texture(hand, word, index, footprint);
+            // Handles are small numbers, so only the parameter's type and the code together make it sure.
+            if (!holder && hand->memory->textures && (parameter->may_be_texture || uses_textures))
+                add_texture(hand, word, index, parameter->may_be_texture && uses_textures);
             // Padding in a struct can hold any old pointer, so only a plain one may point at freed memory.
             if (holder || (word >= LOWEST_POINTER && parameter->size == sizeof word))
                 memory_resolve(hand->memory, guess_at(word, index, parameter->points_to_const), hand->accesses);

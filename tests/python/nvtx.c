@@ -2,6 +2,9 @@
 #include <cuda.h>
 #include <nvtx3/nvToolsExtCuda.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExtPayload.h>
+#endif
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +47,10 @@ static void kinds(void) {
     expect_level(nvtxRangePushW(L"wid\u00e9"), 1);
     fill(one);
     expect_level(nvtxDomainRangePop(domain), 0);
+#ifdef NVTX_EXT_PAYLOAD_MODULEID
+    nvtxDomainRangePushEx(domain, &registered);
+    nvtxRangePopPayload(domain, NULL, 0);
+#endif
     expect_level(nvtxDomainRangePop(domain), -1);
     expect_level(nvtxRangePushEx(&ascii), 2);
     nvtxRangePushA(NULL);

@@ -73,6 +73,11 @@ size_t streamsan_backtrace(void **addresses, size_t capacity) {
     return 0;
 }
 
+size_t streamsan_python_places(uint64_t *places, size_t capacity) {
+    memset(places, 0, capacity * sizeof *places);
+    return 0;
+}
+
 void streamsan_driver_entered(void) {}
 
 void streamsan_driver_left(void) {}

@@ -1,30 +1,37 @@
 // What --confirm makes of two runs.
 #include "support/verdict.h"
 
-enum second_run { RACES, IS_CLEAN, SKIPS_THE_KERNEL, FAILS };
+enum second_run { RACES, IS_CLEAN, HAPPENS_TO_WAIT, FAILS };
 
-// The kernel writes 256 bytes from its argument; only the second run knows so.
-static void run(const char *ptx, uint64_t offset, bool launches) {
+// The kernel writes BYTES from its argument, which only the second run's measurement shows.
+static void run(bool measured, uint64_t offset, bool waits) {
     uint64_t first = new_stream(STREAM_NON_BLOCKING), second = new_stream(STREAM_NON_BLOCKING);
     uint64_t memory = new_memory(MEMORY_DEVICE, 2 * BYTES), known = new_memory(MEMORY_DEVICE, BYTES);
-    if (launches)
-        AT(launch(first, new_kernel("fill", ptx), memory, 0));
+    AT(launch(first, new_kernel("fill", ""), memory, measured ? LAUNCH_ACCESSES_FOLLOW : 0));
+    uint64_t began = script.time;
+    if (waits)
+        SYNCHRONISE(first);
     AT(reads(second, memory + offset, BYTES));
     AT(writes(first, known, BYTES));
     AT(writes(second, known, BYTES));
+    struct operand_item written = operand(ACCESS_WRITE, MEMORY_DEVICE, memory, BYTES);
+    if (measured)
+        script_send(RECORD_ACCESSES,
+                    &(struct accesses_record){.call = script_call(0), .launch_began = began, .count = 1}, &written,
+                    sizeof written);
 }
 
 static const char *confirm(enum second_run second) {
-    uint64_t offset = second == RACES ? 0 : BYTES;
+    uint64_t offset = second == RACES || second == HAPPENS_TO_WAIT ? 0 : BYTES;
     begin_with((struct check_options){0}, RUN_CONFIRMS);
-    run("", offset, true);
+    run(false, offset, false);
     string_list kernels = confirmation_kernels(&analysis.confirmation);
     assert_int_equal(kernels.count, 1);
     assert_string_equal(kernels.items[0], "fill");
     ARRAY_FREE(kernels);
     script_send(RECORD_RERUN, &(struct text_record){0}, NULL, 0);
     script_start_process(2, -1, 0);
-    run(FILL_PTX, offset, second != SKIPS_THE_KERNEL);
+    run(true, offset, second == HAPPENS_TO_WAIT);
     if (second == FAILS)
         script_send(RECORD_PROBLEM, &(struct text_record){0}, "it crashed", sizeof "it crashed");
     return verdict();
@@ -49,9 +56,9 @@ TEST(false_guess_disappears) {
     assert_non_null(strstr(analysis.remarks.items[0], "of 1 guess, 0 proved true and 1 false"));
 }
 
-TEST(guess_stands_if_the_second_run_never_gets_there) {
-    confirm(SKIPS_THE_KERNEL);
-    assert_non_null(strstr(the_guess()->why, "launched its kernel less often"));
+TEST(guess_stands_if_the_second_run_happens_to_order_the_two) {
+    confirm(HAPPENS_TO_WAIT);
+    assert_non_null(strstr(the_guess()->why, "the two did not meet"));
 }
 
 TEST(guess_stands_if_the_second_run_fails_and_the_first_is_still_complete) {
@@ -64,7 +71,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(true_guess_becomes_an_error_and_nothing_is_counted_twice),
         cmocka_unit_test(false_guess_disappears),
-        cmocka_unit_test(guess_stands_if_the_second_run_never_gets_there),
+        cmocka_unit_test(guess_stands_if_the_second_run_happens_to_order_the_two),
         cmocka_unit_test(guess_stands_if_the_second_run_fails_and_the_first_is_still_complete),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

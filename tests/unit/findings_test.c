@@ -278,6 +278,20 @@ TEST(guess_about_a_closed_library_counts_only_on_its_users_streams) {
     }
 }
 
+TEST(number_that_equals_a_textures_handle_is_no_use_of_it) {
+    static const struct {
+        const char *name, *verdict;
+    } cases[] = {{"_Z4workm", ""}, {"_Z4worky", "warning use-after-free"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        begin();
+        script_send(RECORD_TEXTURE, &(struct texture_record){.call = script_call(0), .handle = 1, .address = buffer},
+                    NULL, 0);
+        AT(launch(one, new_kernel(cases[i].name, ""), 1, 0));
+        AT(script_handle(RECORD_TEXTURE_END, 1, 0));
+        EXPECT(cases[i].verdict);
+    }
+}
+
 TEST(too_many_pending_accesses_are_a_blind_spot) {
     begin();
     buffer = new_memory(MEMORY_DEVICE, 2ULL * HISTORY_ENTRIES_MAX);
@@ -312,6 +326,7 @@ int main(void) {
         cmocka_unit_test(only_the_outermost_codelet_must_wait),
         cmocka_unit_test(closed_librarys_own_set_up_is_its_own_business),
         cmocka_unit_test(guess_about_a_closed_library_counts_only_on_its_users_streams),
+        cmocka_unit_test(number_that_equals_a_textures_handle_is_no_use_of_it),
         cmocka_unit_test(too_many_pending_accesses_are_a_blind_spot),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

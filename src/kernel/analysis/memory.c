@@ -214,7 +214,7 @@ static void access_through_descriptor(const struct step *step, const char *why) 
 }
 
 static void run_texture(const struct step *step) {
-    access_through_descriptor(step, "a texture or surface");
+    access_through_descriptor(step, UNKNOWN_THROUGH_TEXTURE);
 }
 
 static void run_tensor_map(const struct step *step) {
