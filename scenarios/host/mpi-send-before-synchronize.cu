@@ -16,7 +16,7 @@ int main(int argc, char **argv) {
     CHECK(MPI_Init(&argc, &argv));
     CHECK(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
     bool bug = start(argc, argv);
-    int *edge = new_device(7), *halo = new_pinned(), received[N], peer = 1 - rank;
+    int *edge = new_device(7), *halo = new_pinned(), received[N], peer = rank ^ 1;
     cudaStream_t stream = new_stream();
     MPI_Request arrival;
     CHECK(MPI_Irecv(received, N, MPI_INT, peer, 0, MPI_COMM_WORLD, &arrival));
