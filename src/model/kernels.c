@@ -16,13 +16,15 @@ struct cached_footprint {
 };
 
 struct kernel *kernels_find(struct kernels *kernels, uint32_t id) {
+    if (kernels->latest_found && kernels->latest_found->id == id)
+        return kernels->latest_found;
     struct kernel *kernel = TABLE_FIND(kernels->table, id);
     if (!kernel) {
         kernel = NEW(struct kernel);
         kernel->id = id;
         TABLE_ADD(kernels->table, id, kernel);
     }
-    return kernel;
+    return kernels->latest_found = kernel;
 }
 
 static bool type_ends_with(struct name_part type, const char *suffix) {

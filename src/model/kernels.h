@@ -23,7 +23,7 @@ struct kernel {
 };
 
 struct kernels {
-    struct kernel *table;
+    struct kernel *table, *latest_found;
     struct cached_footprint *cache;
 };
 

@@ -76,6 +76,7 @@ struct allocation *memory_add(struct memory *memory, unsigned kind, uint64_t add
 }
 
 void memory_bury(struct memory *memory, struct allocation *allocation, struct operation *death) {
+    memory->latest_found = NULL;
     allocation->death = operation_keep(death);
     memory->textures -= is_texture(allocation->kind);
     DL_DELETE(memory->living, allocation);

@@ -31,7 +31,7 @@ struct allocation {
 };
 
 struct memory {
-    struct interval *live, *dead;
+    struct interval *live, *dead, *latest_found;
     struct allocation *by_key, *living, *remembered;
     size_t remembered_count;
     size_t textures;
@@ -49,8 +49,12 @@ struct allocation *memory_add(struct memory *memory, unsigned kind, uint64_t add
 // Takes it out of the living. Its history must be empty. Stale pointers to it are recognised for a while.
 void memory_bury(struct memory *memory, struct allocation *allocation, struct operation *death);
 
-static inline struct allocation *memory_at(const struct memory *memory, uint64_t address) {
-    return (struct allocation *)intervals_holding(memory->live, address);
+// A launch asks about each of its pointers more than once.
+static inline struct allocation *memory_at(struct memory *memory, uint64_t address) {
+    struct interval *latest = memory->latest_found;
+    if (!latest || address < latest->start || address >= latest->end)
+        memory->latest_found = intervals_holding(memory->live, address);
+    return (struct allocation *)memory->latest_found;
 }
 
 static inline struct allocation *memory_dead_at(const struct memory *memory, uint64_t address) {

@@ -55,7 +55,7 @@ static void free_leftovers(struct replay *replay) {
 }
 
 // Virtual memory that is mapped again is what the program meant.
-static bool is_stale(const struct process *process, const struct access *use) {
+static bool is_stale(struct process *process, const struct access *use) {
     const struct allocation *allocation = use->allocation;
     const struct allocation *successor =
         allocation->death ? memory_at(&process->memory, allocation->range.start) : NULL;
