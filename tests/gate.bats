@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # streamsan as a CI gate.
-# shellcheck disable=SC2154 # from common.bash
+# shellcheck disable=SC2154,SC2034,SC2016 # variables are shared with common.bash, and jq has its own
 load support/common
 
 BUG=$traces/double-buffer-refilled-early.bug.trace
@@ -83,6 +83,13 @@ build_app() {
     assert_line 'streamsan: baseline: 3 known findings not shown, 0 no longer seen'
     build_app 's/^    clear(other);$/&\n    clear(other);/'
     run -66 streamsan --baseline=old.json ./edited start race two_races
+}
+
+@test "an incomplete run does not replace the baseline" {
+    run -66 streamsan report --json=old.json "$BUG"
+    head -c 100 "$BUG" >cut.trace
+    run -125 streamsan report --baseline=old.json --json=old.json cut.trace
+    assert_json old.json '.findings | length' 1
 }
 
 @test "a warning that became an error is new" {

@@ -78,6 +78,15 @@ static void write_document(FILE *file, const void *self) {
         suppressing_write(file, &analysis->findings);
 }
 
+// A run that failed would wipe the accepted findings.
+static bool would_spoil_baseline(const struct reporting *reporting, const char *path) {
+    const char *baseline = reporting->options->baseline;
+    bool spoils = baseline && reporting->analysis.problems.count && output_same_file(path, baseline);
+    if (spoils)
+        complain("%s is the baseline, and is left as it was, since this report is incomplete", path);
+    return spoils;
+}
+
 void reporting_finish(struct reporting *reporting) {
     char *const *outputs = reporting->options->outputs;
     struct analysis *analysis = &reporting->analysis;
@@ -94,7 +103,7 @@ void reporting_finish(struct reporting *reporting) {
             complain("%s", *problem);
     }
     for (enum output which = OUTPUT_JSON; which < OUTPUT_LIMIT; which++)
-        if (outputs[which])
+        if (outputs[which] && !would_spoil_baseline(reporting, outputs[which]))
             reporting->output_failed |=
                 !output_replace(outputs[which], write_document, &(struct document){reporting, which});
 }
