@@ -21,7 +21,7 @@ identify() {
     libz) title=zlib packages='zlib1g-dev zlib' ;;
     liblzma) title='XZ Utils: liblzma' packages='liblzma-dev xz-libs xz' ;;
     libbz2) title=bzip2 packages='libbz2-dev bzip2-libs bzip2' ;;
-    libstdc++) title="GCC: libstdc++'s demangler" packages="libstdc++-$(gcc -dumpversion | cut -d. -f1)-dev libgcc" ;;
+    libstdc++) title="GCC: libstdc++'s demangler" packages="gcc-$(gcc -dumpversion | cut -d. -f1)-base libgcc" ;;
     libunwind) title=libunwind packages='libunwind8 libunwind' ;;
     uthash) title=uthash packages='uthash-dev uthash-devel uthash' ;;
     *)

@@ -20,6 +20,7 @@ expect_from() {
     done
 }
 expect_c() { expect_from 'c_target c_target-unoptimised' "$@"; }
+needs_cxx() { [[ -x cxx_target ]] || skip "no C++ compiler"; }
 expect_cxx() { expect_from 'cxx_target cxx_target-static-runtime' "$@"; }
 
 # The names of the codelets that one pattern finds in cxx_target, with what each did.
@@ -137,6 +138,7 @@ END
 }
 
 @test "an exception leaves a codelet after its destructors, and reaches a handler in the caller" {
+    needs_cxx
     expect_cxx catch-in-caller thrower <<'END'
 enter thrower
 mark thrower's destructor
@@ -146,6 +148,7 @@ END
 }
 
 @test "an exception leaves several codelets in turn" {
+    needs_cxx
     expect_cxx catch-further-out thrower passer cleaner catch_from <<'END'
 enter catch_from
   enter cleaner
@@ -185,6 +188,7 @@ END
 }
 
 @test "a C++ function is found by its name, signature, symbol or a glob" {
+    needs_cxx
     assert_equal "$(found_by app::scale)" 'app::scale pointer,app::scale values'
     assert_equal "$(found_by 'app::scale(float *)')" 'app::scale pointer'
     assert_equal "$(found_by _ZN3app5scaleEfi)" 'app::scale values'
@@ -196,12 +200,14 @@ END
 }
 
 @test "patterns that match nothing are named" {
+    needs_cxx
     run ./follow scale app::scale 'absent*' -- ./cxx_target names
     assert_failure 125
     assert_line --partial 'no function matches --codelet=scale, --codelet=absent*: '
 }
 
 @test "programs survive having every function hooked" {
+    needs_cxx
     run ./follow '*' -- ./cxx_target catch-further-out
     assert_success
     assert_line 'mark thrown'

@@ -4,7 +4,8 @@ TARGET_CC = $(CC) $(LANGUAGE) $(WARNINGS) -g
 
 # Hooks are only for x86-64, and StarPU is tested where `make starpu` has been run.
 ifeq ($(shell uname -m),x86_64)
-TEST_NEEDS += $(addprefix $(CODELET_TESTS)/,c_target c_target-unoptimised plugin.so cxx_target cxx_target-static-runtime)
+TEST_NEEDS += $(addprefix $(CODELET_TESTS)/,c_target c_target-unoptimised plugin.so)
+TEST_NEEDS += $(if $(shell command -v $(CXX)),$(addprefix $(CODELET_TESTS)/,cxx_target cxx_target-static-runtime))
 TEST_NEEDS += $(if $(NVCC),$(CODELET_TESTS)/kernels)
 TEST_NEEDS += $(if $(filter /%,$(shell $(CC) -print-file-name=libasan.so)),$(CODELET_TESTS)/c_target-asan)
 endif
