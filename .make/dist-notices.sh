@@ -32,9 +32,11 @@ identify() {
 }
 
 licence_files() {
-    local package file
+    local package sibling file
     for package in $packages; do
-        for file in {"$root",}/usr/share/doc/"$package"/copyright; do
+        # A package that we unpacked may link to the notice of one that is installed.
+        sibling=$(readlink "$root/usr/share/doc/$package" || echo "$package")
+        for file in {"$root",}/usr/share/doc/{"$package","$sibling"}/copyright; do
             if [[ -f $file ]]; then
                 echo "$file"
                 return
