@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/sockets.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "decode/provoke_gate.h"
@@ -41,17 +42,6 @@ __attribute__((constructor)) static void read_plan(void) {
     plan.at_random = seed;
     plan.seed = seed ? strtoull(seed, NULL, 10) : 0;
     plan.address_size = ring_socket_address(name, &plan.address);
-}
-
-static bool send_all(int connection, const void *bytes, size_t size) {
-    for (const char *next = bytes; size;) {
-        ssize_t sent = TEMP_FAILURE_RETRY(send(connection, next, size, MSG_NOSIGNAL));
-        if (sent <= 0)
-            return false;
-        next += sent;
-        size -= (size_t)sent;
-    }
-    return true;
 }
 
 // Without an answer the result is 0, which delays nothing.

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/sockets.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "codelets/functions.h"
@@ -111,17 +112,6 @@ static const struct answer *answer_about(struct codelets *codelets, int file, en
         TABLE_ADD(codelets->answers, question, answer);
     }
     return answer;
-}
-
-static bool send_all(int connection, const void *bytes, size_t size) {
-    for (const char *next = bytes; size;) {
-        ssize_t sent = TEMP_FAILURE_RETRY(send(connection, next, size, MSG_NOSIGNAL));
-        if (sent <= 0)
-            return false;
-        next += sent;
-        size -= (size_t)sent;
-    }
-    return true;
 }
 
 // A process that gets no whole answer reports a blind spot itself.
