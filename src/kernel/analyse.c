@@ -111,6 +111,8 @@ static void walk_kernel(struct walk *walk, uint32_t index) {
         if (!parameter.in_register)
             frame.parameters[i] = algebra_address(walk->graph, SYMBOL_ARGUMENTS, parameter.offset);
         ARRAY_PUSH(walk->summary->parameters, parameter);
+        if (parameter.alignment > walk->summary->strictest_alignment)
+            walk->summary->strictest_alignment = parameter.alignment;
         arguments_size = parameter.offset + parameter.size;
     }
     struct state state = {.reached = EXPR_TRUE};
@@ -178,6 +180,7 @@ void kernel_summary_free(struct kernel_summary *summary) {
     ARRAY_FREE(summary->sites);
     ARRAY_FREE(summary->parameters);
     ARRAY_FREE(summary->escaped_words);
+    ARRAY_FREE(summary->inputs.words);
     source_files_free(&summary->files);
     free(summary);
 }

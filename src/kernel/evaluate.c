@@ -1,9 +1,11 @@
 // One launch: cuts the grid into boxes until each site's condition and address are simple over each of them.
+#include "kernel/evaluate.h"
+
 #include "base/text.h"
 #include "kernel/analysis/origins.h"
 #include "kernel/launch/arguments.h"
 #include "kernel/launch/evaluator.h"
-#include "kernel/launch/pieces.h"
+#include "kernel/launch/pointers.h"
 
 enum {
     MOST_SPLITS = 64, // for one condition, loop or address
@@ -69,8 +71,13 @@ static void add_open_piece(struct survey *survey, const struct site *site, int32
     struct piece piece = piece_of(survey->summary, site, origin, has_size ? EXTENT_BOUNDED : EXTENT_OPEN);
     piece.access.region.width = has_size ? variable->size : 1;
     if (origin > 0)
-        argument_pointer(survey->evaluator->launch, origin_offset(origin), &piece.access.region.start);
+        piece.access.region.start = argument_word(survey->evaluator->launch, origin_offset(origin));
     ARRAY_PUSH(*survey->pieces, piece);
+}
+
+static bool is_pointer(void *context, uint64_t offset) {
+    const struct evaluator *evaluator = context;
+    return inputs_test_pointer(evaluator->inputs, evaluator->launch, offset);
 }
 
 static void add_open(struct survey *survey, const struct site *site, int32_t origin) {
@@ -78,7 +85,8 @@ static void add_open(struct survey *survey, const struct site *site, int32_t ori
         add_open_piece(survey, site, origin);
         return;
     }
-    struct origins origins = origins_find(&survey->summary->graph, site->address, survey->evaluator->launch);
+    struct origins origins =
+        origins_find(&survey->summary->graph, site->address, &(struct pointer_test){is_pointer, survey->evaluator});
     survey->evaluator->fuel -= SPLIT_FUEL;
     for (unsigned i = 0; i < origins.count; i++)
         add_open_piece(survey, site, origins.items[i]);
@@ -88,7 +96,7 @@ static void add_open(struct survey *survey, const struct site *site, int32_t ori
 
 static void survey_address(struct survey *survey, const struct site *site, struct box *box) {
     survey->evaluator->fuel--;
-    struct value size = value_read(box, evaluate(survey->evaluator, site->size), 32, false);
+    struct value size = value_read(box, evaluate_number(survey->evaluator, site->size), 32, false);
     struct range sizes = value_range(box, &size);
     if (value_want_constant(box, &size) || !sizes.high)
         return;
@@ -103,6 +111,8 @@ static void survey_address(struct survey *survey, const struct site *site, struc
     bool is_bounded = address.slack < WIDEST_BOUND && (is_tight || sizes.high < WIDEST_BOUND) &&
                       (is_tight || !variable || value_range(box, &address).high + sizes.high <= variable->size);
     struct piece piece = piece_of(survey->summary, site, address.origin, is_tight ? EXTENT_TIGHT : EXTENT_BOUNDED);
+    if (is_bounded)
+        pointer_pin_if_far(survey->evaluator, &address);
     if (!is_bounded || !pieces_add(survey->pieces, piece, box, &address, (uint64_t)sizes.high))
         add_open(survey, site, address.origin);
 }
@@ -302,8 +312,8 @@ static bool has_threads(const struct kernel_launch *launch) {
     return true;
 }
 
-void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch *launch,
-                     struct kernel_footprint *footprint) {
+const piece_list *evaluate_launch(struct kernel_summary *summary, const struct kernel_launch *launch,
+                                  struct kernel_footprint *footprint, struct inputs *inputs) {
     static struct evaluator evaluator;
     static struct argument_layout layout;
     static piece_list pieces;
@@ -312,7 +322,7 @@ void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch 
     footprint->signals = footprint->system_fence = summary->system_fence;
     footprint->launches_graph = summary->launches_graph;
     if (!summary->sites.count || !has_threads(launch))
-        return;
+        return &pieces;
 
     struct kernel_launch arranged = *launch;
     if (!arguments_arrange(summary, &arranged, &layout)) {
@@ -320,7 +330,7 @@ void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch 
         for (uint32_t offset = 0; offset + sizeof(uint64_t) <= launch->arguments_size; offset += sizeof(uint64_t))
             ARRAY_PUSH(footprint->opaque_arguments, offset);
     }
-    evaluator_begin(&evaluator, &summary->graph, &arranged);
+    evaluator_begin(&evaluator, &summary->graph, &arranged, inputs);
     survey_sites(&(struct survey){summary, footprint, &evaluator, &pieces});
     pieces_merge(&pieces);
     ARRAY_EACH (piece, pieces)
@@ -328,6 +338,12 @@ void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch 
     ARRAY_EACH (offset, summary->escaped_words)
         if (footprint->unknown && *offset + sizeof(uint64_t) <= arranged.arguments_size)
             ARRAY_PUSH(footprint->opaque_arguments, arguments_given_offset(summary, &layout, *offset));
+    return &pieces;
+}
+
+void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch *launch,
+                     struct kernel_footprint *footprint) {
+    evaluate_launch(summary, launch, footprint, NULL);
 }
 
 void kernel_footprint_free(struct kernel_footprint *footprint) {

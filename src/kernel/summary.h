@@ -3,6 +3,7 @@
 
 #include "kernel/analysis/graph.h"
 #include "kernel/kernel.h"
+#include "kernel/launch/inputs.h"
 #include "kernel/ptx/program.h"
 
 // One memory instruction, along one chain of calls.
@@ -26,5 +27,7 @@ struct kernel_summary {
     ARRAY(uint32_t) escaped_words; // offsets of the arguments that an access without a known base might use
     ARRAY(struct ptx_variable) variables;
     source_files files;
+    uint32_t strictest_alignment; // among the parameters
     bool system_fence, launches_graph;
+    struct inputs inputs; // of the evaluations that any footprint cache has made
 };

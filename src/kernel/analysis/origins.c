@@ -1,14 +1,12 @@
 #include "kernel/analysis/origins.h"
 
-#include <string.h>
-
 #include "kernel/analysis/algebra.h"
 
 enum { MOST_VISITS = 512 };
 
 struct search {
     struct graph *graph;
-    const struct kernel_launch *launch;
+    const struct pointer_test *test;
     struct origins found;
     struct {
         expr id;
@@ -16,13 +14,6 @@ struct search {
     } seen[MOST_VISITS];
     unsigned seen_count;
 };
-
-bool argument_pointer(const struct kernel_launch *launch, uint64_t offset, uint64_t *pointer) {
-    if (offset > INT32_MAX - 1 || offset + sizeof *pointer > launch->arguments_size)
-        return false;
-    memcpy(pointer, launch->arguments + offset, sizeof *pointer);
-    return *pointer > UINT32_MAX && *pointer < 1ULL << 57;
-}
 
 static bool add_origin(struct origins *found, int32_t origin) {
     for (unsigned i = 0; i < found->count; i++)
@@ -51,7 +42,7 @@ static bool choice_has_origin(struct search *search, expr id) {
 }
 
 static bool node_has_origin(struct search *search, struct node node) {
-    uint64_t offset, pointer;
+    uint64_t offset;
     bool first;
     switch (node.op) {
     case OP_SYMBOL:
@@ -60,7 +51,7 @@ static bool node_has_origin(struct search *search, struct node node) {
         return node.number < SYMBOL_FIRST_VARIABLE || add_origin(&search->found, origin_of_symbol(node.number));
     case OP_ARGUMENT:
         return graph_is_constant(search->graph, node.a, &offset) && offset < INT32_MAX &&
-               (!search->launch || argument_pointer(search->launch, offset, &pointer)) &&
+               (!search->test || search->test->passes(search->test->context, offset)) &&
                add_origin(&search->found, origin_of_word(offset));
     case OP_ADD:
     case OP_AND:
@@ -106,16 +97,16 @@ static bool has_origin(struct search *search, expr id) {
     return search->seen[slot].has_origin = node_has_origin(search, node);
 }
 
-struct origins origins_find(struct graph *graph, expr address, const struct kernel_launch *launch) {
+struct origins origins_find(struct graph *graph, expr address, const struct pointer_test *test) {
     struct search search; // `seen` is large, and filled as it goes
     search.graph = graph;
-    search.launch = launch;
+    search.test = test;
     search.found = (struct origins){0};
     search.seen_count = 0;
     graph_begin_visit(graph);
     bool certain = has_origin(&search, address);
     search.found.stray |= !certain;
-    if (!launch)
+    if (!test)
         graph_spend(graph, search.seen_count);
     return search.found;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernel/analysis/graph.h"
-#include "kernel/kernel.h"
 
 // An origin is an argument word or a symbol. 0 is none.
 static inline int32_t origin_of_word(uint64_t offset) {
@@ -28,8 +27,11 @@ struct origins {
     bool stray; // it may derive from none of these
 };
 
-// Without a launch, any 8-byte argument counts as a pointer.
-struct origins origins_find(struct graph *graph, expr address, const struct kernel_launch *launch);
+// Tells whether the argument word at `offset` is a pointer in some launch.
+struct pointer_test {
+    bool (*passes)(void *context, uint64_t offset);
+    void *context;
+};
 
-// Whether the argument word at `offset` exists, and is neither small nor negative as sizes and offsets are.
-bool argument_pointer(const struct kernel_launch *launch, uint64_t offset, uint64_t *pointer);
+// Without a test, any 8-byte argument counts as a pointer.
+struct origins origins_find(struct graph *graph, expr address, const struct pointer_test *test);

@@ -1,6 +1,6 @@
 #include "kernel/launch/arguments.h"
 
-enum { SURE_ALIGNMENT = 16, STRICTEST_ALIGNMENT = 1024 };
+enum { STRICTEST_ALIGNMENT = 1024 };
 
 static uint64_t place_after(uint64_t end, const struct ptx_parameter *parameter, uint32_t bias) {
     return ((end + bias + parameter->alignment - 1) & -(uint64_t)parameter->alignment) - bias;
@@ -29,11 +29,9 @@ static void move_arguments(const struct kernel_summary *summary, struct kernel_l
 
 bool arguments_arrange(const struct kernel_summary *summary, struct kernel_launch *launch,
                        struct argument_layout *layout) {
-    uint32_t strictest = 0;
-    ARRAY_EACH (parameter, summary->parameters)
-        strictest = parameter->alignment > strictest ? parameter->alignment : strictest;
+    uint32_t strictest = summary->strictest_alignment;
     layout->bias = 0;
-    if (strictest <= SURE_ALIGNMENT)
+    if (!arguments_may_move(summary))
         return true;
     for (; layout->bias < strictest && layout->bias < STRICTEST_ALIGNMENT; layout->bias += SURE_ALIGNMENT) {
         uint64_t end = end_of(summary, summary->parameters.count, layout->bias);

@@ -4,11 +4,16 @@
 
 #include "kernel/summary.h"
 
+enum { SURE_ALIGNMENT = 16 };
+
 struct argument_layout {
     uint32_t bias; // how far past a fully aligned address the arguments start
     ARRAY(unsigned char) moved;
 };
 
+static inline bool arguments_may_move(const struct kernel_summary *summary) {
+    return summary->strictest_alignment > SURE_ALIGNMENT;
+}
 // Tells the layout from the arguments' size, and makes `launch` hold them where the summary expects them.
 // If no layout fits, it is left with none, and the result is false.
 bool arguments_arrange(const struct kernel_summary *summary, struct kernel_launch *launch,

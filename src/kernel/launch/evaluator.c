@@ -2,6 +2,7 @@
 
 #include "kernel/analysis/origins.h"
 #include "kernel/launch/operators.h"
+#include "kernel/launch/pointers.h"
 
 enum {
     DEEPEST_EVALUATION = 400,
@@ -22,9 +23,11 @@ struct binding {
     uint64_t stamp;
 };
 
-void evaluator_begin(struct evaluator *evaluator, struct graph *graph, const struct kernel_launch *launch) {
+void evaluator_begin(struct evaluator *evaluator, struct graph *graph, const struct kernel_launch *launch,
+                     struct inputs *inputs) {
     evaluator->graph = graph;
     evaluator->launch = launch;
+    evaluator->inputs = inputs;
     evaluator->launch_stamp = ++evaluator->stamps;
     evaluator->memos.count = 0;
     ARRAY_RESERVE(evaluator->memo_of, graph->nodes.count);
@@ -118,17 +121,18 @@ static struct value evaluate_carried(struct evaluator *evaluator, const struct n
 
 static struct value evaluate_argument(struct evaluator *evaluator, const struct node *node) {
     const struct kernel_launch *launch = evaluator->launch;
-    struct value place = evaluate(evaluator, node->a);
+    struct value place = evaluate_number(evaluator, node->a);
     uint64_t offset = (uint64_t)place.base, number = 0, size = node->bits / 8;
     if (!value_is_constant(&place))
         value_want_constant(evaluator->box, &place);
-    if (!value_is_constant(&place) || place.origin < 0 || offset > launch->arguments_size ||
-        size > launch->arguments_size - offset)
+    if (!value_is_constant(&place) || offset > launch->arguments_size || size > launch->arguments_size - offset)
         return value_unknown();
     memcpy(&number, launch->arguments + offset, size);
     struct value value = value_of(bits_signed(number, node->bits));
-    if (node->bits == 64 && argument_pointer(launch, offset, &number))
+    if (node->bits == 64 && inputs_test_pointer(evaluator->inputs, launch, offset))
         value.origin = origin_of_word(offset);
+    else if (node->bits < 64)
+        inputs_note_bits(evaluator->inputs, offset, bits_mask(node->bits));
     return value;
 }
 
@@ -146,19 +150,24 @@ static struct value evaluate_select(struct evaluator *evaluator, const struct no
     if (truth != TRUTH_MAYBE)
         return evaluate(evaluator, truth == TRUTH_YES ? node->b : node->c);
     struct value then = evaluate(evaluator, node->b), otherwise = evaluate(evaluator, node->c);
+    if (then.origin == otherwise.origin) {
+        pointer_pin_if_wrapping(evaluator, &then);
+        pointer_pin_if_wrapping(evaluator, &otherwise);
+    }
     return value_either(evaluator->box, &then, &otherwise);
 }
 
 // A symbol's address is made up, so nothing but sums and differences may rest on it.
-static struct value as_number(struct value value) {
+static struct value as_number(struct evaluator *evaluator, struct value value) {
     if (value.origin < 0)
         return value_unknown();
+    pointer_pin(evaluator, &value);
     value.origin = 0;
     return value;
 }
 
-static struct value evaluate_number(struct evaluator *evaluator, expr id) {
-    return as_number(evaluate(evaluator, id));
+struct value evaluate_number(struct evaluator *evaluator, expr id) {
+    return as_number(evaluator, evaluate(evaluator, id));
 }
 
 static struct value evaluate_sum(struct evaluator *evaluator, const struct node *node) {
@@ -166,6 +175,10 @@ static struct value evaluate_sum(struct evaluator *evaluator, const struct node 
     struct value sum = value_add(&a, &b, node->op == OP_ADD ? 1 : -1);
     if (!b.origin)
         return sum;
+    if (node->op == OP_ADD ? a.origin != 0 : a.origin != b.origin) { // the result moves with neither
+        pointer_pin(evaluator, &a);
+        pointer_pin(evaluator, &b);
+    }
     if (node->op == OP_SUBTRACT && (a.origin == b.origin || (a.origin >= 0 && b.origin > 0)))
         sum.origin = 0;
     else if (node->op == OP_SUBTRACT || (a.origin && (a.origin < 0 || b.origin < 0)))
@@ -179,10 +192,16 @@ static struct value evaluate_operator(struct evaluator *evaluator, const struct 
     unsigned bits = evaluator->graph->nodes.items[node->a].bits;
     struct value a = evaluate(evaluator, node->a), b = evaluate(evaluator, node->b);
     int32_t origin = a.origin > 0 && !b.origin ? a.origin : 0;
+    if (node->op == OP_EQUAL && origin && value_is_constant(&b) && !b.base && pointer_is_near(evaluator, &a))
+        return value_of(0);
+    if (node->op == OP_LESS && a.origin == b.origin) {
+        pointer_pin_if_far(evaluator, &a);
+        pointer_pin_if_far(evaluator, &b);
+    }
     if ((node->op == OP_LESS || node->op == OP_EQUAL) && a.origin == b.origin)
         a.origin = b.origin = 0;
-    a = as_number(a);
-    b = as_number(b);
+    a = as_number(evaluator, a);
+    b = as_number(evaluator, b);
     struct value result = operate(evaluator->box, node->op, bits, node->is_signed, &a, &b);
     bool aligns = node->op == OP_AND && value_is_constant(&b) && (int64_t)b.base < 0;
     result.origin = aligns || node->op == OP_OR ? origin : 0;

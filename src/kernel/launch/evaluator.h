@@ -10,6 +10,7 @@ static const uint64_t SYMBOL_ADDRESS = 1ULL << 48;
 struct evaluator {
     struct graph *graph;
     const struct kernel_launch *launch;
+    struct inputs *inputs; // NULL if nobody wants to know
     struct box *box;
     long fuel; // counts nodes; without it results get coarser, and never wrong
     unsigned depth, steps_back;
@@ -22,10 +23,13 @@ struct evaluator {
     ARRAY(struct binding) bindings; // by loop
 };
 
-void evaluator_begin(struct evaluator *evaluator, struct graph *graph, const struct kernel_launch *launch);
+void evaluator_begin(struct evaluator *evaluator, struct graph *graph, const struct kernel_launch *launch,
+                     struct inputs *inputs);
 // Moves to a box that has coordinates for `loop` and the loops around it.
 void evaluator_enter(struct evaluator *evaluator, struct box *box, uint32_t loop);
 
 // The result is void if the box now wants a split.
 struct value evaluate(struct evaluator *evaluator, expr id);
+// For any use but as an address. The result has no origin.
+struct value evaluate_number(struct evaluator *evaluator, expr id);
 enum truth evaluate_truth(struct evaluator *evaluator, expr condition);

@@ -1,0 +1,54 @@
+// The bits of a kernel's arguments on which its evaluations have depended.
+//
+// Take two launches of one shape whose arguments give the same input_key for each word here. If one was evaluated with
+// these inputs, the other's evaluation takes the same steps, and each value in it differs by just as much as the
+// pointer that is its origin. Whatever looks at such a value in any other way must first note the bits that it sees.
+#pragma once
+
+#include <string.h>
+
+#include "kernel/kernel.h"
+
+// Sizes and offsets are smaller, or negative.
+static const uint64_t LEAST_POINTER = (1ULL << 32) + 1, GREATEST_POINTER = (1ULL << 57) - 1;
+
+struct input {
+    uint64_t offset; // of an aligned 8-byte word
+    uint64_t bits;
+    bool may_be_pointer; // it also matters whether it looks like one, and all of it matters if not
+};
+
+struct inputs {
+    ARRAY(struct input) words;
+    uint64_t version; // changes with `words`, and is unlike that of any other kernel; 0 before the first use
+};
+
+void inputs_renew(struct inputs *inputs);
+// These take NULL for `inputs` if nobody wants to know. `bits` are those of the 8 bytes from `offset`.
+void inputs_note_bits(struct inputs *inputs, uint64_t offset, uint64_t bits);
+// Whether the word at `offset` exists and looks like a pointer.
+bool inputs_test_pointer(struct inputs *inputs, const struct kernel_launch *launch, uint64_t offset);
+
+static inline bool looks_like_pointer(uint64_t word) {
+    return word >= LEAST_POINTER && word <= GREATEST_POINTER;
+}
+
+// Bytes past the end of the arguments read as 0.
+static inline uint64_t argument_word(const struct kernel_launch *launch, uint64_t offset) {
+    uint64_t word = 0;
+    if (offset + sizeof word <= launch->arguments_size) {
+        memcpy(&word, launch->arguments + offset, sizeof word);
+        return word;
+    }
+    for (uint64_t at = launch->arguments_size; at > offset; at--)
+        word = word << 8 | launch->arguments[at - 1];
+    return word;
+}
+
+static inline uint64_t input_key(const struct input *input, const struct kernel_launch *launch) {
+    uint64_t word = argument_word(launch, input->offset);
+    if (!input->may_be_pointer)
+        return word & input->bits;
+    // With its other bits set it still looks like a pointer, so no number has the same key.
+    return looks_like_pointer(word) ? word | (GREATEST_POINTER & ~input->bits) : word;
+}
