@@ -29,8 +29,8 @@ $(DEPS)/config.mk: .make/deps.sh .make/apt.sh
 	@CC='$(CC)' .make/deps.sh $(DEPS)
 
 include src/build.mk
-include $(wildcard probes/build.mk scenarios/build.mk .make/starpu.mk .make/dist.mk)
-include tests/build.mk
+include probes/build.mk scenarios/build.mk .make/dist.mk
+include tests/build.mk tests/gpu/build.mk tests/bench/build.mk
 include .make/lint.mk
 
 all: $(COMMAND) $(PROBES) ## build the command and its probes

@@ -1,19 +1,15 @@
-.PHONY: scenarios test-gpu traces run demo
+# How a scenario is compiled, and the StarPU that some of them need.
+.PHONY: starpu
 
 # -arch=native embeds no PTX, and starts the driver once per file, so the GPU is asked once for its own sm_NN.
 NATIVE_ARCH = $(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | \
                            sed -n '1s/^\([0-9]*\)\.\([0-9]\)$$/sm_\1\2/p'),sm_90)
 GPU_ARCH ?= $(eval GPU_ARCH := $(NATIVE_ARCH))$(GPU_ARCH)
-JOBS ?= $(shell nproc)
-RESULTS ?= $(BUILD)/gpu
-TRACES ?= tests/traces
 
-# scenarios/PATH.cu becomes $(SCENARIO_BIN)/VARIANT/PATH. A subfolder's build.mk may add prerequisites to that target,
-# or its own rule for it, and add to SCENARIO_NEEDS what must be built before any run.
+# scenarios/PATH.cu becomes $(SCENARIO_BIN)/VARIANT/PATH.
 SCENARIO_BIN := $(BUILD)/scenarios
 SCENARIO_OBJ := $(BUILD)/obj/scenarios
 SCENARIO_HEADERS := $(wildcard scenarios/*.h scenarios/*/*.h)
-SCENARIO_NEEDS :=
 
 # These two are for recipes whose stem is a scenario's PATH.
 scenario_header = $(shell sed -n 's|^// $1: *||p' scenarios/$*.cu)
@@ -49,25 +45,18 @@ $(SCENARIO_BIN)/shared/%: $(SCENARIO_OBJ)/legacy/%.o
 $(SCENARIO_BIN)/per-thread/%: $(SCENARIO_OBJ)/per-thread/%.o
 	$(call link_scenario,static)
 
-include $(wildcard scenarios/*/build.mk)
+# Each scenario in starpu-1.3 is the one of the same name beside that folder, built against the older series.
+STARPU_TWINS := $(patsubst scenarios/codelets/starpu-1.3/%-1.3.cu,%,$(wildcard scenarios/codelets/starpu-1.3/*.cu))
+$(STARPU_TWINS:%=$(SCENARIO_OBJ)/legacy/codelets/starpu-1.3/%-1.3.o): $(STARPU_TWINS:%=scenarios/codelets/%.cu)
 
-# The scripts call make again for the programs, once they know which of them this machine can build.
-SCENARIO_TOOL := $(if $(STREAMSAN),,all)
-SCENARIO_ENV = STREAMSAN='$(or $(STREAMSAN),$(COMMAND))' BUILD='$(BUILD)' NVCC='$(NVCC)' MAKE='$(MAKE)' \
-               JOBS='$(JOBS)' RESULTS='$(RESULTS)' TRACES='$(TRACES)' SCENARIOS='$(SCENARIOS)' \
-               VARIANTS='$(VARIANTS)' $(if $(DEPS_BIN),PATH='$(DEPS_BIN)':"$$PATH")
+export STARPU_DIR ?= build/starpu
+STARPU_SERIES := 1.3 1.4
+STARPU_EXAMPLES := basic_examples/vector_scal basic_examples/block basic_examples/variable incrementer/incrementer \
+                   filters/fblock spmv/spmv
 
-scenarios: $(SCENARIO_NEEDS) ## only build the scenarios (SCENARIOS, VARIANTS, GPU_ARCH)
-	@$(SCENARIO_ENV) tests/gpu/suite.sh build
+# No prerequisites: the build takes minutes, and a tree that was copied to a GPU machine must count as up to date.
+$(STARPU_DIR)/%/built:
+	+@CUDA_HOME='$(CUDA_HOME)' PATH='$(DEPS_BIN)':"$$PATH" .make/starpu.sh $* $(@D) $(STARPU_EXAMPLES)
+	@touch $@
 
-test-gpu: $(SCENARIO_TOOL) $(SCENARIO_NEEDS) ## run the scenarios live (SCENARIOS, VARIANTS, STREAMSAN, JOBS)
-	@$(SCENARIO_ENV) tests/gpu/suite.sh test
-
-traces: $(SCENARIO_TOOL) $(SCENARIO_NEEDS) ## record tests/traces afresh on a GPU
-	@$(SCENARIO_ENV) tests/gpu/suite.sh record
-
-run: $(SCENARIO_TOOL) $(SCENARIO_NEEDS) ## show SCENARIO alone, under the tracer, and fixed
-	@$(SCENARIO_ENV) tests/gpu/show.sh '$(SCENARIO)'
-
-demo: $(SCENARIO_TOOL) ## find one bug: live on a GPU, or else in a recorded trace
-	@$(SCENARIO_ENV) tests/gpu/demo.sh
+starpu: $(STARPU_SERIES:%=$(STARPU_DIR)/%/built) ## build StarPU 1.3 and 1.4 with CUDA, from Debian's sources

@@ -1,6 +1,7 @@
 COMMAND := $(BUILD)/bin/streamsan
 STAGES := $(BUILD)/obj/stages.a
-STAGE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out src/cli/main.c,$(wildcard src/*/*.c src/*/*/*.c)))
+SOURCES := $(sort $(shell find src -name '*.c'))
+STAGE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out src/cli/main.c,$(SOURCES)))
 
 $(BUILD)/obj/src/%.o: src/%.c
 	@mkdir -p $(@D)

@@ -1,20 +1,125 @@
-.PHONY: test
+# `make test`, and its cmocka programs: each tests/unit/NAME_test.c and tests/unit/kernels/NAME_test.c is one.
+.PHONY: test fuzz-kernels kernel-seed
 
-# tests/unit/NAME_test.c is a cmocka program. A folder under tests/ adds rules, and TEST_NEEDS, in its own build.mk.
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
-TEST_NEEDS :=
-include $(wildcard tests/*/build.mk)
+KERNEL_TESTS := $(patsubst tests/unit/kernels/%.c,$(BUILD)/tests/kernel_%,$(wildcard tests/unit/kernels/*_test.c))
+UNIT_TESTS += $(KERNEL_TESTS)
+TEST_OBJ := $(BUILD)/obj/tests
 
-$(BUILD)/obj/tests/%.o: tests/%.c
+# The programs that this machine cannot build. The runner counts each as a skip.
+UNBUILT_TESTS := $(if $(NVCC),,$(KERNEL_TESTS)) $(if $(CUPTI_HEADER),,$(BUILD)/tests/decoders_test)
+
+# $(call link_with_stages,LIBRARIES)
+define link_with_stages
+@mkdir -p $(@D)
+@$(CC) $(CFLAGS) $(SANITIZER) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(COMMAND_LIBS) $1 -pthread -ldl -o $@
+endef
+
+$(TEST_OBJ)/%.o: tests/%.c
 	@mkdir -p $(@D)
 	@echo "  cc    $<"
 	@$(COMPILE) -Iprobes -Itests $(CUDA_CFLAGS) $(SANITIZER) -c $< -o $@
 
-$(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(STAGES)
-	@mkdir -p $(@D)
-	@$(CC) $(CFLAGS) $(SANITIZER) $(LDFLAGS) $(filter %.o,$^) $(STAGES) $(COMMAND_LIBS) $(CMOCKA_LIBS) \
-	    -pthread -ldl -o $@
+SUPPORT := $(BUILD)/obj/support.a
+$(SUPPORT): $(patsubst tests/%.c,$(TEST_OBJ)/%.o,$(filter-out %/captured_shim.c,$(wildcard tests/support/*.c)))
+	@rm -f $@
+	@$(AR) rcsT $@ $^
 
-test: all $(UNIT_TESTS) $(TEST_NEEDS) ## run every test that needs no GPU
+$(BUILD)/tests/%_test: $(TEST_OBJ)/unit/%_test.o $(SUPPORT) $(STAGES)
+	$(call link_with_stages,$(CMOCKA_LIBS))
+
+include tests/cli/build.mk
+
+test: all $(filter-out $(UNBUILT_TESTS),$(UNIT_TESTS)) $(TEST_NEEDS) ## run every test that needs no GPU
 	@BUILD='$(abspath $(BUILD))' BATS='$(BATS)' BATS_LIB_PATH='$(BATS_LIB_PATH)' NVCC='$(NVCC)' \
-	    PATH='$(DEPS_BIN)':"$$PATH" tests/run.sh $(UNIT_TESTS)
+	    PATH='$(DEPS_BIN)':"$$PATH" tests/run.sh $(filter-out $(UNBUILT_TESTS),$(UNIT_TESTS))
+
+# Parts of the probes, linked into a test.
+
+$(BUILD)/obj/probes/%.o: probes/%.c
+	@mkdir -p $(@D)
+	@$(COMPILE) -Iprobes $(CUDA_CFLAGS) $(SANITIZER) -c $< -o $@
+
+$(BUILD)/tests/decoders_test: $(TEST_OBJ)/support/captured_shim.o \
+    $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard probes/decode/*.c) probes/shim/loaded.c)
+
+# One architecture of each generation that this nvcc knows.
+CUBIN_TARGETS := $(if $(NVCC),$(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code)))
+$(BUILD)/tests/measuring_probe_test.%.cubin: tests/unit/kernels/instructions.cu
+	@mkdir -p $(@D)
+	@$(NVCC) -arch=$* -cubin $< -o $@
+
+$(BUILD)/tests/measuring_probe_test: $(patsubst %,$(BUILD)/obj/probes/sanitizer/%.o,folding selection machine_code) \
+                                     | $(CUBIN_TARGETS:%=$(BUILD)/tests/measuring_probe_test.%.cubin)
+
+# Compiled kernels, for the tests in tests/unit/kernels.
+
+KERNELS := $(BUILD)/tests/kernels
+KERNEL_CORPUS := $(wildcard $(addprefix tests/unit/kernels/,corpus/*.cuh case.cuh case.h)) $(KERNELS)/generated.cuh
+KERNEL_PTX_ONLY := -std=c++17 -Itests -I$(KERNELS) -gencode arch=compute_90,code=compute_90 -fatbin
+KERNEL_SEED ?= 1
+
+$(KERNELS)/generate: $(TEST_OBJ)/unit/kernels/generate.o $(STAGES)
+	$(call link_with_stages)
+
+$(KERNELS)/generated-$(KERNEL_SEED).cuh: $(TEST_OBJ)/unit/kernels/generate.o | $(KERNELS)/generate
+	@$(KERNELS)/generate $(KERNEL_SEED) >$@
+
+# The name that the corpus includes changes its contents only when the seed does.
+$(KERNELS)/generated.cuh: $(KERNELS)/generated-$(KERNEL_SEED).cuh kernel-seed
+	@cmp -s $< $@ || cp $< $@
+
+$(KERNELS)/corpus.fatbin $(KERNELS)/corpus-debug.fatbin $(KERNELS)/on_host.o: $(KERNEL_CORPUS)
+
+$(KERNELS)/%.fatbin: tests/unit/kernels/%.cu
+	@mkdir -p $(@D)
+	@echo "  nvcc  $<"
+	@$(NVCC) $(KERNEL_PTX_ONLY) $(if $(filter corpus,$*),,-lineinfo) $< -o $@
+
+$(KERNELS)/%-debug.fatbin: tests/unit/kernels/%.cu
+	@mkdir -p $(@D)
+	@echo "  nvcc  $< (-G)"
+	@$(NVCC) $(KERNEL_PTX_ONLY) -G $< -o $@
+
+# The compiler's thread sanitiser reports each access; recorder.c takes the place of its runtime.
+$(KERNELS)/on_host.o: tests/unit/kernels/on_host.cc
+	@echo "  c++   $<"
+	@$(CXX) -std=c++17 -O0 -fsanitize=thread -fno-exceptions -fwrapv -Itests -I$(KERNELS) -c $< -o $@
+
+KERNEL_FORMS := zstd lz4 plain several relocatable machine-code machine-code-lines older
+KERNEL_SAMPLES := $(KERNEL_FORMS:%=$(KERNELS)/sample.%.fatbin) $(KERNELS)/sample.cubin $(KERNELS)/sample.ptx
+KERNEL_FLAGS_zstd := -arch=sm_90 -lineinfo
+KERNEL_FLAGS_lz4 := -arch=sm_90 -compress-mode=speed
+KERNEL_FLAGS_plain := -arch=sm_90 --no-compress
+KERNEL_FLAGS_several := -gencode 'arch=compute_80,code=[sm_80,compute_80]' -gencode arch=compute_90,code=compute_90 \
+                        -gencode 'arch=compute_90a,code=[sm_90a,compute_90a]'
+KERNEL_FLAGS_relocatable := -arch=sm_90 -rdc=true -Xfatbin -compress-all
+KERNEL_FLAGS_machine-code := -gencode arch=compute_90,code=sm_90
+KERNEL_FLAGS_machine-code-lines := -gencode arch=compute_90,code=sm_90 -lineinfo -Xfatbin -compress-all
+KERNEL_FLAGS_older := -gencode arch=compute_80,code=compute_80 -gencode arch=compute_90,code=sm_90
+
+$(KERNELS)/sample.%.fatbin: tests/unit/kernels/sample.cu
+	@mkdir -p $(@D)
+	@$(NVCC) $(KERNEL_FLAGS_$*) -fatbin $< -o $@
+
+$(KERNELS)/sample.cubin $(KERNELS)/sample.ptx: $(KERNELS)/sample.%: tests/unit/kernels/sample.cu
+	@mkdir -p $(@D)
+	@$(NVCC) -arch=sm_90 -lineinfo -$* $< -o $@
+
+$(BUILD)/tests/kernel_corpus_test: $(KERNELS)/on_host.o $(TEST_OBJ)/unit/kernels/recorder.o \
+                                   | $(KERNELS)/corpus.fatbin $(KERNELS)/corpus-debug.fatbin
+$(BUILD)/tests/kernel_features_test: | $(addprefix $(KERNELS)/,features.fatbin features-debug.fatbin libraries.fatbin)
+$(BUILD)/tests/kernel_containers_test: | $(KERNEL_SAMPLES) $(KERNELS)/features.fatbin $(KERNELS)/features-debug.fatbin
+
+$(KERNEL_TESTS): $(BUILD)/tests/kernel_%: $(TEST_OBJ)/unit/kernels/%.o $(TEST_OBJ)/unit/kernels/built.o $(STAGES)
+	$(call link_with_stages,$(CMOCKA_LIBS))
+
+FUZZ_SECONDS ?= 60
+$(KERNELS)/fuzz: tests/unit/kernels/fuzz.c $(filter src/base/% src/kernel/%,$(SOURCES))
+	@mkdir -p $(@D)
+	@clang $(LANGUAGE) -Itests -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $^ $(COMMAND_LIBS) -o $@
+
+fuzz-kernels: $(KERNELS)/fuzz $(KERNEL_SAMPLES)
+	@mkdir -p $(KERNELS)/fuzzed
+	@cp $(KERNEL_SAMPLES) $(KERNELS)/fuzzed
+	$(KERNELS)/fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$(KERNELS)/ $(KERNELS)/fuzzed

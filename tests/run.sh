@@ -8,7 +8,7 @@ broken=0
 for program in "$@"; do
     CMOCKA_MESSAGE_OUTPUT=TAP "$program" 2>&1 | tee -a "$log" || broken=1
 done
-"$BATS" --tap --print-output-on-failure tests/*.bats </dev/null | tee -a "$log" || broken=1
+"$BATS" --tap --print-output-on-failure tests/cli/*.bats </dev/null | tee -a "$log" || broken=1
 
 skip='^(not )?ok [0-9]+ .*# *(skip|SKIP)'
 skipped=$(grep -cE "$skip" "$log")

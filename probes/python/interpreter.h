@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Offsets in bytes, for 64-bit builds with the GIL. tests/python.bats tries them on real interpreters.
+// Offsets in bytes, for 64-bit builds with the GIL. tests/cli/python.bats tries them on real interpreters.
 struct python_layout {
     uint16_t thread_frame;  // in PyThreadState: the innermost frame, or with has_c_frame, the _PyCFrame that holds it
     uint16_t c_frame_frame; // in _PyCFrame

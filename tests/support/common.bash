@@ -5,8 +5,8 @@ bats_require_minimum_version 1.5.0
 bats_load_library bats-support
 bats_load_library bats-assert
 
-root=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
-traces=$root/tests/traces
+root=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+traces=$root/tests/data/traces
 app=$BUILD/tests/fake_cuda/app
 export traces app
 

@@ -43,7 +43,7 @@ static void count(void *total, const struct record *record) {
 }
 
 static FILE *copy_of_trace(char *path) {
-    load("tests/traces/graph-missing-edge.bug.trace");
+    load("tests/data/traces/graph-missing-edge.bug.trace");
     FILE *file = fdopen(mkstemp(path), "w+");
     trace_write_header(file);
     ARRAY_EACH (record, records)
@@ -144,7 +144,7 @@ TEST(damaged_records_never_crash_the_analysis) {
     glob_t traces;
     FILE *sink = fopen("/dev/null", "w");
     size_t findings = 0;
-    assert_int_equal(glob("tests/traces/*.trace", 0, NULL, &traces), 0);
+    assert_int_equal(glob("tests/data/traces/*.trace", 0, NULL, &traces), 0);
     for (size_t i = 0; i < traces.gl_pathc; i++) {
         load(traces.gl_pathv[i]);
         for (long left = rounds(3); left > 0; left--) {

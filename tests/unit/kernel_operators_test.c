@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "kernel/launch/operators.h"
-#include "kernels/random.h"
+#include "support/random.h"
 
 enum { TRIALS = 40000, DIMENSIONS = 2 };
 

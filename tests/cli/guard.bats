@@ -1,0 +1,233 @@
+#!/usr/bin/env bats
+# The page guard on ordinary memory. Each case in tests/cli/guard also checks its own pages, and fails if they are wrong.
+
+setup() {
+    load ../support/verdicts
+    cases=$BUILD/tests/guard/cases
+}
+
+@test "refilling an upload's source is a race" {
+    trace "$cases" refill_upload
+    assert_races error CPU
+}
+
+@test "an early read through memcpy names the caller's line" {
+    trace "$cases" read_download
+    assert_races error CPU
+    line=$(grep -n '// early read' "$BATS_TEST_DIRNAME/guard/memory_cases.c" | cut -d: -f1)
+    assert_output --partial "memory_cases.c:$line"
+}
+
+@test "reading an upload's source is fine" {
+    trace "$cases" read_upload
+    assert_fully_clean
+}
+
+@test "other bytes of the page are fine" {
+    trace "$cases" other_half
+    assert_fully_clean
+}
+
+@test "the rest of a page stays watched after other bytes were touched" {
+    trace "$cases" other_half_then_conflict
+    assert_races error CPU
+}
+
+@test "bytes between the rows of a pitched copy are fine" {
+    trace "$cases" between_rows
+    assert_fully_clean
+}
+
+@test "strlen's reading ahead into a download is no race" {
+    trace "$cases" string_beside_download
+    assert_fully_clean
+}
+
+@test "memcpy of a download is a race, even just after its neighbour" {
+    trace "$cases" copy_neighbour_then_download
+    assert_races error CPU
+}
+
+@test "one instruction may touch two guarded pages" {
+    trace "$cases" across_two_pages
+    assert_fully_clean
+}
+
+@test "a hot loop beside a download costs only its page, and is reported" {
+    trace "$cases" hot_neighbour
+    assert_no_finding
+    assert_blind_spot 'busy pages'
+}
+
+@test "a large buffer in a hot loop is sampled, and that is reported" {
+    trace "$cases" hot_large_buffer
+    assert_no_finding
+    assert_blind_spot 'only some pages'
+}
+
+@test "events, other streams and host functions release just what they cover" {
+    trace "$cases" routes_of_release
+    assert_fully_clean
+}
+
+@test "freed pages are left to their next owner" {
+    trace "$cases" freed_and_mapped_again
+    assert_finished
+}
+
+@test "a kernel's argument guards its whole allocation" {
+    trace "$cases" kernel_argument
+    assert_races warning CPU
+}
+
+@test "a kernel that is handed a second address guards the first" {
+    trace "$cases" device_alias
+    assert_no_finding
+}
+
+@test "managed memory is watched, or reported as not watched" {
+    trace "$cases" managed
+    if grep -qw ospke /proc/cpuinfo; then assert_races error CPU; else assert_blind_spot 'protection keys'; fi
+}
+
+@test "each launch of a graph guards its nodes' memory" {
+    trace "$cases" graph_replay
+    assert_races error CPU
+}
+
+@test "the driver's own accesses are not recorded" {
+    trace "$cases" driver_access
+    assert_fully_clean
+}
+
+@test "a host function may fill the source of a later upload" {
+    trace "$cases" host_function_fills_upload
+    assert_fully_clean
+}
+
+@test "pages that registered memory shares with the heap are left alone" {
+    trace "$cases" registered_heap
+    assert_no_finding
+    assert_blind_spot 'shares a page'
+}
+
+@test "registered memory on a stack is left alone" {
+    trace "$cases" registered_stack
+    assert_no_finding
+    assert_blind_spot 'on a stack'
+}
+
+@test "the target's own mprotect stands" {
+    trace "$cases" own_protection
+    assert_no_finding
+}
+
+@test "more uses than can be watched are reported, and all are released" {
+    trace "$cases" many_watches
+    assert_no_finding
+    assert_blind_spot 'too many'
+}
+
+@test "--no-host-guard protects nothing" {
+    trace --no-host-guard "$cases" unguarded
+    assert_fully_clean
+}
+
+@test "a handler installed before the guard gets the real faults" {
+    trace "$cases" handler_before
+    assert_races error CPU
+}
+
+@test "a handler installed after the guard gets the real faults" {
+    trace "$cases" handler_after
+    assert_races error CPU
+}
+
+@test "a child of vfork cannot reset its parent's handler" {
+    trace "$cases" handler_reset_after_vfork
+    assert_races error CPU
+}
+
+@test "a target built with AddressSanitizer is guarded, and still reports its own crashes" {
+    [[ -x $cases-asan ]] || skip "the compiler has no AddressSanitizer"
+    ASAN_OPTIONS=detect_leaks=0 trace "$cases-asan" read_download
+    assert_races error CPU
+    trace "$cases-asan" crash
+    assert_output --partial "AddressSanitizer: SEGV"
+}
+
+@test "a handler for stack overflows keeps its alternate stack" {
+    trace "$cases" stack_overflow_handler
+    assert_races error CPU
+}
+
+@test "a real crash is still a crash" {
+    trace "$cases" crash
+    assert_failure 139
+}
+
+@test "a jump into a guarded page is still a crash" {
+    trace "$cases" jump_into_guarded_page
+    assert_failure 139
+}
+
+@test "a crash in the target's handler ends the target" {
+    trace "$cases" crash_in_handler
+    assert_failure 139
+}
+
+@test "a SIGTRAP that is not the guard's ends the target" {
+    trace "$cases" sent_trap
+    assert_failure 133
+}
+
+@test "a thread that blocks all signals survives, and reads its mask back" {
+    trace "$cases" signals_blocked
+    assert_races error CPU
+}
+
+@test "a handler that blocks all signals may touch a guarded page" {
+    trace "$cases" access_in_masked_handler
+    assert_fully_clean
+}
+
+@test "threads fault while the page is guarded and released" {
+    trace "$cases" many_threads
+    assert_no_finding
+}
+
+@test "threads that race at once are caught" {
+    trace "$cases" many_threads_race
+    assert_races error CPU
+}
+
+@test "a contended mutex on a guarded page works" {
+    trace "$cases" mutex_on_page
+    assert_no_finding
+    assert_blind_spot 'holds a lock'
+}
+
+@test "a forked child has no guards" {
+    trace "$cases" fork_child
+    assert_fully_clean
+}
+
+@test "system calls and stdio work on guarded bytes, and are races" {
+    trace "$cases" system_calls_race
+    assert_races error write read writev readv send recv sendmsg recvmsg pwrite pread fwrite fread
+}
+
+@test "system calls and stdio on other bytes of the page are fine" {
+    trace "$cases" system_calls_beside
+    assert_fully_clean
+}
+
+@test "a short read counts only what it filled" {
+    trace "$cases" short_read
+    assert_fully_clean
+}
+
+@test "a blocked read survives work queued on its page" {
+    trace "$cases" read_blocks_while_work_is_queued
+    assert_fully_clean
+}

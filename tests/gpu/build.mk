@@ -1,0 +1,73 @@
+# The suites that need a GPU. Their scripts call make again for the programs, once they know which this machine can build.
+.PHONY: scenarios test-gpu traces run demo test-provoke test-starpu test-programs test-mutants test-ranges-gpu
+
+JOBS ?= $(shell nproc)
+RESULTS ?= $(BUILD)/gpu
+TRACES ?= tests/data/traces
+RUNS ?= 20
+HAS_GPU = nvidia-smi -L 2>/dev/null | grep -q '^GPU '
+
+SCENARIO_TOOL := $(if $(STREAMSAN),,all)
+SCENARIO_ENV = STREAMSAN='$(or $(STREAMSAN),$(COMMAND))' BUILD='$(BUILD)' NVCC='$(NVCC)' MAKE='$(MAKE)' \
+               JOBS='$(JOBS)' RESULTS='$(RESULTS)' TRACES='$(TRACES)' SCENARIOS='$(SCENARIOS)' \
+               VARIANTS='$(VARIANTS)' $(if $(DEPS_BIN),PATH='$(DEPS_BIN)':"$$PATH")
+
+scenarios: ## only build the scenarios (SCENARIOS, VARIANTS, GPU_ARCH)
+	@$(SCENARIO_ENV) tests/gpu/suite.sh build
+
+test-gpu: $(SCENARIO_TOOL) ## run the scenarios live (SCENARIOS, VARIANTS, STREAMSAN, JOBS)
+	@$(SCENARIO_ENV) tests/gpu/suite.sh test
+
+traces: $(SCENARIO_TOOL) ## record tests/data/traces afresh on a GPU
+	@$(SCENARIO_ENV) tests/gpu/suite.sh record
+
+run: $(SCENARIO_TOOL) ## show SCENARIO alone, under the tracer, and fixed
+	@$(SCENARIO_ENV) tests/gpu/show.sh '$(SCENARIO)'
+
+demo: $(SCENARIO_TOOL) ## find one bug: live on a GPU, or else in a recorded trace
+	@$(SCENARIO_ENV) tests/gpu/demo.sh
+
+test-provoke: $(SCENARIO_TOOL)
+	@RUNS='$(RUNS)' $(SCENARIO_ENV) tests/gpu/provoke.sh
+
+test-starpu: starpu $(SCENARIO_TOOL)
+	@$(SCENARIO_ENV) tests/gpu/starpu.sh $(STARPU_SERIES:%=$(STARPU_DIR)/%)
+
+program_flags = $(shell sed -n 's|^// flags: *||p' $<)
+
+$(BUILD)/programs/%: tests/gpu/programs/%.cu tests/gpu/programs/program.h scenarios/scenario.h
+	@mkdir -p $(@D)
+	@echo "  nvcc  $<"
+	@$(NVCC) -arch=$(GPU_ARCH) -g -lineinfo -Iscenarios --no-device-link $< $(program_flags) \
+	    -Xlinker -rpath,$(CUDA_HOME)/lib64 -o $@
+
+test-programs: $(SCENARIO_TOOL) ## run real programs alone and traced, on a GPU (PROGRAMS, OPTIONS, BUGS)
+	@$(SCENARIO_ENV) PROGRAMS='$(PROGRAMS)' OPTIONS='$(OPTIONS)' BUGS='$(BUGS)' tests/gpu/programs/suite.sh
+
+MUTATED_CALLS = $(shell sed -n 's/^WRAP.\([A-Za-z]*\),.*/\1/p' tests/gpu/mutants/mutate.c)
+
+$(BUILD)/mutants/mutate.o: tests/gpu/mutants/mutate.c
+	@mkdir -p $(@D)
+	@$(CC) -std=gnu11 $(WARNINGS) -g -c $< -o $@
+
+# At a fixed address, a site is the same in every run, and addr2line can read it.
+$(BUILD)/mutants/%: $(SCENARIO_OBJ)/legacy/%.o $(BUILD)/mutants/mutate.o
+	$(call link_scenario,static -Xcompiler -no-pie $(MUTATED_CALLS:%=-Xlinker --wrap=%))
+
+test-mutants: $(SCENARIO_TOOL) ## drop each wait of correct scenarios in turn, on a GPU (SCENARIOS, OPTIONS)
+	@$(SCENARIO_ENV) OPTIONS='$(OPTIONS)' tests/gpu/mutants/suite.sh
+
+RANGES := $(BUILD)/tests/ranges
+
+$(RANGES)/corpus_on_gpu: tests/gpu/ranges/corpus_on_gpu.cu $(KERNEL_CORPUS)
+	@mkdir -p $(@D)
+	@echo "  nvcc  $<"
+	@$(NVCC) -std=c++17 -arch=$(GPU_ARCH) -Isrc -Itests -I$(KERNELS) $< -o $@
+
+$(RANGES)/compare_ranges: $(TEST_OBJ)/gpu/ranges/compare_ranges.o $(STAGES)
+	$(call link_with_stages)
+
+test-ranges-gpu: all $(RANGES)/compare_ranges
+	@if $(HAS_GPU); then $(MAKE) --no-print-directory $(RANGES)/corpus_on_gpu && \
+	    $(SCENARIO_ENV) tests/gpu/ranges/ranges.sh $(RANGES)/corpus_on_gpu $(RANGES)/compare_ranges; \
+	else echo "skip  static ranges against measured ones: nvidia-smi finds no GPU"; fi

@@ -1,0 +1,60 @@
+#include "unit/kernels/built.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+struct built built_open(const char *name) {
+    const char *build = getenv("BUILD");
+    char *path = alloc_format("%s/tests/kernels/%s", build ? build : "build", name), chunk[4096];
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        fail_msg("cannot open %s", path);
+    struct text bytes = {0};
+    for (size_t size; (size = fread(chunk, 1, sizeof chunk, file));)
+        text_add_bytes(&bytes, chunk, size);
+    fclose(file);
+    free(path);
+    struct built built = {.bytes = alloc_resize(bytes.chars, bytes.length), .size = bytes.length};
+    built.image = code_image_open(built.bytes, built.size);
+    return built;
+}
+
+void built_close(struct built *built) {
+    code_image_close(built->image);
+    free(built->bytes);
+}
+
+struct kernel_summary *built_analyse(const struct built *built, const char *kernel) {
+    struct kernel_source source = code_image_find_kernel(built->image, kernel, 90, NULL);
+    struct kernel_summary *summary =
+        source.ptx ? kernel_analyse(source.ptx, strlen(source.ptx), kernel, &source.why_not) : NULL;
+    free(source.ptx);
+    if (!summary)
+        fail_msg("%s: %s", kernel, source.why_not);
+    return summary;
+}
+
+char *footprint_text(const struct kernel_footprint *footprint) {
+    static const char *const MODES[] = {"read", "write", "atomic"}, *const EXTENTS[] = {"", "?", "~"};
+    const uint64_t spacing = FAKE_POINTER(1) - FAKE_POINTER(0);
+    struct text text = {0};
+    ARRAY_EACH (access, footprint->accesses) {
+        const struct region *region = &access->region;
+        uint64_t pointer = (region->start - FAKE_POINTER(0) + spacing / 2) / spacing;
+        text_add(&text, "%s%s%s ", text.length ? "; " : "", MODES[access->mode], EXTENTS[access->extent]);
+        if (access->variable)
+            text_add(&text, "%s+%" PRIu64, access->variable, region->start);
+        else
+            text_add(&text, "p%" PRIu64 "%+" PRId64, pointer, (int64_t)(region->start - FAKE_POINTER(pointer)));
+        if (access->extent != EXTENT_OPEN)
+            text_add(&text, ":%" PRIu64, region->width);
+        for (size_t i = 0; i < REGION_STEPS && region->steps[i].count; i++)
+            text_add(&text, " %" PRIu64 "*%" PRIu64, region->steps[i].count, region->steps[i].stride);
+    }
+    if (footprint->unknown)
+        text_add(&text, "%sunknown: %s", text.length ? "; " : "", footprint->unknown);
+    return text_take(&text);
+}

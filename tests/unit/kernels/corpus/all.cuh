@@ -1,0 +1,6 @@
+#include "unit/kernels/corpus/elementwise.cuh"
+#include "unit/kernels/corpus/irregular.cuh"
+#include "unit/kernels/corpus/loops.cuh"
+#include "unit/kernels/corpus/tiles.cuh"
+
+#include "generated.cuh"

@@ -1,0 +1,162 @@
+// Runs each kernel of the corpus on the CPU, and holds the analysis of its PTX against the bytes that were touched.
+#include <stdio.h>
+#include <string.h>
+
+#include "support/random.h"
+#include "unit/kernels/built.h"
+#include "unit/kernels/recorder.h"
+
+enum { LAUNCHES = 8, OPTIMISED = 0, DEBUG = 1, BUILDS = 2 };
+
+static const char *const BUILD_NAMES[] = {"optimised", "-G"};
+static const char *const VERDICT_NAMES[] = {"tight", "bounded", "open", "unknown"};
+
+static ARRAY(struct corpus_case) cases;
+static struct built builds[BUILDS];
+static unsigned tallies[2][BUILDS][EXPECT_SOUND]; // the written kernels, then the generated ones
+
+static struct {
+    const char *kernel;
+    uint64_t seed;
+    struct kernel_summary *summaries[BUILDS];
+    enum expectation worst[BUILDS];
+    unsigned mistakes;
+} trial;
+
+void case_register(struct corpus_case added) {
+    ARRAY_PUSH(cases, added);
+}
+
+int case_pick(int low, int high) {
+    return random_between(&trial.seed, low, high);
+}
+
+// Returns false if the region is tight and yet has a byte that was not touched.
+static bool claim(unsigned char *claimed, const struct kernel_access *access, uint64_t offset, int step) {
+    const struct region *region = &access->region;
+    unsigned mode = 1U << access->mode;
+    if (step >= 0) {
+        bool right = claim(claimed, access, offset, step - 1);
+        for (uint64_t i = 1; i < region->steps[step].count && right && i <= recording.size; i++)
+            right = claim(claimed, access, offset + i * region->steps[step].stride, step - 1);
+        return right;
+    }
+    int64_t start = (int64_t)offset, end = start + (int64_t)region->width, size = (int64_t)recording.size;
+    if (access->extent == EXTENT_TIGHT && (start < 0 || end > size))
+        return false;
+    for (int64_t at = start < 0 ? 0 : start; at < end && at < size; at++) {
+        if (access->extent == EXTENT_TIGHT && !(recording.touched[at] & mode))
+            return false;
+        claimed[at] |= mode;
+    }
+    return true;
+}
+
+static const char *find_mistake(const struct kernel_footprint *footprint) {
+    unsigned char *claimed = alloc_zeroed(recording.size);
+    const char *mistake = NULL;
+    ARRAY_EACH (access, footprint->accesses) {
+        struct kernel_access claimed_access = *access;
+        uint64_t offset = access->region.start - (uintptr_t)recording.memory;
+        if (access->extent == EXTENT_OPEN) {
+            offset -= offset % BUFFER_SIZE;
+            claimed_access.region = region_of_range(0, BUFFER_SIZE);
+        }
+        if (!claim(claimed, &claimed_access, offset, REGION_STEPS - 1))
+            mistake = "a tight region has a byte that was not touched";
+    }
+    unsigned missed = 0;
+    for (size_t at = 0; at < recording.size; at++)
+        missed |= recording.touched[at] & ~claimed[at];
+    free(claimed);
+    return mistake ? mistake : missed && !footprint->unknown ? "a byte was touched outside all regions" : NULL;
+}
+
+static enum expectation verdict_on(const struct kernel_footprint *footprint) {
+    enum kernel_extent worst = EXTENT_TIGHT;
+    ARRAY_EACH (access, footprint->accesses)
+        worst = access->extent > worst ? access->extent : worst;
+    static const enum expectation VERDICTS[] = {EXPECT_TIGHT, EXPECT_BOUNDED, EXPECT_OPEN};
+    return footprint->unknown ? EXPECT_UNKNOWN : VERDICTS[worst];
+}
+
+static void print_launch(int build, const struct kernel_launch *launch, struct kernel_footprint *footprint) {
+    ARRAY_EACH (access, footprint->accesses) {
+        uint64_t offset = access->region.start - (uintptr_t)recording.memory;
+        access->region.start = FAKE_POINTER(offset / BUFFER_SIZE) + offset % BUFFER_SIZE - CASE_REACH;
+    }
+    char *text = footprint_text(footprint);
+    print_message("%s (%s) <<<%ux%ux%u, %ux%ux%u>>>: %s\n", trial.kernel, BUILD_NAMES[build], launch->grid[0],
+                  launch->grid[1], launch->grid[2], launch->block[0], launch->block[1], launch->block[2], text);
+    free(text);
+}
+
+void case_launched(const uint32_t grid[3], const uint32_t block[3], const unsigned char *arguments, size_t size) {
+    struct kernel_launch launch = {.arguments = arguments, .arguments_size = size};
+    struct kernel_footprint footprint = {0};
+    memcpy(launch.grid, grid, sizeof launch.grid);
+    memcpy(launch.block, block, sizeof launch.block);
+    for (int build = 0; build < BUILDS; build++) {
+        kernel_evaluate(trial.summaries[build], &launch, &footprint);
+        const char *mistake = find_mistake(&footprint);
+        if (verdict_on(&footprint) > trial.worst[build])
+            trial.worst[build] = verdict_on(&footprint);
+        if (mistake || getenv("SHOW_FOOTPRINTS"))
+            print_launch(build, &launch, &footprint);
+        if (mistake)
+            print_error("%s\n", mistake);
+        trial.mistakes += mistake != NULL;
+    }
+    kernel_footprint_free(&footprint);
+}
+
+static void check_case(void **state) {
+    const struct corpus_case *checked = *state;
+    const enum expectation expected[BUILDS] = {checked->optimised, checked->debug};
+    const char *launches = getenv("LAUNCHES");
+    memset(&trial, 0, sizeof trial);
+    trial.kernel = checked->kernel;
+    trial.seed = hash_string(0, checked->kernel);
+    for (int build = 0; build < BUILDS; build++)
+        trial.summaries[build] = built_analyse(&builds[build], checked->kernel);
+    for (long i = launches ? strtol(launches, NULL, 10) : LAUNCHES; i > 0; i--) {
+        recording_reset();
+        checked->run();
+    }
+    for (int build = 0; build < BUILDS; build++) {
+        kernel_summary_free(trial.summaries[build]);
+        tallies[expected[build] == EXPECT_SOUND][build][trial.worst[build]]++;
+        if (trial.worst[build] > expected[build]) {
+            print_error("%s (%s) is only %s\n", trial.kernel, BUILD_NAMES[build], VERDICT_NAMES[trial.worst[build]]);
+            trial.mistakes++;
+        }
+    }
+    assert_int_equal(trial.mistakes, 0);
+}
+
+static void print_tallies(void) {
+    for (int generated = 0; generated <= 1; generated++) {
+        for (int build = 0; build < BUILDS; build++) {
+            printf("# %s kernels, %s:", generated ? "generated" : "written", BUILD_NAMES[build]);
+            for (int verdict = 0; verdict < EXPECT_SOUND; verdict++)
+                printf(" %u %s", tallies[generated][build][verdict], VERDICT_NAMES[verdict]);
+            printf("\n");
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    struct CMUnitTest *tests = alloc_zeroed(cases.count * sizeof *tests);
+    for (size_t i = 0; i < cases.count; i++)
+        tests[i] = (struct CMUnitTest){cases.items[i].kernel, check_case, .initial_state = &cases.items[i]};
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    builds[OPTIMISED] = built_open("corpus.fatbin");
+    builds[DEBUG] = built_open("corpus-debug.fatbin");
+    int failures = _cmocka_run_group_tests("kernel corpus", tests, cases.count, NULL, NULL);
+    print_tallies();
+    for (int build = 0; build < BUILDS; build++)
+        built_close(&builds[build]);
+    free(tests);
+    return failures != 0;
+}
