@@ -19,17 +19,20 @@ $(BUILD)/obj/pic/%.o: %.S
 	@mkdir -p $(@D)
 	@$(PROBE_COMPILE) -c $< -o $@
 
-# A folder under probes/ with its own build.mk may add to these.
-SHIM_SOURCES := probes/shim/*.c src/base/*.c src/order/*.c
-SHIM_LIBS := -pthread -ldl
-include $(wildcard probes/*/build.mk)
+# Without NVTX's headers the shim has no entry point for it, and a program's NVTX calls do nothing.
+NVTX_HEADER := $(and $(CUPTI_HEADER),$(wildcard $(CUDA_HOME)/include/nvtx3/nvToolsExt.h))
+SHIM_SOURCES := $(filter-out $(if $(NVTX_HEADER),,probes/frames/nvtx/inject.c),$(wildcard probes/arch/*.[cS] \
+                probes/runtime/*.c probes/frames/*.c probes/frames/*/*.c probes/host/*/*.c src/base/*.c src/order/*.c))
+# What the two callback sources share.
+DECODER_SOURCES := $(filter-out probes/cuda/cupti.c,$(wildcard probes/cuda/*.c))
+DECODER_OBJECTS := $(call probe_objects,$(DECODER_SOURCES) probes/provoke/*.c src/base/*.c)
 
 $(SHIM): $(call probe_objects,$(SHIM_SOURCES))
 	@mkdir -p $(@D)
 	@echo "  link  $@"
-	@$(PROBE_LINK) $^ $(SHIM_LIBS) -o $@
+	@$(PROBE_LINK) $^ -pthread -ldl -o $@
 
-$(CUPTI_PROBE): $(call probe_objects,probes/cupti/*.c probes/decode/*.c src/live/cupti_library.c src/base/*.c) $(SHIM)
+$(CUPTI_PROBE): $(call probe_objects,probes/cuda/cupti.c src/protocol/cupti_library.c) $(DECODER_OBJECTS) $(SHIM)
 	@echo "  link  $@"
 	@$(PROBE_LINK) $^ -Wl,-rpath,'$$ORIGIN' -pthread -ldl -o $@
 
@@ -45,3 +48,46 @@ $(PROBE_DIR)/libstreamsan-lzma.so: $(LIBLZMA)
 	@mkdir -p $(@D)
 	@install -m 644 $< $@
 	@$(DEPS_BIN)/patchelf --set-soname $(@F) $@
+
+# The measuring probe needs nvcc and the Sanitizer API's headers. Without either, all else is built as usual.
+SANITIZER_PROBE := $(PROBE_DIR)/libstreamsan-sanitizer.so
+SANITIZER_CODE := $(BUILD)/obj/measure
+
+$(DEPS)/sanitizer.mk: .make/sanitizer.sh
+	@CUDA_HOME='$(CUDA_HOME)' .make/sanitizer.sh $(DEPS)
+
+ifneq ($(and $(NVCC),$(CUPTI_HEADER),$(DEPS_BIN)),)
+include $(DEPS)/sanitizer.mk
+endif
+
+ifneq ($(SANITIZER_INCLUDE),)
+PROBES += $(SANITIZER_PROBE)
+# Last in the search, as the folder has its own copies of CUPTI's generated headers.
+SANITIZER_CFLAGS := -idirafter $(SANITIZER_INCLUDE) -I$(SANITIZER_CODE)
+TIDY_CFLAGS += $(SANITIZER_CFLAGS)
+SANITIZER_OBJECTS := $(call probe_objects,probes/measure/*.c probes/measure/*.S)
+$(SANITIZER_OBJECTS): PROBE_COMPILE += $(SANITIZER_CFLAGS) -Wa,-I$(SANITIZER_CODE)
+$(BUILD)/obj/pic/probes/measure/device_code.o: $(SANITIZER_CODE)/patches.fatbin $(SANITIZER_CODE)/harvest.fatbin
+$(BUILD)/obj/pic/probes/measure/inject.o $(BUILD)/tidy/probes/measure/inject.c.ok: \
+    $(SANITIZER_CODE)/sanitizer_calls.inc
+
+$(SANITIZER_CODE)/sanitizer_calls.inc: $(SANITIZER_INCLUDE)/sanitizer_driver_cbid.h
+	@mkdir -p $(@D)
+	@sed -n 's/^ *SANITIZER_CBID_DRIVER_API_\(cu[A-Za-z0-9_]*\) *= *\([0-9]*\),.*/[\2] = "\1",/p' $< >$@
+
+# A patch cannot be compiled as it loads, so it has machine code for every GPU that nvcc knows.
+PATCH_TARGETS ?= $(shell $(NVCC) --list-gpu-code)
+DEVICE_FLAGS_patches = --compile-as-tools-patch -I$(SANITIZER_INCLUDE) \
+                       $(foreach code,$(PATCH_TARGETS),-gencode arch=$(code:sm_%=compute_%),code=$(code))
+DEVICE_FLAGS_harvest = -arch=all-major
+
+$(SANITIZER_CODE)/%.fatbin: probes/measure/%.cu probes/measure/layout.h
+	@mkdir -p $(@D)
+	@echo "  nvcc  $<"
+	@$(NVCC) -Isrc -Iprobes -Wno-deprecated-gpu-targets $(if $(WERROR),-Werror all-warnings) $(DEVICE_FLAGS_$*) \
+	    -fatbin $< -o $@
+
+$(SANITIZER_PROBE): $(SANITIZER_OBJECTS) $(DECODER_OBJECTS) $(SHIM)
+	@echo "  link  $@"
+	@$(PROBE_LINK) $^ -Wl,-rpath,'$$ORIGIN' -pthread -ldl -o $@
+endif

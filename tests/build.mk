@@ -41,7 +41,7 @@ $(BUILD)/obj/probes/%.o: probes/%.c
 	@$(COMPILE) -Iprobes $(CUDA_CFLAGS) $(SANITIZER) -c $< -o $@
 
 $(BUILD)/tests/decoders_test: $(TEST_OBJ)/support/captured_shim.o \
-    $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard probes/decode/*.c) probes/shim/loaded.c)
+    $(patsubst %.c,$(BUILD)/obj/%.o,$(DECODER_SOURCES) probes/runtime/loaded.c)
 
 # One architecture of each generation that this nvcc knows.
 CUBIN_TARGETS := $(if $(NVCC),$(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code)))
@@ -49,7 +49,7 @@ $(BUILD)/tests/measuring_probe_test.%.cubin: tests/unit/kernels/instructions.cu
 	@mkdir -p $(@D)
 	@$(NVCC) -arch=$* -cubin $< -o $@
 
-$(BUILD)/tests/measuring_probe_test: $(patsubst %,$(BUILD)/obj/probes/sanitizer/%.o,folding selection machine_code) \
+$(BUILD)/tests/measuring_probe_test: $(patsubst %,$(BUILD)/obj/probes/measure/%.o,folding selection machine_code) \
                                      | $(CUBIN_TARGETS:%=$(BUILD)/tests/measuring_probe_test.%.cubin)
 
 # Compiled kernels, for the tests in tests/unit/kernels.

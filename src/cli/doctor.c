@@ -5,9 +5,10 @@
 
 #include "base/status.h"
 #include "cli/commands.h"
-#include "live/cupti_library.h"
 #include "live/environment.h"
 #include "live/measuring.h"
+#include "protocol/cupti_library.h"
+#include "protocol/variables.h"
 
 enum { OLDEST_DRIVER = 12040, CUPTI_HAS_SUBSCRIBER = 39 };
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "gate/gate.h"
-#include "provoke/provoke.h"
+#include "live/provoke/provoke.h"
 
 enum command {
     COMMAND_RUN,

@@ -6,10 +6,10 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "codelets/codelets.h"
+#include "live/codelets/codelets.h"
 #include "live/environment.h"
 #include "live/measuring.h"
-#include "trace/ring.h"
+#include "protocol/variables.h"
 #include "trace/schema.h"
 
 bool tracing_prepare(struct session *session, const struct options *options, bool every_stack, record_taker *take,
@@ -21,9 +21,9 @@ bool tracing_prepare(struct session *session, const struct options *options, boo
         return false;
     }
     if (session->lockstep)
-        setenv(RING_LOCKSTEP_VARIABLE, options->halting == HALT_AND_WAIT ? "wait" : "end", true);
+        setenv(LOCKSTEP_VARIABLE, options->halting == HALT_AND_WAIT ? "wait" : "end", true);
     else
-        unsetenv(RING_LOCKSTEP_VARIABLE);
+        unsetenv(LOCKSTEP_VARIABLE);
     char *problem = environment_prepare(session->collector.name, !options->no_host_guard);
     if (!problem && options->exact)
         problem = measuring_prepare(options->exact, NULL, 0);

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "trace/ring.h"
+#include "protocol/ring.h"
 #include "trace/schema.h"
 
 enum { PORTION = 256 << 10, GREETING_MILLISECONDS = 2000 };

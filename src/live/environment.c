@@ -3,13 +3,14 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/text.h"
-#include "live/cupti_library.h"
-#include "trace/launchers.h"
-#include "trace/ring.h"
+#include "protocol/cupti_library.h"
+#include "protocol/launchers.h"
+#include "protocol/variables.h"
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 
@@ -111,7 +112,7 @@ char *environment_prepare(const char *socket_name, bool host_guard) {
         setenv(RING_SOCKET_VARIABLE, socket_name, true);
         setenv("NVTX_INJECTION64_PATH", shim, false); // NVTX takes one tool too, and ours can do without it
         if (!host_guard)
-            setenv("STREAMSAN_HOST_GUARD", "0", true);
+            setenv(HOST_GUARD_VARIABLE, "0", true);
         environment_list_cupti_folders();
         preload(shim);
     }

@@ -6,7 +6,8 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "live/environment.h"
-#include "trace/measured.h"
+#include "protocol/digest.h"
+#include "protocol/variables.h"
 
 #define LIBRARY_FILE "libsanitizer-public.so"
 

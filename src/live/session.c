@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <time.h>
 
-#include "codelets/codelets.h"
+#include "live/codelets/codelets.h"
 
 static const double REVIEW_SECONDS = 0.2;
 // The ring cannot wake us, so it is looked at this often: with no process yet, with some, and when they wait for us.

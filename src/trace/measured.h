@@ -1,9 +1,8 @@
-// What the measuring probe adds to the records, and how the command tells it which kernels to measure.
+// What the measuring probe adds to the records.
 // A launch with LAUNCH_ACCESSES_FOLLOW is answered by one ACCESSES record. So is a graph launch with that flag, once
 // for each kernel node that was to be measured.
 #pragma once
 
-#include "base/hash.h"
 #include "trace/records.h"
 
 enum {
@@ -20,16 +19,3 @@ enum {
 };
 
 enum { OPERAND_SCATTERED = 1 << 8 }; // the region only bounds accesses that were too many to list
-
-// The path of the Sanitizer library. The user may set it, and then no other is tried.
-#define SANITIZER_VARIABLE "STREAMSAN_SANITIZER"
-// One of these two is set: a glob, or the digest of each mangled name in hexadecimal, with nothing between them.
-#define MEASURE_PATTERN_VARIABLE "STREAMSAN_MEASURE_PATTERN"
-#define MEASURE_DIGESTS_VARIABLE "STREAMSAN_MEASURE_DIGESTS"
-
-enum { NAME_DIGEST_DIGITS = 8 };
-
-// Short, so that thousands fit in a variable. A collision only measures one kernel more.
-static inline uint32_t name_digest(const char *mangled) {
-    return (uint32_t)(hash_string(0, mangled) >> 32);
-}

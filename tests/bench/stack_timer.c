@@ -1,5 +1,5 @@
 // For python_stacks.py: times the taking of a stack from where Python calls it.
-#include "shim/shim.h"
+#include "runtime/shim.h"
 
 double nanoseconds_per_stack(int rounds);
 

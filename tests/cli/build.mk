@@ -34,7 +34,7 @@ PYTHON_TESTS := $(BUILD)/tests/python
 PYTHON_COMPILE = $(FAKE_COMPILE) -Iprobes -Itests
 FAKE_LINK = $(FAKE_DRIVER) -Wl,-rpath,'$$ORIGIN/../fake_cuda' -pthread -ldl
 TEST_NEEDS += $(if $(CUPTI_HEADER),$(PYTHON_TESTS)/extension.so $(PYTHON_TESTS)/pretend.so)
-TEST_NEEDS += $(if $(and $(CUPTI_HEADER),$(wildcard $(CUDA_HOME)/include/nvtx3/nvToolsExt.h)),$(PYTHON_TESTS)/nvtx)
+TEST_NEEDS += $(if $(NVTX_HEADER),$(PYTHON_TESTS)/nvtx)
 
 $(PYTHON_TESTS)/extension.so: tests/cli/python/extension.c $(FAKE_DRIVER)
 	@$(PYTHON_COMPILE) -fPIC -shared $< $(FAKE_LINK) -o $@
@@ -129,8 +129,7 @@ $(CODELET_TESTS)/starpu_tool.so: tests/cli/codelets/starpu_tool.c $(STARPU_DIR)/
 # threads: the probes' code in one program, under ThreadSanitizer. Parts that interpose on libc would displace its hooks.
 
 TEST_NEEDS += $(if $(and $(CUPTI_HEADER),$(call has_runtime,tsan)),$(BUILD)/tests/threads/hammer)
-HAMMERED := tests/cli/threads/hammer.c $(wildcard $(addsuffix /*.c,probes/shim probes/decode probes/python probes/nvtx \
-            src/base src/order))
+HAMMERED := tests/cli/threads/hammer.c $(DECODER_SOURCES) $(filter-out probes/arch/% probes/host/%,$(SHIM_SOURCES))
 
 $(BUILD)/obj/tsan/%.o: %.c
 	@mkdir -p $(@D)

@@ -68,16 +68,6 @@ uint32_t streamsan_stack(void) {
     return 1;
 }
 
-size_t streamsan_backtrace(void **addresses, size_t capacity) {
-    memset(addresses, 0, capacity * sizeof *addresses);
-    return 0;
-}
-
-size_t streamsan_python_places(uint64_t *places, size_t capacity) {
-    memset(places, 0, capacity * sizeof *places);
-    return 0;
-}
-
 void streamsan_driver_entered(void) {}
 
 void streamsan_driver_left(void) {}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "shim/shim.h"
+#include "runtime/shim.h"
 
 extern struct captured { ARRAY(struct record *) records; } captured;
 

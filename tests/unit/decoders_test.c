@@ -1,6 +1,6 @@
 // The decoders, driven with the toolkit's own parameter structs and a driver that knows three kinds of address.
-#include "decode/decode.h"
-#include "decode/decoders.h"
+#include "cuda/decode.h"
+#include "cuda/decoders.h"
 #include "support/captured_shim.h"
 #include "support/check.h"
 #include "trace/schema.h"

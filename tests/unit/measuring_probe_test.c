@@ -3,8 +3,10 @@
 #include <stdio.h>
 
 #include "live/measuring.h"
-#include "sanitizer/folding.h"
-#include "sanitizer/machine_code.h"
+#include "measure/folding.h"
+#include "measure/machine_code.h"
+#include "protocol/digest.h"
+#include "protocol/variables.h"
 #include "support/check.h"
 #include "support/random.h"
 

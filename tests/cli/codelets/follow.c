@@ -8,9 +8,10 @@
 
 #include "base/array.h"
 #include "base/status.h"
-#include "codelets/codelets.h"
+#include "live/codelets/codelets.h"
+#include "protocol/ring.h"
+#include "protocol/variables.h"
 #include "trace/records.h"
-#include "trace/ring.h"
 
 enum { POLL_MILLISECONDS = 2 };
 

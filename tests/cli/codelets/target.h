@@ -9,7 +9,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-#include "shim/shim.h"
+#include "runtime/shim.h"
 #ifdef __cplusplus
 }
 #endif

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "shim/shim.h"
+#include "runtime/shim.h"
 
 enum { PAGE = 4096, STREAM = 0x1000, OTHER_STREAM = 0x2000, EVENT = 0x3000, EXEC = 0x4000, TOKEN = 7 };
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "decode/decode.h"
-#include "decode/decoders.h"
+#include "cuda/decode.h"
+#include "cuda/decoders.h"
 
 enum { THREADS = 6, TURNS = 2000, PAGE = 4096 };
 #define CONTEXT ((CUcontext)0x100)

@@ -1,0 +1,45 @@
+// What the guard needs from the processor. It works on x86-64; elsewhere it stays off.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#ifdef __x86_64__
+enum { MACHINE_SUPPORTED = 1, TRAP_FLAG = 0x100, FAULT_WAS_WRITE = 2 };
+// Of the C library: how far its string functions may load past their operand, and the size of memmove's code.
+enum { MACHINE_READ_AHEAD_BYTES = 256, MACHINE_MEMMOVE_BYTES = 1792 };
+
+static inline uintptr_t machine_pc(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
+// Sandboxes may leave this out, and then every access looks like a read.
+static inline bool machine_fault_was_write(const ucontext_t *context) {
+    return context->uc_mcontext.gregs[REG_ERR] & FAULT_WAS_WRITE;
+}
+
+static inline bool machine_is_stepping(const ucontext_t *context) {
+    return context->uc_mcontext.gregs[REG_EFL] & TRAP_FLAG;
+}
+
+static inline void machine_set_stepping(ucontext_t *context, bool on) {
+    greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
+    *flags = on ? *flags | TRAP_FLAG : *flags & ~(greg_t)TRAP_FLAG;
+}
+
+// A lock prefix, or an exchange, which needs none.
+static inline bool machine_is_atomic(uintptr_t pc) {
+    const unsigned char *code = (const unsigned char *)pc;
+    while (*code == 0x66 || *code == 0x67 || *code == 0xf2 || *code == 0xf3 || (*code & 0xf0) == 0x40)
+        code++;
+    return *code == 0xf0 || *code == 0x86 || *code == 0x87;
+}
+#else
+enum { MACHINE_SUPPORTED = 0, MACHINE_READ_AHEAD_BYTES = 1, MACHINE_MEMMOVE_BYTES = 0 };
+#define machine_pc(context) ((void)(context), (uintptr_t)0)
+#define machine_fault_was_write(context) ((void)(context), false)
+#define machine_is_stepping(context) ((void)(context), false)
+#define machine_set_stepping(context, on) ((void)(context), (void)(on))
+#define machine_is_atomic(pc) ((void)(pc), false)
+#endif

@@ -1,1 +1,0 @@
-SHIM_SOURCES += probes/codelets/*.c probes/codelets/*.S

@@ -1,7 +1,0 @@
-// Holds a stream back for a while, and nothing else with it.
-#pragma once
-
-#include "decode/decoders.h"
-
-// The time counts from when the stream gets that far. Returns false if the driver refuses.
-bool gate_hold(CUstream stream, uint32_t microseconds);

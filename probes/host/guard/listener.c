@@ -1,0 +1,241 @@
+// The page guard follows the trace as it is written. It protects the host memory that queued work may use, and
+// releases it as soon as the host has learnt that the work is complete. The command judges what it catches.
+//
+// Locks nest in one order: the channel's, under which all of this file runs, then the guard's.
+#include <pthread.h>
+
+#include "host/guard/blind_spots.h"
+#include "host/guard/buffers.h"
+#include "host/guard/faults.h"
+#include "host/guard/graphs.h"
+#include "host/guard/lock.h"
+#include "host/guard/masks.h"
+#include "host/guard/origin.h"
+#include "runtime/shim.h"
+
+static const struct span everywhere = {0, UINTPTR_MAX};
+
+static bool enabled;
+static struct order order;
+static uint64_t lessons_applied;
+
+static bool is_complete(struct point point) {
+    return lanes_known(&order.lanes, point) >= GRADE_PRACTICAL;
+}
+
+// Work in one lane completes in order, so a repeated use only prolongs its watch.
+static struct watch *watch_to_prolong(const struct use *use, struct point point) {
+    for (size_t i = pages_watch_count(); i-- > 0;)
+        if (pages_watch(i)->point.lane == point.lane && uses_equal(&pages_watch(i)->use, use))
+            return pages_watch(i);
+    return NULL;
+}
+
+static struct span pages_to_guard(const struct use *use, const struct buffer *buffer) {
+    struct span needed = pages_under(span_of_region(&use->region));
+    if (buffer->memory == MEMORY_MANAGED && !protection_has_keys()) {
+        blind_spots_count(BLIND_NO_KEYS);
+        return (struct span){0};
+    }
+    if (buffer->memory == MEMORY_REGISTERED && !span_covers(buffer->guardable, needed))
+        blind_spots_count(BLIND_SHARED_PAGES);
+    return span_common(needed, buffer->guardable);
+}
+
+// A watch that protects nothing still serves to check system calls.
+static void watch_use(const struct use *use, struct point point, uint32_t site) {
+    struct buffer buffer;
+    if (!buffers_find(span_of_bytes(use->region.start, 1), &buffer) || buffer.memory == MEMORY_ALIAS)
+        return;
+    struct watch *watch = watch_to_prolong(use, point);
+    if (watch) {
+        watch->point = point;
+        watch->last_pc = 0;
+        if (!watch->trimmed)
+            return;
+    }
+    struct span pages = pages_to_guard(use, &buffer), parts[WATCH_PARTS];
+    if (!span_is_empty(pages) && !faults_can_be_caught())
+        pages = (struct span){0};
+
+    guard_lock();
+    if (!watch)
+        watch = pages_add_watch((struct watch){.use = *use, .point = point, .keyed = buffer.memory == MEMORY_MANAGED});
+    if (watch) {
+        budget_choose_pages(pages, site, parts);
+        for (size_t part = 0; part < WATCH_PARTS; part++)
+            pages_assign(watch, part, parts[part]);
+        watch->steps_left = WATCH_STEPS;
+        watch->trimmed = false;
+    }
+    guard_unlock();
+}
+
+static void watch_uses(const struct uses *uses, struct point point, const struct call *call) {
+    if (!is_complete(point))
+        ARRAY_EACH (use, *uses)
+            watch_use(use, point, call->stack);
+}
+
+// Removes the watches whose work is complete, and those on `doomed` bytes.
+static void release(struct span doomed) {
+    bool locked = false;
+    for (size_t i = pages_watch_count(); i-- > 0;) {
+        struct watch *watch = pages_watch(i);
+        if (!is_complete(watch->point) && !span_holds(doomed, watch->use.region.start))
+            continue;
+        if (!locked)
+            guard_lock();
+        locked = true;
+        pages_remove_watch(watch);
+    }
+    if (locked)
+        guard_unlock();
+    lessons_applied = order.lanes.lessons;
+}
+
+static struct order_step advance_order(const struct record *record) {
+    struct order_step step = order_begin(&order, record);
+    order_finish(&order, record, &step);
+    return step;
+}
+
+// With nothing watched, no edge that this work could add would ever matter.
+static void apply_work(const struct record *record) {
+    static struct uses uses;
+    uses.count = 0;
+    uses_collect(&uses, record);
+    if (uses.count || pages_watch_count())
+        watch_uses(&uses, advance_order(record).point, record_call(record));
+}
+
+// Launches of one graph run in turn, whatever their streams.
+static void apply_graph_launch(const struct pair_record *launch) {
+    struct graph_effects *effects = graphs_effects(launch->object);
+    if (launch->call.flags & GRAPH_LAUNCH_REFUSED)
+        return;
+    if (effects)
+        order_stream_follows(&order, order_stream(&order, &launch->call, launch->stream), &effects->latest_launch);
+    struct order_step step = advance_order(&launch->head);
+    if (!effects)
+        return;
+    lanes_copy(&order.lanes, &effects->latest_launch, &step.stream->clock);
+    ARRAY_EACH (event, effects->events)
+        lanes_copy(&order.lanes, &order_event(&order, *event)->snapshot, &step.stream->clock);
+    ARRAY_EACH (token, effects->host_functions)
+        order_promise_host_function(&order, *token, &step.stream->clock);
+    watch_uses(&effects->uses, step.point, &launch->call);
+}
+
+static void forget_buffer(const struct buffer *buffer) {
+    release(buffer->bytes);
+    buffers_remove(buffer);
+    struct span pages = pages_under(buffer->bytes);
+    if (buffers_find(span_of_bytes(pages.start, page_bytes()), NULL))
+        pages.start += page_bytes();
+    if (buffers_find(span_of_bytes(pages.end - page_bytes(), page_bytes()), NULL))
+        pages.end -= page_bytes();
+    guard_lock();
+    pages_forget_openings(pages);
+    guard_unlock();
+}
+
+// An alias comes without a size, and reaches to the end of the buffer that it names.
+static void apply_allocation(struct memory_record record) {
+    struct buffer other;
+    if (record.memory == MEMORY_ALIAS)
+        record.size = buffers_find(span_of_bytes(record.backing, 1), &other) ? other.bytes.end - record.backing : 0;
+    while (buffers_find(span_of_bytes(record.address, record.size), &other)) {
+        if (record.memory == MEMORY_ALIAS && other.memory != MEMORY_ALIAS)
+            return;
+        forget_buffer(&other);
+    }
+    if (record.head.type == RECORD_ALLOC)
+        buffers_add(&record);
+}
+
+// A free that began before the buffer was made belongs to the address's previous owner, on another thread.
+static void apply_free(const struct memory_record *record) {
+    struct buffer buffer;
+    if (buffers_find(span_of_bytes(record->address, 1), &buffer) && record->call.began >= buffer.created)
+        forget_buffer(&buffer);
+}
+
+static void apply_context_end(const struct handle_record *record) {
+    struct context *context = order_context(&order, record->handle);
+    struct buffer buffer;
+    for (struct span rest = everywhere; buffers_find(rest, &buffer); rest.start = buffer.bytes.end)
+        if (order_context(&order, buffer.context) == context)
+            forget_buffer(&buffer);
+    advance_order(&record->head);
+}
+
+// Such a wait comes before memory is unmapped, after which its pages may be anyone's.
+static bool may_unmap(const struct wait_record *wait) {
+    return wait->scope == WAIT_EVERYTHING || (wait->scope == WAIT_CONTEXT && wait->call.flags & WAIT_IN_PRACTICE);
+}
+
+static void apply_record(const struct record *record) {
+    switch (record->type) {
+    case RECORD_LAUNCH:
+    case RECORD_TRANSFER:
+        apply_work(record);
+        break;
+    case RECORD_GRAPH_LAUNCH:
+        apply_graph_launch((const struct pair_record *)record);
+        break;
+    case RECORD_ALLOC:
+    case RECORD_STREAM_ALLOC:
+        apply_allocation(*(const struct memory_record *)record);
+        break;
+    case RECORD_FREE:
+    case RECORD_STREAM_FREE:
+        apply_free((const struct memory_record *)record);
+        break;
+    case RECORD_CONTEXT_END:
+        apply_context_end((const struct handle_record *)record);
+        break;
+    default:
+        if (record->type == RECORD_WAIT_BEGIN && may_unmap((const struct wait_record *)record))
+            release(everywhere);
+        graphs_apply(record);
+        advance_order(record);
+    }
+}
+
+// A host function may not call CUDA, so its thread's next call shows that it has returned.
+static void on_record(const struct record *record) {
+    if (!enabled || record->type == RECORD_HOST_ACCESS || record->type == RECORD_HOST_ACCESS_END)
+        return;
+    struct thread_role *role = faults_role();
+    *role = (struct thread_role){.listening = true, .in_host_function = record->type == RECORD_HOST_FUNCTION_START};
+    masks_adopt_thread();
+    apply_record(record);
+    if (order.lanes.lessons != lessons_applied)
+        release((struct span){0});
+    if (pages_open_for_driver()) {
+        guard_lock();
+        pages_close(OWNER_DRIVER);
+        guard_unlock();
+    }
+    role->listening = false;
+}
+
+static void stand_down_in_child(void) {
+    guard_lock_reset_in_child();
+    buffers_clear_in_child();
+    pages_clear_in_child();
+}
+
+static void on_start(void) {
+    enabled = guard_is_wanted();
+    if (enabled) {
+        origin_start();
+        pthread_atfork(NULL, NULL, stand_down_in_child);
+    }
+}
+
+__attribute__((constructor)) static void listen_to_records(void) {
+    static struct shim_listener listener = {.started = on_start, .record = on_record, .driver_left = blind_spots_send};
+    shim_listen(&listener);
+}

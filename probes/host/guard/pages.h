@@ -1,0 +1,48 @@
+// Which pages are protected, and why. A watch protects the pages under one use of memory by queued work.
+// An opening overrides all watches on its pages, for someone who cannot take a fault: the kernel, the driver, MPI.
+// Invariant: a page has the strictest level of the watches on it, unless an opening covers it.
+// Call these under the guard's lock, unless said otherwise.
+#pragma once
+
+#include "host/guard/budget.h"
+#include "host/guard/protection.h"
+#include "order/clock.h"
+
+struct use {
+    struct region region;
+    enum access_mode mode;
+    bool exact; // false for a kernel, whose region is the whole allocation
+};
+
+struct watch {
+    struct use use;
+    struct point point;             // of the latest work that makes this use
+    struct span parts[WATCH_PARTS]; // the pages that it protects, if any
+    bool keyed;
+    bool trimmed; // it has given up pages, and takes them back on its next use
+    int steps_left;
+    uintptr_t last_pc, last_address; // of the latest access that was recorded
+};
+
+// Any other owner is the address of something that lives as long as the opening.
+enum { OWNER_LASTING = 1, OWNER_DRIVER };
+
+size_t pages_watch_count(void); // needs no lock
+struct watch *pages_watch(size_t index);
+// Returns NULL if the table is full. The new watch protects nothing yet.
+struct watch *pages_add_watch(struct watch watch);
+// Moves the last watch into its place.
+void pages_remove_watch(struct watch *watch);
+// Makes the watch protect `pages` in place of that part's present ones.
+void pages_assign(struct watch *watch, size_t part, struct span pages);
+void pages_disarm(struct watch *watch);
+bool watch_protects(const struct watch *watch, uintptr_t address);
+bool watch_conflicts(const struct watch *watch, const struct region *region, enum access_mode mode);
+
+enum level pages_level(uintptr_t address);
+void pages_open(struct span pages, uintptr_t owner);
+void pages_close(uintptr_t owner);
+bool pages_open_for_driver(void); // needs no lock
+// Drops openings that lie in `pages`, and the parts of those that reach into them from one side.
+void pages_forget_openings(struct span pages);
+void pages_clear_in_child(void);

@@ -1,0 +1,59 @@
+#include "host/guard/uses.h"
+
+#include <string.h>
+
+#include "host/guard/blind_spots.h"
+#include "host/guard/buffers.h"
+#include "order/transfers.h"
+
+enum { REPEAT_DISTANCE = 64 };
+
+bool uses_equal(const struct use *a, const struct use *b) {
+    return a->region.start == b->region.start && a->mode == b->mode && a->exact == b->exact &&
+           memcmp(&a->region, &b->region, sizeof a->region) == 0;
+}
+
+void uses_add(struct uses *uses, const struct use *use) {
+    for (size_t back = 1; back <= uses->count && back <= REPEAT_DISTANCE; back++)
+        if (uses_equal(&uses->items[uses->count - back], use))
+            return;
+    ARRAY_PUSH(*uses, *use);
+}
+
+static void collect_arguments(struct uses *uses, const struct launch_record *launch) {
+    const unsigned char *arguments = RECORD_ITEMS(launch);
+    struct span reach = buffers_reach();
+    for (size_t at = 0; at + sizeof(uint64_t) <= launch->count; at += sizeof(uint64_t)) {
+        uint64_t word;
+        struct buffer buffer;
+        memcpy(&word, arguments + at, sizeof word);
+        if (span_holds(reach, word) && buffers_find(span_of_bytes(word, 1), &buffer))
+            uses_add(uses, &(struct use){region_of_range(buffer.host, buffer.bytes.end - buffer.bytes.start),
+                                         ACCESS_WRITE, false});
+    }
+}
+
+static void collect_operands(struct uses *uses, const struct transfer_record *transfer) {
+    const struct operand_item *operands = RECORD_ITEMS(transfer);
+    for (const struct operand_item *operand = operands; operand < operands + transfer->count; operand++) {
+        struct buffer buffer;
+        if (operand->array || transfer_operand_released(transfer, operand) != GRADE_NONE)
+            continue;
+        if (operand->memory == MEMORY_PAGEABLE) {
+            if (transfer->call.flags & TRANSFER_BATCH && operand->mode == ACCESS_READ)
+                blind_spots_count(BLIND_BATCH_SOURCE);
+        } else if (buffers_find(span_of_bytes(operand->region.start, 1), &buffer)) {
+            struct use use = {operand->region, operand->mode, true};
+            use.region.start += buffer.host - buffer.bytes.start;
+            if (region_normalise(&use.region) && use.region.width)
+                uses_add(uses, &use);
+        }
+    }
+}
+
+void uses_collect(struct uses *uses, const struct record *work) {
+    if (work->type == RECORD_LAUNCH && buffers_exist())
+        collect_arguments(uses, (const struct launch_record *)work);
+    else if (work->type == RECORD_TRANSFER)
+        collect_operands(uses, (const struct transfer_record *)work);
+}

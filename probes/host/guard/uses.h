@@ -1,0 +1,16 @@
+// The memory within the CPU's reach that a work record may use.
+#pragma once
+
+#include "host/guard/pages.h"
+#include "trace/records.h"
+
+struct uses {
+    struct use *items;
+    size_t count, capacity;
+};
+
+// Appends those of a launch or a transfer, at the CPU's addresses. Other records have none.
+void uses_collect(struct uses *uses, const struct record *work);
+// Appends it, unless it repeats one of the last few.
+void uses_add(struct uses *uses, const struct use *use);
+bool uses_equal(const struct use *a, const struct use *b);

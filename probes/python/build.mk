@@ -1,1 +1,0 @@
-SHIM_SOURCES += probes/python/*.c

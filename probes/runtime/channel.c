@@ -1,0 +1,193 @@
+#include "runtime/channel.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "protocol/ring.h"
+#include "protocol/variables.h"
+
+enum { PAUSE_NANOSECONDS = 20000, PAUSES_PER_PING = 2000, LISTENER_RECORD_MAX = 1 << 20 };
+
+static struct ring *ring;
+static atomic_bool active;
+static bool lockstep;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static uint64_t staged, writable_until; // bytes copied in, and the last known end of the free space
+static struct sockaddr_un address;
+static socklen_t address_size;
+static struct shim_listener *listeners;
+static SHIM_THREAD_LOCAL bool emitting;
+
+static int connect_to_command(int flags) {
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
+    if (connection >= 0 && connect(connection, (struct sockaddr *)&address, address_size) != 0) {
+        int cause = errno;
+        close(connection);
+        errno = cause;
+        return -1;
+    }
+    return connection;
+}
+
+// Anyone can bind an abstract name once the command is gone, and a trace is for its user's eyes.
+static bool peer_is_trusted(int connection) {
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           (peer.uid == geteuid() || peer.uid == getuid() || peer.uid == 0);
+}
+
+// With no descriptor, it tells the command that this process goes untraced.
+static bool send_ring(int memory) {
+    int connection;
+    do
+        connection = connect_to_command(0);
+    while (connection < 0 && errno == EINTR);
+    if (connection < 0)
+        return false;
+    struct ring_message message;
+    ring_message_init(&message);
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
+    *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof memory), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &memory, sizeof memory);
+    if (memory < 0)
+        message.header.msg_controllen = 0;
+    bool sent = peer_is_trusted(connection) && sendmsg(connection, &message.header, MSG_NOSIGNAL) == 1;
+    close(connection);
+    return sent;
+}
+
+static void close_in_child(void) {
+    active = false;
+}
+
+bool channel_open(void) {
+    const char *name = getenv(RING_SOCKET_VARIABLE);
+    if (!name)
+        return false;
+    // Growing a file past the limit would kill the process.
+    struct rlimit file_size;
+    bool allowed = getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur >= sizeof *ring;
+    int memory = allowed ? memfd_create("streamsan", MFD_CLOEXEC) : -1;
+    address_size = ring_socket_address(name, &address);
+    const char *stepping = getenv(LOCKSTEP_VARIABLE);
+    lockstep = stepping;
+    if (stepping && strcmp(stepping, "wait") == 0)
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    void *mapping = ftruncate(memory, sizeof *ring) == 0
+                        ? mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memory, 0)
+                        : MAP_FAILED;
+    if (mapping != MAP_FAILED) {
+        ring = mapping;
+        ring->version = TRACE_VERSION;
+        ring->pid = getpid();
+        active = send_ring(memory);
+        if (active)
+            pthread_atfork(NULL, NULL, close_in_child);
+        else
+            munmap(mapping, sizeof *ring);
+    }
+    close(memory);
+    if (!active)
+        send_ring(-1);
+    return active;
+}
+
+void channel_set_listeners(struct shim_listener *all) {
+    listeners = all;
+}
+
+bool streamsan_active(void) {
+    return atomic_load_explicit(&active, memory_order_relaxed);
+}
+
+uint64_t streamsan_position(void) {
+    return streamsan_active() ? atomic_load_explicit(&ring->written, memory_order_relaxed) : 0;
+}
+
+static bool command_is_gone(void) {
+    int connection = connect_to_command(SOCK_NONBLOCK);
+    if (connection >= 0)
+        close(connection);
+    return connection < 0 && errno == ECONNREFUSED;
+}
+
+// Returns how far the command's counter has got: at least to `wanted`, unless the command is gone.
+// A thread cancelled here would keep the lock.
+static uint64_t wait_for_command(_Atomic uint64_t *counter, uint64_t wanted) {
+    int cancellable;
+    uint64_t reached;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    atomic_store_explicit(&ring->written, staged, memory_order_release);
+    for (unsigned pauses = 1; (reached = atomic_load_explicit(counter, memory_order_acquire)) < wanted && active;
+         pauses++) {
+        if (ring->abandoned || (pauses % PAUSES_PER_PING == 0 && command_is_gone()))
+            active = false;
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+    }
+    pthread_setcancelstate(cancellable, NULL);
+    return reached;
+}
+
+static void stage(const void *bytes, size_t size) {
+    const unsigned char *next = bytes;
+    while (size && streamsan_active()) {
+        if (staged == writable_until)
+            writable_until =
+                wait_for_command(&ring->read, staged < RING_CAPACITY ? 0 : staged - RING_CAPACITY + 1) + RING_CAPACITY;
+        size_t offset = staged % RING_CAPACITY, part = size;
+        part = part < writable_until - staged ? part : writable_until - staged;
+        part = part < RING_CAPACITY - offset ? part : RING_CAPACITY - offset;
+        memcpy(ring->bytes + offset, next, part);
+        staged += part;
+        next += part;
+        size -= part;
+    }
+}
+
+static void tell_listeners(const struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
+    static _Alignas(RECORD_ALIGNMENT) unsigned char joined[LISTENER_RECORD_MAX];
+    if (tail_size) {
+        if (fixed->size > sizeof joined)
+            return;
+        memcpy(joined, fixed, fixed_size);
+        memcpy(joined + fixed_size, tail, tail_size);
+        fixed = (const struct record *)joined;
+    }
+    for (struct shim_listener *listener = listeners; listener; listener = listener->next)
+        if (listener->record)
+            listener->record(fixed);
+}
+
+void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
+    static const char padding[RECORD_ALIGNMENT];
+    // A signal handler that interrupts this thread's own emit must not wait for the lock.
+    if (!streamsan_active() || emitting)
+        return;
+    int saved_errno = errno;
+    fixed->size = (uint32_t)record_padded(fixed_size + tail_size);
+    emitting = true;
+    pthread_mutex_lock(&lock);
+    stage(fixed, fixed_size);
+    stage(tail, tail_size);
+    stage(padding, fixed->size - fixed_size - tail_size);
+    atomic_store_explicit(&ring->written, staged, memory_order_release);
+    if (listeners && (record_has_call(fixed) || fixed->type == RECORD_CONTEXT))
+        tell_listeners(fixed, fixed_size, tail, tail_size);
+    if (lockstep && record_has_call(fixed))
+        wait_for_command(&ring->judged, staged);
+    pthread_mutex_unlock(&lock);
+    emitting = false;
+    errno = saved_errno;
+}
+
+void streamsan_emit_text(enum record_type type, uint32_t id, const char *text) {
+    struct text_record record = {.head.type = type, .id = id};
+    streamsan_emit(&record.head, sizeof record, text, strlen(text) + 1);
+}

@@ -1,0 +1,189 @@
+#include "runtime/stacks.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <execinfo.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/hash.h"
+#include "protocol/provoke.h"
+#include "runtime/loaded.h"
+#include "trace/script_frames.h"
+
+enum { NATIVE_DEPTH = 96, STACK_DEPTH = NATIVE_DEPTH + PYTHON_DEPTH + RANGE_DEPTH };
+enum { KNOWN_SLOTS = 1 << 19, KNOWN_LIMIT = KNOWN_SLOTS / 4 * 3, RANGES_LIMIT = KNOWN_LIMIT / 4, MODULE_LIMIT = 1024 };
+
+// Stacks and names are known by their 64-bit hash alone. Reading needs no lock; `defining` guards all writes.
+static struct known {
+    _Atomic uint64_t hash;
+    uint32_t id;
+} known[KNOWN_SLOTS];
+static _Atomic uint32_t known_count;
+static uint64_t script_places[KNOWN_LIMIT + 1]; // by id
+static pthread_mutex_t defining = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+
+static struct { uint64_t start, end; } modules[MODULE_LIMIT];
+static size_t module_count;
+static uint64_t module_generation;
+
+static int (*unwind)(void **addresses, int capacity) = backtrace;
+
+static struct script_source sources[SCRIPT_KINDS];
+
+void stacks_set_source(enum script_kind kind, struct script_source source) {
+    sources[kind] = source;
+}
+
+static size_t script_frames(enum script_kind kind, void **addresses, size_t capacity) {
+    return sources[kind].frames ? sources[kind].frames(addresses, capacity) : 0;
+}
+
+// libunwind caches each frame's layout, which makes it over ten times faster than glibc's backtrace.
+// Our copy has a private name and stays local, or it could take over the target's C++ exceptions.
+void stacks_start(void) {
+    void *library = loaded_open_sibling("libstreamsan-unwind.so"), *warm_up[1];
+    void *function = library ? dlsym(library, "unw_backtrace") : NULL;
+    if (function)
+        unwind = (int (*)(void **, int))function;
+    unwind(warm_up, 1);
+    for (enum script_kind kind = 0; kind < SCRIPT_KINDS; kind++)
+        if (sources[kind].start)
+            sources[kind].start();
+}
+
+static struct known *slot_of(uint64_t hash) {
+    for (size_t index = hash >> 32;; index++) {
+        struct known *slot = &known[index % KNOWN_SLOTS];
+        uint64_t present = atomic_load_explicit(&slot->hash, memory_order_acquire);
+        if (present == hash || present == 0)
+            return slot;
+    }
+}
+
+static void send_module_of(const void *address) {
+    static struct loaded_object object; // too large for a signal stack
+    for (size_t i = 0; i < module_count; i++)
+        if ((uintptr_t)address >= modules[i].start && (uintptr_t)address < modules[i].end)
+            return;
+    if (!streamsan_find_object(address, &object))
+        return;
+    struct module_record record = {{.type = RECORD_MODULE}, object.start, object.end, object.bias, object.build_id};
+    streamsan_emit(&record.head, sizeof record, object.path, strlen(object.path) + 1);
+    for (enum script_kind kind = 0; kind < SCRIPT_KINDS; kind++)
+        if (sources[kind].note_library)
+            sources[kind].note_library(object.path);
+    module_count %= MODULE_LIMIT;
+    modules[module_count].start = object.start;
+    modules[module_count++].end = object.end;
+}
+
+static void send_stack(uint32_t id, const void *items, size_t count) {
+    void *const *addresses = items;
+    uint64_t generation = loaded_generation();
+    if (generation != module_generation)
+        module_count = 0;
+    module_generation = generation;
+    for (size_t i = 0; i < count && !((uintptr_t)addresses[i] & SCRIPT_ADDRESS_BIT); i++)
+        send_module_of(addresses[i]);
+    struct stack_record record = {.head.type = RECORD_STACK, .id = id, .count = (uint32_t)count};
+    streamsan_emit(&record.head, sizeof record, addresses, count * sizeof *addresses);
+}
+
+static void send_name(uint32_t id, const void *name, size_t unused) {
+    (void)unused;
+    streamsan_emit_text(RECORD_NAME, id, name);
+}
+
+static void send_script_frame(uint32_t id, const void *what, size_t unused) {
+    (void)unused;
+    static char strings[SCRIPT_FUNCTION_MAX + SCRIPT_FILE_MAX + sizeof PYTHON_MODULE + sizeof NVTX_MODULE];
+    const struct script_frame *frame = what;
+    script_places[id] = script_place(frame->file, frame->line);
+    char *end = stpcpy(strings, frame->function) + 1;
+    end = stpcpy(end, frame->file) + 1;
+    end = stpcpy(end, frame->module) + 1;
+    struct script_frame_record record = {
+        {.type = RECORD_SCRIPT_FRAME}, SCRIPT_ADDRESS_BIT | id, frame->line, frame->function_line};
+    streamsan_emit(&record.head, sizeof record, strings, (size_t)(end - strings));
+}
+
+static bool is_known(uint64_t hash) {
+    return slot_of(hash | 1)->hash == (hash | 1);
+}
+
+static uint32_t id_of(uint64_t hash, void (*send)(uint32_t, const void *, size_t), const void *what, size_t count) {
+    hash |= 1;
+    struct known *slot = slot_of(hash);
+    if (slot->hash == hash)
+        return slot->id;
+    // The lock fails only for a signal handler that interrupted this very function.
+    if (!streamsan_active() || pthread_mutex_lock(&defining) != 0)
+        return 0;
+    int saved_errno = errno;
+    slot = slot_of(hash);
+    if (slot->hash != hash && known_count < KNOWN_LIMIT) {
+        slot->id = ++known_count;
+        send(slot->id, what, count);
+        atomic_store_explicit(&slot->hash, hash, memory_order_release);
+        if (known_count == KNOWN_LIMIT)
+            streamsan_emit_text(RECORD_BLIND_SPOT, 0, "too many distinct stacks: later ones are not shown");
+    }
+    uint32_t id = slot->id;
+    pthread_mutex_unlock(&defining);
+    errno = saved_errno;
+    return id;
+}
+
+uint32_t streamsan_name(const char *name) {
+    return id_of(hash_word(1, (uintptr_t)name), send_name, name, 0);
+}
+
+void *stacks_script_address(const struct script_frame *frame) {
+    uint64_t hash = hash_word(2, (uint64_t)frame->line << 32 | frame->function_line);
+    uint32_t id = id_of(hash_string(hash_string(hash, frame->function), frame->file), send_script_frame, frame, 0);
+    return id ? (void *)(SCRIPT_ADDRESS_BIT | id) : NULL;
+}
+
+size_t streamsan_python_places(uint64_t *places, size_t capacity) {
+    void *addresses[PYTHON_DEPTH];
+    size_t count = script_frames(SCRIPT_PYTHON, addresses, capacity < PYTHON_DEPTH ? capacity : PYTHON_DEPTH);
+    for (size_t i = 0; i < count; i++)
+        places[i] = script_places[(uintptr_t)addresses[i] & ~SCRIPT_ADDRESS_BIT];
+    return count;
+}
+
+// Adds the calling thread's Python frames and ranges to the native frames.
+static uint32_t complete_stack(void *addresses[STACK_DEPTH], size_t count) {
+    if (!streamsan_active())
+        return 0;
+    count += script_frames(SCRIPT_PYTHON, addresses + count, PYTHON_DEPTH);
+    size_t ranges = script_frames(SCRIPT_RANGES, addresses + count, RANGE_DEPTH);
+    uint64_t hash = hash_bytes(0, addresses, count * sizeof *addresses);
+    if (ranges) {
+        // Ranges multiply a program's stacks, so new ones go without them long before the table is full.
+        uint64_t whole = hash_bytes(hash, addresses + count, ranges * sizeof *addresses);
+        if (known_count < RANGES_LIMIT || is_known(whole))
+            return id_of(whole, send_stack, addresses, count + ranges);
+    }
+    return id_of(hash, send_stack, addresses, count);
+}
+
+uint32_t streamsan_stack_of(void *const *addresses, size_t count) {
+    void *all[STACK_DEPTH];
+    count = count < NATIVE_DEPTH ? count : NATIVE_DEPTH;
+    memcpy(all, addresses, count * sizeof *addresses);
+    return complete_stack(all, count);
+}
+
+size_t streamsan_backtrace(void **addresses, size_t capacity) {
+    int saved_errno = errno;
+    int count = streamsan_active() ? unwind(addresses, (int)capacity) : 0;
+    errno = saved_errno;
+    return count > 0 ? (size_t)count : 0;
+}
+
+uint32_t streamsan_stack(void) {
+    void *addresses[STACK_DEPTH];
+    return complete_stack(addresses, streamsan_backtrace(addresses, NATIVE_DEPTH));
+}

@@ -1,0 +1,30 @@
+// Host stacks and call names, each sent once.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { SCRIPT_FUNCTION_MAX = 256, SCRIPT_FILE_MAX = 1024 }; // in bytes, with the final zero
+
+struct script_frame {
+    const char *function, *file;
+    const char *module; // one of those in trace/script_frames.h
+    uint32_t line, function_line;
+};
+
+// The kinds of frames that follow the native ones in a stack, in this order, and how many of each are shown.
+enum script_kind { SCRIPT_PYTHON, SCRIPT_RANGES, SCRIPT_KINDS };
+enum { PYTHON_DEPTH = 160, RANGE_DEPTH = 16 };
+
+struct script_source {
+    // Fills in the calling thread's made-up addresses, innermost first, and returns how many. Fault handlers call it.
+    size_t (*frames)(void **addresses, size_t capacity);
+    void (*start)(void);                    // optional: the channel has opened
+    void (*note_library)(const char *path); // optional: a stack passes through this library
+};
+
+// From a constructor.
+void stacks_set_source(enum script_kind kind, struct script_source source);
+void stacks_start(void);
+// The made-up address that stands for the frame in stacks, the same for equal frames; or NULL if it cannot be sent.
+void *stacks_script_address(const struct script_frame *frame);

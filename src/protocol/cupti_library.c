@@ -1,0 +1,76 @@
+#include "protocol/cupti_library.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/text.h"
+#include "protocol/variables.h"
+
+enum { NEWEST_MAJOR = 14, OLDEST_MAJOR = 12 };
+
+static void *open_in(const char *folder, size_t length, int major, int flags) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s%slibcupti.so.%d", (int)length, folder, length ? "/" : "", major);
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL | flags);
+}
+
+static int find_runtime_folder(struct dl_phdr_info *info, size_t size, void *folder) {
+    (void)size;
+    const char *name = path_basename(info->dlpi_name);
+    if (!starts_with(name, "libcudart.so") || name == info->dlpi_name)
+        return 0;
+    snprintf(folder, PATH_MAX, "%.*s", (int)(name - info->dlpi_name - 1), info->dlpi_name);
+    return 1;
+}
+
+// Python wheels and toolkits keep CUPTI near the runtime, and that copy suits whatever else the target loads.
+static void *open_near_runtime(int major) {
+    static const char *const places[] = {"", "/../../cuda_cupti/lib", "/../extras/CUPTI/lib64"};
+    char folder[PATH_MAX], place[2 * PATH_MAX];
+    void *library = NULL;
+    if (!dl_iterate_phdr(find_runtime_folder, folder))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(places) && !library; i++)
+        library = open_in(place, (size_t)snprintf(place, sizeof place, "%s%s", folder, places[i]), major, 0);
+    return library;
+}
+
+static void *open_in_list(const char *folders, int major) {
+    void *library = NULL;
+    while (folders && *folders && !library) {
+        size_t length = strcspn(folders, ":");
+        library = length ? open_in(folders, length, major, 0) : NULL;
+        folders += length + (folders[length] == ':');
+    }
+    return library;
+}
+
+// A CUPTI works with drivers of its own major version and later ones.
+static int driver_major(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    int (*get_version)(int *) = driver ? (int (*)(int *))dlsym(driver, "cuDriverGetVersion") : NULL;
+    int version = 0;
+    return get_version && get_version(&version) == 0 ? version / 1000 : NEWEST_MAJOR;
+}
+
+void *cupti_library_open(void) {
+    const char *named = getenv(CUPTI_VARIABLE);
+    if (named && *named)
+        return dlopen(named, RTLD_NOW | RTLD_LOCAL);
+    void *library = NULL;
+    int newest = driver_major();
+    for (int major = newest; major >= OLDEST_MAJOR && !library; major--)
+        library = open_in("", 0, major, RTLD_NOLOAD);
+    for (int major = newest; major >= OLDEST_MAJOR && !library; major--) {
+        library = open_near_runtime(major);
+        library = library ? library : open_in("", 0, major, 0);
+        library = library ? library : open_in_list(getenv(CUPTI_PATH_VARIABLE), major);
+    }
+    dlerror();
+    return library;
+}
