@@ -139,7 +139,7 @@ END
 
 @test "each kind of finding delays the side that a lucky run finishes first" {
     from_trace wait-on-wrong-event
-    assert_line --partial "delaying cudaMemcpyAsync at wait-on-wrong-event.cu:$(marked_line wait-on-wrong-event first)"
+    assert_line --partial "delaying cudaMemcpyAsync at wait-on-wrong-event.cu:$(marked_line events/wait-on-wrong-event first)"
     from_trace download-read-early
     assert_line --partial 'delaying cudaMemcpyAsync at download-read-early.cu'
     from_trace graph-relaunch-overwrites-output :2

@@ -59,3 +59,30 @@ judge_traces() {
         [[ $expected == *" ${trace##*/} "* ]]
     done
 }
+
+@test "each scenario lies in a folder that the catalogue lists" {
+    local source folder
+    for source in $(scenario_sources); do
+        folder=${source#scenarios/}
+        echo "$source"
+        grep -qF "| \`${folder%%/*}\` |" scenarios/README.md
+    done
+}
+
+@test "a pattern chooses by name, and by folder only if it has a slash" {
+    local pattern
+    for pattern in wait-on-wrong-event wait-on-wrong-event.cu '*-wrong-event' events/wait-on-wrong-event; do
+        [[ $(scenario_sources "$pattern") == scenarios/events/wait-on-wrong-event.cu ]]
+    done
+    [[ $(scenario_sources 'streams/*') == */ordered-only-by-free.cu* ]]
+    [[ $(scenario_sources '*stream*') != */ordered-only-by-free.cu* ]]
+    [[ $(scenario_sources starpu-no-wait) == scenarios/codelets/starpu-no-wait.cu ]]
+}
+
+@test "each scenario that is listed for mutation exists" {
+    local name
+    while read -r name; do
+        echo "$name"
+        [[ -n $(scenario_sources "$name") ]]
+    done < <(grep -v '^#' tests/gpu/mutants/scenarios.txt)
+}

@@ -6,7 +6,7 @@ set -euo pipefail
 . tests/gpu/scenario.bash
 
 name=double-buffer-refilled-early
-source=scenarios/$name.cu
+source=scenarios/events/$name.cu
 run=$RESULTS/demo
 mkdir -p "$RESULTS"
 rm -f "$run".*

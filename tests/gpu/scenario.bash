@@ -10,14 +10,15 @@ scenario_name() {
     echo "${file%.*}"
 }
 
-# scenario_sources [PATTERN...]: those whose name, or path below scenarios/, matches a pattern; all without one.
+# scenario_sources [PATTERN...]: those that match a pattern, or all without one. A pattern with a slash is for the path
+# below scenarios/, and any other for the name alone, so that `*stream*` does not take a whole folder.
 scenario_sources() {
     local source path pattern
     grep -rlE --exclude='*.md' '^(//|#) expect: ' scenarios | LC_ALL=C sort | while read -r source; do
-        path=${source#scenarios/}
         for pattern in "${@:-*}"; do
+            if [[ $pattern == */* ]]; then path=${source#scenarios/}; else path=${source##*/}; fi
             # shellcheck disable=SC2053 # the pattern is a glob
-            if [[ $path == $pattern || ${path%.*} == $pattern || ${path##*/} == $pattern.* ]]; then
+            if [[ $path == $pattern || ${path%.*} == $pattern ]]; then
                 echo "$source"
                 break
             fi
