@@ -110,12 +110,17 @@ places() { jq -r "[.findings[0].operations[$1].stack[] | \"\(.file):\(.line)\"] 
 
 @test "python: an interpreter that cannot be followed is a blind spot" {
     if is_followed; then
-        echo 'const char *Py_GetVersion(void) { return "3.99.1 (main)"; }' >"$BATS_TEST_TMPDIR/version.c"
-        cc -shared -fPIC "$BATS_TEST_TMPDIR/version.c" -o "$BATS_TEST_TMPDIR/version.so"
-        LD_PRELOAD=$BATS_TEST_TMPDIR/version.so "$python" -VV | grep -q 3.99 || skip "a static interpreter keeps its version"
-        python=(env "LD_PRELOAD=$BATS_TEST_TMPDIR/version.so" "$python")
+        # A preloaded version would not do: Debian's interpreter is static, and keeps its own.
+        library=$("$python" -c 'import sysconfig as s; print(*s.get_config_vars("LIBDIR", "INSTSONAME"), sep="/")')
+        [[ $library == *.so* && -e $library ]] || skip "$python has no shared library"
+        python=$BATS_TEST_TMPDIR/future-python
+        cc -x c - -x none "$library" -rdynamic -Wl,-rpath,"${library%/*}" -o "$python" <<'END'
+int Py_BytesMain(int argc, char **argv);
+const char *Py_GetVersion(void) { return "3.99.1 (main)"; }
+int main(int argc, char **argv) { return Py_BytesMain(argc, argv); }
+END
     fi
-    trace "${python[@]}" target.py plain
+    trace "$python" target.py plain
     assert_finished
     assert_blind_spot 'Python lines are not shown for .*Python [23]\.'
     assert_equal "$(jq -r '.findings[].kind' "$(report)")" stream-race
