@@ -1,4 +1,4 @@
-# `make help` lists the targets. Each top-level folder keeps its own rules in build.mk.
+# `make help` lists the main targets. The rules for a folder are in its build.mk.
 VERSION := 0.1.0
 BUILD ?= build
 DEPS ?= build/deps
@@ -21,12 +21,15 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 .SECONDARY:
 .PHONY: all help clean install lint format
 
-# A machine that is given a finished tree in STREAMSAN builds nothing of ours, so it needs no libraries.
-ifeq ($(STREAMSAN)$(filter clean help,$(MAKECMDGOALS)),)
+# Only what the goals use is fetched. A machine that is given a finished tree in STREAMSAN builds nothing of ours.
+FETCHING_GOALS := $(if $(STREAMSAN),,$(filter-out clean help format,$(or $(MAKECMDGOALS),all)))
+ifneq ($(filter-out lint,$(FETCHING_GOALS)),)
 include $(DEPS)/config.mk
+else ifneq ($(FETCHING_GOALS),)
+include $(DEPS)/headers.mk
 endif
-$(DEPS)/config.mk: .make/deps.sh .make/apt.sh
-	@CC='$(CC)' .make/deps.sh $(DEPS)
+$(DEPS)/config.mk $(DEPS)/headers.mk: $(DEPS)/%.mk: .make/deps.sh .make/apt.sh
+	@CC='$(CC)' .make/deps.sh $(DEPS) $*
 
 include src/build.mk
 include probes/build.mk scenarios/build.mk .make/dist.mk
@@ -42,7 +45,8 @@ install: all $(TREE_SOURCES) ## install a relocatable tree under DESTDIR and PRE
 clean: ## remove all that was built or fetched
 	rm -rf $(BUILD)
 
-help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 18
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 12
+	@echo 'tests/README.md has the other suites and benchmarks.'
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# deps.sh DIR: finds the libraries and test tools, unpacks the missing ones under DIR, and writes DIR/config.mk.
+# deps.sh DIR config|headers: finds the libraries and test tools, unpacks the missing ones under DIR, and writes
+# DIR/config.mk. With `headers` it seeks only what the linter reads, and writes DIR/headers.mk.
 set -euo pipefail
 
 mkdir -p "$1"
 deps=$(cd "$1" && pwd)
+wanted=$2
 root=$deps/root
 cc=${CC:-cc}
 APT_STATE=$deps/apt
@@ -49,8 +51,18 @@ need() {
     "$@" >/dev/null || missing+=("${packages[@]}")
 }
 
-find_missing() {
-    missing=()
+need_headers() {
+    need libelf-dev header gelf.h
+    need libdw-dev header elfutils/libdw.h
+    need libjansson-dev header jansson.h
+    need libzstd-dev header zstd.h
+    need liblz4-dev header lz4.h
+    need libcapstone-dev header capstone/capstone.h
+    need uthash-dev header uthash.h
+    need libcmocka-dev header cmocka.h
+}
+
+need_libraries_and_tools() {
     need libelf-dev linkable elf
     need libdw-dev linkable dw
     need libjansson-dev linkable jansson
@@ -62,14 +74,19 @@ find_missing() {
     need libbz2-dev linkable bz2
     need "libstdc++-$gcc_major-dev" linkable stdc++
     need libunwind8 library libunwind.so.8
-    need uthash-dev header uthash.h
     need patchelf program patchelf
-    need libcmocka-dev header cmocka.h
     need libcmocka0 library libcmocka.so.0
     need bats program bats
     need bats-support bats_library bats-support
     need bats-assert bats_library bats-assert
     need "jq libjq1 libonig5" program jq
+}
+
+find_missing() {
+    missing=()
+    need_headers
+    [[ $wanted == headers ]] || need_libraries_and_tools
+    ((${#missing[@]} == 0)) || mapfile -t missing < <(printf '%s\n' "${missing[@]}" | sort -u)
 }
 
 find_missing
@@ -83,6 +100,13 @@ if ((${#missing[@]})); then
     exit 1
 fi
 
+folders="DEPS_CFLAGS := -isystem $root/usr/include
+DEPS_BIN := $deps/bin"
+if [[ $wanted == headers ]]; then
+    echo "$folders" >"$deps/headers.mk"
+    exit
+fi
+
 # Only these tools see the unpacked shared libraries.
 mkdir -p "$deps/bin"
 for tool in jq patchelf; do
@@ -93,12 +117,11 @@ for tool in jq patchelf; do
 done
 
 cat >"$deps/config.mk" <<EOF
-DEPS_CFLAGS := -isystem $root/usr/include
+$folders
 COMMAND_LIBS := $(for name in dw elf jansson capstone zstd lz4 z lzma bz2 stdc++; do linkable $name; done | tr '\n' ' ')
 CMOCKA_LIBS := $(library libcmocka.so.0) -Wl,-rpath,$(dirname "$(library libcmocka.so.0)")
 LIBUNWIND := $(library libunwind.so.8)
 LIBLZMA := $(library liblzma.so.5 || true)
-DEPS_BIN := $deps/bin
 BATS := $(program bats)
 BATS_LIB_PATH := $(dirname "$(bats_library bats-support)"):$(dirname "$(bats_library bats-assert)")
 EOF

@@ -50,7 +50,7 @@ dist: $(DIST) $(RELINK_KIT) ## pack a relocatable tarball into build/dist
 	@printf '%s\n' $^
 
 # The probes go by pattern: which of them exist depends on the toolkit that was there at the time.
-uninstall: ## remove what install put under DESTDIR and PREFIX
+uninstall:
 	@for entry in $(TREE); do rm -f '$(DESTDIR)$(PREFIX)'/"$${entry%%:*}" || exit; done
 	@rm -f '$(DESTDIR)$(PREFIX)'/lib/streamsan/libstreamsan-*
 	@for folder in '$(DESTDIR)$(PREFIX)'/lib/streamsan '$(DESTDIR)$(PREFIX)'/share/doc/streamsan; do \

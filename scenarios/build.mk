@@ -59,4 +59,4 @@ $(STARPU_DIR)/%/built:
 	+@CUDA_HOME='$(CUDA_HOME)' PATH='$(DEPS_BIN)':"$$PATH" .make/starpu.sh $* $(@D) $(STARPU_EXAMPLES)
 	@touch $@
 
-starpu: $(STARPU_SERIES:%=$(STARPU_DIR)/%/built) ## build StarPU 1.3 and 1.4 with CUDA, from Debian's sources
+starpu: $(STARPU_SERIES:%=$(STARPU_DIR)/%/built)
