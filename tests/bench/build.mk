@@ -8,17 +8,18 @@ $(BUILD)/bench/launches $(BUILD)/bench/pinned-pipeline: $(BUILD)/bench/%: tests/
 	@mkdir -p $(@D)
 	@$(NVCC) -arch=$(GPU_ARCH) -O2 -g -Iscenarios --no-device-link $< -o $@
 
-bench: $(SCENARIO_TOOL) ## time workloads alone, traced and under peers, on a GPU (WORKLOADS, ROUNDS, PEER_ROUNDS)
+bench: $(SCENARIO_TOOL) ## time workloads alone, traced and under peers, on a GPU (WORKLOADS)
 	@$(BENCH_ENV) WORKLOADS='$(WORKLOADS)' tests/bench/compare.sh
 
-bench-guard: $(SCENARIO_TOOL) ## the same for the pinned pipeline alone, which shows what the page guard costs
+bench-guard: $(SCENARIO_TOOL)
 	@$(BENCH_ENV) WORKLOADS='staged resident' tests/bench/compare.sh
 
 $(BUILD)/bench/report: $(TEST_OBJ)/bench/report.o $(SUPPORT) $(STAGES)
 	$(call link_with_stages)
 
-bench-report: $(COMMAND) $(BUILD)/bench/report ## time the analysis on millions of operations, with no GPU (WORKLOADS)
-	@$(BUILD)/bench/report $(COMMAND) $(WORKLOADS)
+bench-report: $(call unless_given,$(COMMAND) $(BUILD)/bench/report)
+	@$(call check_given,$(BUILD)/bench/report)
+	@$(BUILD)/bench/report '$(TESTED_COMMAND)' $(WORKLOADS)
 
 bench-exact: $(SCENARIO_TOOL)
 	@if $(HAS_GPU); then $(SCENARIO_ENV) GPU_ARCH=$(GPU_ARCH) tests/bench/exact.sh; \
@@ -28,12 +29,14 @@ $(BUILD)/bench/kernels: $(TEST_OBJ)/bench/kernels.o $(STAGES)
 	$(call link_with_stages)
 
 BINARIES ?= $(KERNELS)/corpus.fatbin $(KERNELS)/libraries.fatbin
-bench-kernels: $(BUILD)/bench/kernels $(BINARIES)
-	@$< $(BINARIES)
+bench-kernels: $(call unless_given,$(BUILD)/bench/kernels $(BINARIES))
+	@$(call check_given,$(BUILD)/bench/kernels $(BINARIES))
+	@$(BUILD)/bench/kernels $(BINARIES)
 
 $(BUILD)/bench/stack_timer.so: tests/bench/stack_timer.c $(SHIM)
 	@$(PYTHON_COMPILE) -O2 -fPIC -shared $^ -o $@
 
-bench-python: all $(BUILD)/bench/stack_timer.so $(FAKE_CUPTI)
-	@STREAMSAN_CUPTI=$(FAKE_CUPTI) $(COMMAND) $(or $(PYTHON),python3) tests/bench/python_stacks.py \
+bench-python: $(call unless_given,all $(BUILD)/bench/stack_timer.so $(FAKE_CUPTI))
+	@$(call check_given,$(BUILD)/bench/stack_timer.so $(FAKE_DRIVER) $(FAKE_CUPTI))
+	@STREAMSAN_CUPTI=$(FAKE_CUPTI) '$(TESTED_COMMAND)' $(or $(PYTHON),python3) tests/bench/python_stacks.py \
 	    $(BUILD)/bench/stack_timer.so $(FAKE_DRIVER)

@@ -8,17 +8,24 @@ RUNS ?= 20
 HAS_GPU = nvidia-smi -L 2>/dev/null | grep -q '^GPU '
 
 SCENARIO_TOOL := $(if $(STREAMSAN),,all)
-SCENARIO_ENV = STREAMSAN='$(or $(STREAMSAN),$(COMMAND))' BUILD='$(BUILD)' NVCC='$(NVCC)' MAKE='$(MAKE)' \
+TESTED_COMMAND := $(or $(STREAMSAN),$(COMMAND))
+SCENARIO_ENV = STREAMSAN='$(TESTED_COMMAND)' BUILD='$(BUILD)' NVCC='$(NVCC)' MAKE='$(MAKE)' \
                JOBS='$(JOBS)' RESULTS='$(RESULTS)' TRACES='$(TRACES)' SCENARIOS='$(SCENARIOS)' \
                VARIANTS='$(VARIANTS)' $(if $(DEPS_BIN),PATH='$(DEPS_BIN)':"$$PATH")
 
-scenarios: ## only build the scenarios (SCENARIOS, VARIANTS, GPU_ARCH)
+# Programs that link our code need the fetched libraries, so beside a given STREAMSAN they must be given too.
+# $(call unless_given,FILES) is for the prerequisites, and $(call check_given,FILES) for the recipe.
+unless_given = $(if $(STREAMSAN),,$1)
+check_given = for file in $1; do [ -e "$$file" ] || \
+    { echo "$@: $$file is missing: run 'make $(strip $1)' without STREAMSAN, and bring these along" >&2; exit 2; }; done
+
+scenarios:
 	@$(SCENARIO_ENV) tests/gpu/suite.sh build
 
-test-gpu: $(SCENARIO_TOOL) ## run the scenarios live (SCENARIOS, VARIANTS, STREAMSAN, JOBS)
+test-gpu: $(SCENARIO_TOOL) ## run the scenarios live on a GPU (SCENARIOS, STREAMSAN)
 	@$(SCENARIO_ENV) tests/gpu/suite.sh test
 
-traces: $(SCENARIO_TOOL) ## record tests/data/traces afresh on a GPU
+traces: $(SCENARIO_TOOL)
 	@$(SCENARIO_ENV) tests/gpu/suite.sh record
 
 run: $(SCENARIO_TOOL) ## show SCENARIO alone, under the tracer, and fixed
@@ -41,7 +48,7 @@ $(BUILD)/programs/%: tests/gpu/programs/%.cu tests/gpu/programs/program.h scenar
 	@$(NVCC) -arch=$(GPU_ARCH) -g -lineinfo -Iscenarios --no-device-link $< $(program_flags) \
 	    -Xlinker -rpath,$(CUDA_HOME)/lib64 -o $@
 
-test-programs: $(SCENARIO_TOOL) ## run real programs alone and traced, on a GPU (PROGRAMS, OPTIONS, BUGS)
+test-programs: $(SCENARIO_TOOL)
 	@$(SCENARIO_ENV) PROGRAMS='$(PROGRAMS)' OPTIONS='$(OPTIONS)' BUGS='$(BUGS)' tests/gpu/programs/suite.sh
 
 MUTATED_CALLS = $(shell sed -n 's/^WRAP.\([A-Za-z]*\),.*/\1/p' tests/gpu/mutants/mutate.c)
@@ -54,7 +61,7 @@ $(BUILD)/mutants/mutate.o: tests/gpu/mutants/mutate.c
 $(BUILD)/mutants/%: $(SCENARIO_OBJ)/legacy/%.o $(BUILD)/mutants/mutate.o
 	$(call link_scenario,static -Xcompiler -no-pie $(MUTATED_CALLS:%=-Xlinker --wrap=%))
 
-test-mutants: $(SCENARIO_TOOL) ## drop each wait of correct scenarios in turn, on a GPU (SCENARIOS, OPTIONS)
+test-mutants: $(SCENARIO_TOOL)
 	@$(SCENARIO_ENV) OPTIONS='$(OPTIONS)' tests/gpu/mutants/suite.sh
 
 RANGES := $(BUILD)/tests/ranges
@@ -67,7 +74,9 @@ $(RANGES)/corpus_on_gpu: tests/gpu/ranges/corpus_on_gpu.cu $(KERNEL_CORPUS)
 $(RANGES)/compare_ranges: $(TEST_OBJ)/gpu/ranges/compare_ranges.o $(STAGES)
 	$(call link_with_stages)
 
-test-ranges-gpu: all $(RANGES)/compare_ranges
-	@if $(HAS_GPU); then $(MAKE) --no-print-directory $(RANGES)/corpus_on_gpu && \
-	    $(SCENARIO_ENV) tests/gpu/ranges/ranges.sh $(RANGES)/corpus_on_gpu $(RANGES)/compare_ranges; \
-	else echo "skip  static ranges against measured ones: nvidia-smi finds no GPU"; fi
+RANGE_PROGRAMS := $(RANGES)/corpus_on_gpu $(RANGES)/compare_ranges
+test-ranges-gpu: $(call unless_given,all $(RANGES)/compare_ranges)
+	@$(HAS_GPU) || { echo "skip  static ranges against measured ones: nvidia-smi finds no GPU"; exit 0; }; \
+	$(call unless_given,$(MAKE) --no-print-directory $(RANGES)/corpus_on_gpu || exit;) \
+	$(call check_given,$(RANGE_PROGRAMS)); \
+	$(SCENARIO_ENV) tests/gpu/ranges/ranges.sh $(RANGE_PROGRAMS)
