@@ -6,8 +6,18 @@ KERNEL_TESTS := $(patsubst tests/unit/kernels/%.c,$(BUILD)/tests/kernel_%,$(wild
 UNIT_TESTS += $(KERNEL_TESTS)
 TEST_OBJ := $(BUILD)/obj/tests
 
+# A build with sanitizers is not for shipping, so it has no tarball to test.
+CLI_TESTS := $(filter-out $(if $(SANITIZE),%/tarball.bats),$(sort $(wildcard tests/cli/*.bats)))
+
 # The programs that this machine cannot build. The runner counts each as a skip.
 UNBUILT_TESTS := $(if $(NVCC),,$(KERNEL_TESTS)) $(if $(CUPTI_HEADER),,$(BUILD)/tests/decoders_test)
+
+# Only the command line chooses: the environment may have a TESTS of its own.
+TESTS :=
+tests_named = $(filter $(BUILD)/tests/$1_test tests/cli/$1.bats,$(UNIT_TESTS) $(CLI_TESTS))
+CHOSEN_TESTS := $(if $(TESTS),$(foreach name,$(TESTS),$(or $(call tests_named,$(name)),$(error no test '$(name)'))), \
+                $(UNIT_TESTS) $(CLI_TESTS))
+RUNNABLE_TESTS := $(filter-out $(UNBUILT_TESTS),$(CHOSEN_TESTS))
 
 # $(call link_with_stages,LIBRARIES)
 define link_with_stages
@@ -30,9 +40,10 @@ $(BUILD)/tests/%_test: $(TEST_OBJ)/unit/%_test.o $(SUPPORT) $(STAGES)
 
 include tests/cli/build.mk
 
-test: all $(filter-out $(UNBUILT_TESTS),$(UNIT_TESTS)) $(TEST_NEEDS) ## run every test that needs no GPU
+test: all $(RUNNABLE_TESTS) $(if $(filter %.bats,$(CHOSEN_TESTS)),$(TEST_NEEDS)) ## run every test that needs no GPU (TESTS)
 	@BUILD='$(abspath $(BUILD))' BATS='$(BATS)' BATS_LIB_PATH='$(BATS_LIB_PATH)' NVCC='$(NVCC)' \
-	    PATH='$(DEPS_BIN)':"$$PATH" tests/run.sh $(filter-out $(UNBUILT_TESTS),$(UNIT_TESTS))
+	    PATH='$(DEPS_BIN)':"$$PATH" SKIPS='$(SKIPS)' tests/run.sh $(RUNNABLE_TESTS) \
+	    $(foreach name,$(notdir $(filter $(UNBUILT_TESTS),$(CHOSEN_TESTS))),'--skip=$(name): no CUDA toolkit')
 
 # Parts of the probes, linked into a test.
 
