@@ -22,10 +22,11 @@ $(BUILD)/obj/pic/%.o: %.S
 # Without NVTX's headers the shim has no entry point for it, and a program's NVTX calls do nothing.
 NVTX_HEADER := $(and $(CUPTI_HEADER),$(wildcard $(CUDA_HOME)/include/nvtx3/nvToolsExt.h))
 SHIM_SOURCES := $(filter-out $(if $(NVTX_HEADER),,probes/frames/nvtx/inject.c),$(wildcard probes/arch/*.[cS] \
-                probes/runtime/*.c probes/frames/*.c probes/frames/*/*.c probes/host/*/*.c src/base/*.c src/order/*.c))
+                probes/runtime/*.c probes/frames/*.c probes/frames/*/*.c probes/host/*/*.c src/base/*.c src/order/*.c \
+                src/protocol/control.c))
 # What the two callback sources share.
 DECODER_SOURCES := $(filter-out probes/cuda/cupti.c,$(wildcard probes/cuda/*.c))
-DECODER_OBJECTS := $(call probe_objects,$(DECODER_SOURCES) probes/provoke/*.c src/base/*.c)
+DECODER_OBJECTS := $(call probe_objects,$(DECODER_SOURCES) probes/provoke/*.c src/base/*.c src/protocol/control.c)
 
 $(SHIM): $(call probe_objects,$(SHIM_SOURCES))
 	@mkdir -p $(@D)

@@ -9,10 +9,9 @@
 #include "base/text.h"
 #include "cuda/work.h"
 #include "protocol/provoke.h"
-#include "protocol/ring.h"
-#include "protocol/sockets.h"
 #include "protocol/variables.h"
 #include "provoke/latch.h"
+#include "runtime/control.h"
 #include "runtime/loaded.h"
 #include "trace/script_frames.h"
 
@@ -22,8 +21,7 @@ enum { RANDOM_ODDS = 2, RANDOM_CALLS_PER_ODD = 8 };
 static struct {
     bool at_random;
     uint64_t seed;
-    struct sockaddr_un address;
-    socklen_t address_size;
+    struct control_address command;
 } plan;
 static atomic_bool budget_spent;
 
@@ -36,17 +34,9 @@ static struct judged_stack *judged;
 static pthread_mutex_t judged_lock = PTHREAD_MUTEX_INITIALIZER;
 
 // Without an answer the result is 0, which delays nothing.
-static uint32_t ask(enum provoke_topic topic, uint32_t value, const void *tail, size_t tail_size) {
-    struct provoke_question question = {topic, value};
-    uint32_t answer = 0;
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (connection < 0)
-        return 0;
-    bool answered = TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&plan.address, plan.address_size)) == 0 &&
-                    send_all(connection, &question, sizeof question) && send_all(connection, tail, tail_size) &&
-                    TEMP_FAILURE_RETRY(recv(connection, &answer, sizeof answer, MSG_WAITALL)) == sizeof answer;
-    close(connection);
-    return answered ? answer : 0;
+static uint32_t ask(enum provoke_topic topic, uint32_t value, const void *bytes, size_t size) {
+    struct control_message message = {SERVICE_PROVOKE, topic, value, size};
+    return streamsan_ask(&plan.command, &message, -1, bytes, NULL) ? message.value : 0;
 }
 
 struct own_stack {
@@ -65,17 +55,15 @@ static void add_frame(struct text *frames, uint64_t address, struct build_id bui
 static enum provoke_action ask_about_stack(const struct own_stack *own) {
     struct loaded_object *object = NEW(struct loaded_object);
     struct text frames = {0};
-    uint32_t sent = 0;
     for (size_t i = 0; i < own->native_count; i++) {
         const char *call = (const char *)own->native[i] - 1;
         if (!streamsan_find_object(call, object) || !object->path[0])
             continue;
         add_frame(&frames, HANDLE(call) - object->bias, object->build_id, object->path);
-        sent++;
     }
-    for (size_t i = 0; i < own->python_count; i++, sent++)
+    for (size_t i = 0; i < own->python_count; i++)
         add_frame(&frames, own->python[i], (struct build_id){0}, PYTHON_MODULE);
-    enum provoke_action action = ask(PROVOKE_ASK_SITE, sent, frames.chars, frames.length);
+    enum provoke_action action = ask(PROVOKE_ASK_SITE, 0, frames.chars, frames.length);
     free(frames.chars);
     free(object);
     return action;
@@ -162,11 +150,10 @@ static void delay_if_chosen(struct api_call *api) {
 }
 
 __attribute__((constructor)) static void read_plan(void) {
-    const char *name = getenv(PROVOKE_SOCKET_VARIABLE), *seed = getenv(PROVOKE_SEED_VARIABLE);
-    if (!name)
+    if (!control_locate(SERVICE_PROVOKE, &plan.command))
         return;
+    const char *seed = getenv(PROVOKE_SEED_VARIABLE);
     plan.at_random = seed;
     plan.seed = seed ? strtoull(seed, NULL, 10) : 0;
-    plan.address_size = ring_socket_address(name, &plan.address);
     decode_precede_with(delay_if_chosen);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -11,6 +12,7 @@
 
 #include "protocol/ring.h"
 #include "protocol/variables.h"
+#include "runtime/control.h"
 
 enum { PAUSE_NANOSECONDS = 20000, PAUSES_PER_PING = 2000, LISTENER_RECORD_MAX = 1 << 20 };
 
@@ -19,48 +21,12 @@ static atomic_bool active;
 static bool lockstep;
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static uint64_t staged, writable_until; // bytes copied in, and the last known end of the free space
-static struct sockaddr_un address;
-static socklen_t address_size;
+static struct control_address command;
 static struct shim_listener *listeners;
 static SHIM_THREAD_LOCAL bool emitting;
 
-static int connect_to_command(int flags) {
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
-    if (connection >= 0 && connect(connection, (struct sockaddr *)&address, address_size) != 0) {
-        int cause = errno;
-        close(connection);
-        errno = cause;
-        return -1;
-    }
-    return connection;
-}
-
-// Anyone can bind an abstract name once the command is gone, and a trace is for its user's eyes.
-static bool peer_is_trusted(int connection) {
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           (peer.uid == geteuid() || peer.uid == getuid() || peer.uid == 0);
-}
-
-// With no descriptor, it tells the command that this process goes untraced.
 static bool send_ring(int memory) {
-    int connection;
-    do
-        connection = connect_to_command(0);
-    while (connection < 0 && errno == EINTR);
-    if (connection < 0)
-        return false;
-    struct ring_message message;
-    ring_message_init(&message);
-    struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
-    *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof memory), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(rights), &memory, sizeof memory);
-    if (memory < 0)
-        message.header.msg_controllen = 0;
-    bool sent = peer_is_trusted(connection) && sendmsg(connection, &message.header, MSG_NOSIGNAL) == 1;
-    close(connection);
-    return sent;
+    return streamsan_ask(&command, &(struct control_message){.service = SERVICE_RING}, memory, NULL, NULL);
 }
 
 static void close_in_child(void) {
@@ -68,14 +34,12 @@ static void close_in_child(void) {
 }
 
 bool channel_open(void) {
-    const char *name = getenv(RING_SOCKET_VARIABLE);
-    if (!name)
+    if (!control_locate(SERVICE_RING, &command))
         return false;
     // Growing a file past the limit would kill the process.
     struct rlimit file_size;
     bool allowed = getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur >= sizeof *ring;
     int memory = allowed ? memfd_create("streamsan", MFD_CLOEXEC) : -1;
-    address_size = ring_socket_address(name, &address);
     const char *stepping = getenv(LOCKSTEP_VARIABLE);
     lockstep = stepping;
     if (stepping && strcmp(stepping, "wait") == 0)
@@ -111,13 +75,6 @@ uint64_t streamsan_position(void) {
     return streamsan_active() ? atomic_load_explicit(&ring->written, memory_order_relaxed) : 0;
 }
 
-static bool command_is_gone(void) {
-    int connection = connect_to_command(SOCK_NONBLOCK);
-    if (connection >= 0)
-        close(connection);
-    return connection < 0 && errno == ECONNREFUSED;
-}
-
 // Returns how far the command's counter has got: at least to `wanted`, unless the command is gone.
 // A thread cancelled here would keep the lock.
 static uint64_t wait_for_command(_Atomic uint64_t *counter, uint64_t wanted) {
@@ -127,7 +84,7 @@ static uint64_t wait_for_command(_Atomic uint64_t *counter, uint64_t wanted) {
     atomic_store_explicit(&ring->written, staged, memory_order_release);
     for (unsigned pauses = 1; (reached = atomic_load_explicit(counter, memory_order_acquire)) < wanted && active;
          pauses++) {
-        if (ring->abandoned || (pauses % PAUSES_PER_PING == 0 && command_is_gone()))
+        if (ring->abandoned || (pauses % PAUSES_PER_PING == 0 && control_command_is_gone(&command)))
             active = false;
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
     }

@@ -24,7 +24,7 @@ bool tracing_prepare(struct session *session, const struct options *options, boo
         setenv(LOCKSTEP_VARIABLE, options->halting == HALT_AND_WAIT ? "wait" : "end", true);
     else
         unsetenv(LOCKSTEP_VARIABLE);
-    char *problem = environment_prepare(session->collector.name, !options->no_host_guard);
+    char *problem = environment_prepare(!options->no_host_guard);
     if (!problem && options->exact)
         problem = measuring_prepare(options->exact, NULL, 0);
     if (!problem && options->provocation.wanted)

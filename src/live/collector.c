@@ -1,18 +1,13 @@
 #include "live/collector.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <poll.h>
 #include <signal.h>
-#include <sys/mman.h>
-#include <sys/random.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <string.h>
 
-#include "protocol/ring.h"
+#include "live/control.h"
 #include "trace/schema.h"
 
-enum { PORTION = 256 << 10, GREETING_MILLISECONDS = 2000 };
+enum { PORTION = 256 << 10 };
 
 struct client {
     uint32_t id;
@@ -23,15 +18,7 @@ struct client {
 
 bool collector_open(struct collector *collector, bool every_stack, record_taker *take, void *self) {
     *collector = (struct collector){.take = take, .self = self};
-    uint64_t random = 0;
-    struct sockaddr_un address;
-    if (getrandom(&random, sizeof random, 0) < 0)
-        return false;
-    snprintf(collector->name, sizeof collector->name, "streamsan-%016" PRIx64, random);
-    socklen_t size = ring_socket_address(collector->name, &address);
-    collector->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (collector->socket < 0 || bind(collector->socket, (struct sockaddr *)&address, size) != 0 ||
-        listen(collector->socket, SOMAXCONN) != 0)
+    if (!control_open() || !arrivals_open(&collector->arrivals))
         return false;
     collector->enricher = enricher_create(every_stack, take, self);
     return true;
@@ -81,70 +68,33 @@ static void end_client(struct collector *collector, size_t index, uint32_t flags
         left--;
     struct end_record end = {{sizeof end, RECORD_PROCESS_END, 0}, .flags = flags};
     deliver(collector, client, &end.head);
-    client->ring->abandoned = true;
-    munmap(client->ring, sizeof *client->ring);
+    ring_let_go(client->ring);
     splitter_free(&client->splitter);
     memmove(client, client + 1, (--collector->clients.count - index) * sizeof *client);
 }
 
-// Returns false if there is no message: a probe only asked whether we are still here.
-static bool receive_descriptor(int connection, int *descriptor) {
-    struct ring_message message;
-    ring_message_init(&message);
-    if (poll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1, GREETING_MILLISECONDS) != 1 ||
-        recvmsg(connection, &message.header, MSG_CMSG_CLOEXEC) != 1)
-        return false;
-    const struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
-    if (rights && rights->cmsg_type == SCM_RIGHTS)
-        memcpy(descriptor, CMSG_DATA(rights), sizeof *descriptor);
-    return true;
-}
-
-static struct ring *map_ring(int memory) {
-    struct stat status;
-    struct ring *ring = fstat(memory, &status) == 0 && (size_t)status.st_size == sizeof *ring
-                            ? mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0)
-                            : MAP_FAILED;
-    close(memory);
-    return ring == MAP_FAILED ? NULL : ring;
-}
-
-static void welcome(struct collector *collector, int connection) {
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || (peer.uid != geteuid() && geteuid() != 0))
-        return;
-    int memory = -1;
-    if (!receive_descriptor(connection, &memory))
-        return;
-    if (memory < 0) {
-        collector->refused = true;
+static void welcome(struct collector *collector, const struct arrival *arrival) {
+    if (!arrival->ring) {
+        collector->refused |= arrival->has_no_room;
         collector_add_text(collector, RECORD_PROBLEM,
-                           "a process could not be traced: its limits on file size, open files or "
-                           "memory leave no room for an 8 MiB trace buffer");
+                           arrival->has_no_room
+                               ? "a process could not be traced: its limits on file size, open files or "
+                                 "memory leave no room for an 8 MiB trace buffer"
+                               : "a process could not be traced: its probe does not match this command");
         return;
     }
-    struct ring *ring = map_ring(memory);
-    if (!ring || ring->version != TRACE_VERSION) {
-        collector_add_text(collector, RECORD_PROBLEM,
-                           "a process could not be traced: its probe does not match this command");
-        if (ring) {
-            ring->abandoned = true;
-            munmap(ring, sizeof *ring);
-        }
-        return;
-    }
-    // The kernel's answer holds across pid namespaces, but some sandboxes give our own pid instead.
-    pid_t pid = peer.pid > 0 && peer.pid != getpid() ? peer.pid : ring->pid;
     for (size_t i = 0; i < collector->clients.count; i++)
-        if (collector->clients.items[i].pid == pid) // it has exec'd
+        if (collector->clients.items[i].pid == arrival->pid) // it has exec'd
             end_client(collector, i, 0);
-    ARRAY_PUSH(collector->clients, (struct client){.id = ++collector->client_count, .pid = pid, .ring = ring});
+    ARRAY_PUSH(collector->clients,
+               (struct client){.id = ++collector->client_count, .pid = arrival->pid, .ring = arrival->ring});
 }
 
 static void accept_all(struct collector *collector) {
-    for (int connection; (connection = accept4(collector->socket, NULL, NULL, SOCK_CLOEXEC)) >= 0; close(connection))
-        welcome(collector, connection);
+    arrival_list arrivals = arrivals_take(&collector->arrivals);
+    ARRAY_EACH (arrival, arrivals)
+        welcome(collector, arrival);
+    ARRAY_FREE(arrivals);
 }
 
 size_t collector_read(struct collector *collector) {
@@ -184,7 +134,8 @@ void collector_end_all(struct collector *collector, uint32_t flags) {
 }
 
 void collector_close(struct collector *collector) {
-    close(collector->socket);
+    control_close();
+    arrivals_close(&collector->arrivals);
     ARRAY_FREE(collector->clients);
     enricher_free(collector->enricher);
 }

@@ -3,12 +3,12 @@
 
 #include <sys/types.h>
 
+#include "live/arrivals.h"
 #include "live/enricher.h"
 #include "trace/splitter.h"
 
 struct collector {
-    int socket;
-    char name[48];
+    struct arrivals arrivals;
     ARRAY(struct client) clients;
     uint32_t client_count, current; // ids count from 1
     bool refused;                   // some process could not open its ring
@@ -17,7 +17,8 @@ struct collector {
     void *self;
 };
 
-// `take` gets one stream of records, in the form of a trace file. Returns false with errno set.
+// Opens the control channel too. `take` gets one stream of records, in the form of a trace file.
+// Returns false with errno set.
 bool collector_open(struct collector *collector, bool every_stack, record_taker *take, void *self);
 // Takes new processes, and reads a portion from each. Returns how many bytes there were.
 size_t collector_read(struct collector *collector);

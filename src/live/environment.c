@@ -95,7 +95,7 @@ static void preload(char *shim) {
     append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-char *environment_prepare(const char *socket_name, bool host_guard) {
+char *environment_prepare(bool host_guard) {
     char *shim = environment_probe_path(SHIM_FILE), *probe = environment_probe_path(CUPTI_PROBE_FILE), *problem = NULL;
     if (environment_rival()) {
         problem = alloc_format("another tool is already injected through %s (%s), and CUDA takes only one: "
@@ -109,7 +109,6 @@ char *environment_prepare(const char *socket_name, bool host_guard) {
         problem = alloc_format("cannot preload %s: move streamsan to a folder without a colon in its path", shim);
     } else {
         setenv(INJECTION_VARIABLE, probe, true);
-        setenv(RING_SOCKET_VARIABLE, socket_name, true);
         setenv("NVTX_INJECTION64_PATH", shim, false); // NVTX takes one tool too, and ours can do without it
         if (!host_guard)
             setenv(HOST_GUARD_VARIABLE, "0", true);

@@ -18,4 +18,4 @@ bool environment_is_rank(void);
 // These change our own environment, for the program to inherit.
 void environment_list_cupti_folders(void);
 // Returns NULL, or a message to free.
-char *environment_prepare(const char *socket_name, bool host_guard);
+char *environment_prepare(bool host_guard);

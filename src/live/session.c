@@ -1,9 +1,10 @@
 #include "live/session.h"
 
 #include <poll.h>
+#include <string.h>
 #include <time.h>
 
-#include "live/codelets/codelets.h"
+#include "live/control.h"
 
 static const double REVIEW_SECONDS = 0.2;
 // The ring cannot wake us, so it is looked at this often: with no process yet, with some, and when they wait for us.
@@ -25,10 +26,8 @@ double seconds_now(void) {
 }
 
 static void wait_for_news(struct session *session) {
-    struct pollfd sources[] = {
-        {.fd = session->collector.socket, .events = POLLIN},
-        {.fd = session->target.signals, .events = POLLIN},
-        {.fd = session->codelets ? codelets_descriptor(session->codelets) : -1, .events = POLLIN}};
+    struct pollfd sources[] = {{.fd = session->collector.arrivals.signal, .events = POLLIN},
+                               {.fd = session->target.signals, .events = POLLIN}};
     double seconds = !session->collector.clients.count ? IDLE_SECONDS
                      : session->lockstep               ? LOCKSTEP_SECONDS
                                                        : BUSY_SECONDS;
@@ -55,8 +54,6 @@ static uint32_t end_program(struct session *session, uint32_t why) {
 static uint32_t follow(struct session *session, struct moments *moments) {
     for (;;) {
         target_update(&session->target);
-        if (session->codelets)
-            codelets_serve(session->codelets);
         size_t size = collector_read(&session->collector);
         moments->now = seconds_now();
         bool periodic = moments->now - moments->reviewed >= REVIEW_SECONDS;
@@ -88,5 +85,12 @@ uint32_t session_follow(struct session *session) {
         collector_add_text(&session->collector, RECORD_BLIND_SPOT,
                            "child that outlived the program, and had not used CUDA");
     collector_end_all(&session->collector, flags);
+    if (control_failure()) {
+        char *problem = alloc_format("processes could not be traced: cannot take their connections: %s",
+                                     strerror(control_failure()));
+        collector_add_text(&session->collector, RECORD_PROBLEM, problem);
+        session->collector.refused = true;
+        free(problem);
+    }
     return flags | (moments.interrupted ? END_INTERRUPTED : 0);
 }

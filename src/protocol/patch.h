@@ -1,6 +1,5 @@
-// What the shim and the command say to each other about --codelet, on one connection for each loaded file.
-// The shim sends a ring_message that carries the open file, with a patch_request as its byte.
-// The command answers with a 64-bit count and that many patches.
+// SERVICE_CODELETS: what the shim and the command say to each other about --codelet, once for each loaded file.
+// The question's topic is a patch_request, and it carries the open file. The answer's bytes are patches.
 #pragma once
 
 #include <stdint.h>

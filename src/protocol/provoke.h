@@ -1,4 +1,4 @@
-// What a probe asks the command under --provoke. Each connection carries one question and a 32-bit answer.
+// SERVICE_PROVOKE: what a probe asks the command under --provoke. An answer has only a value.
 // The command judges stacks because only it reads symbols, and grants delays so that one budget covers all processes.
 #pragma once
 
@@ -8,7 +8,7 @@
 enum { PROVOKE_NATIVE_MAX = 96, PROVOKE_FRAMES_MAX = 256, PROVOKE_DELAYS_MAX = 512 };
 
 enum provoke_topic {
-    PROVOKE_ASK_SITE,      // `value` frames follow, innermost first; the answer is a provoke_action
+    PROVOKE_ASK_SITE,      // the bytes are frames, innermost first; the answer is a provoke_action
     PROVOKE_ASK_DELAY,     // `value` is a random number; the answer is in microseconds, and 0 once the budget is spent
     PROVOKE_TELL_CAPTURED, // a chosen call was left alone, since its stream was capturing
     PROVOKE_TELL_REFUSED,  // the driver refused to hold a stream for a granted delay
@@ -18,10 +18,6 @@ enum provoke_action {
     PROVOKE_NOTHING,
     PROVOKE_HOLD_STREAM, // before the call's work
     PROVOKE_HOLD_THREAD, // before the call itself
-};
-
-struct provoke_question {
-    uint32_t topic, value;
 };
 
 // Python frames come last, with PYTHON_MODULE as their path and their script_place as their address.

@@ -1,10 +1,8 @@
 // The environment variables that the probes read. The command sets them, but for those that are said to be the user's.
 #pragma once
 
-// The name of the command's abstract socket. Without it, the probes do nothing.
-#define RING_SOCKET_VARIABLE "STREAMSAN_SOCKET"
-#define PATCH_SOCKET_VARIABLE "STREAMSAN_CODELET_SOCKET"
-#define PROVOKE_SOCKET_VARIABLE "STREAMSAN_PROVOKE_SOCKET"
+// The control channel's name and services. Without it, the probes do nothing.
+#define CONTROL_VARIABLE "STREAMSAN_SOCKET"
 #define PROVOKE_SEED_VARIABLE "STREAMSAN_PROVOKE_SEED" // set only for random places
 
 // Set for --halt-on-error: a process waits after each call until the command has judged it. "wait" also lets any

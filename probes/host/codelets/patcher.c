@@ -10,8 +10,7 @@
 #include "host/codelets/codelet.h"
 #include "host/codelets/detour.h"
 #include "host/codelets/hooks.h"
-#include "protocol/ring.h"
-#include "protocol/variables.h"
+#include "runtime/control.h"
 
 #define C_LIBRARY "libc.so"
 
@@ -26,75 +25,37 @@ struct visited {
     struct detour_mark mark;
 };
 
-static struct sockaddr_un address;
-static socklen_t address_size; // 0 without --codelet
+static struct control_address command;
+static bool hooking;
 static ARRAY(struct visited) visited;
 
 void patcher_init(void) {
-    const char *name = getenv(PATCH_SOCKET_VARIABLE);
-    if (!name)
+    if (!control_locate(SERVICE_CODELETS, &command))
         return;
     int saved_errno = errno;
     const char *problem = hooks_prepare();
     if (problem) {
         codelet_blind_spot("--codelet has no effect: %s", problem);
     } else {
-        address_size = ring_socket_address(name, &address);
+        hooking = true;
         codelet_prepare_for_forks();
     }
     errno = saved_errno;
 }
 
-// The answer is code that we will run, and anyone can bind the name once the command is gone.
-static bool connect_to_command(int connection) {
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    return TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, address_size)) == 0 &&
-           getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           (peer.uid == geteuid() || peer.uid == 0);
-}
-
-static bool send_question(int connection, const char *path, enum patch_request request) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    struct ring_message message;
-    ring_message_init(&message);
-    message.byte = (char)request;
-    struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
-    *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(rights), &file, sizeof file);
-    bool sent = TEMP_FAILURE_RETRY(sendmsg(connection, &message.header, MSG_NOSIGNAL)) == 1;
-    close(file);
-    return sent;
-}
-
-static bool receive_all(int connection, void *bytes, size_t size) {
-    for (char *next = bytes; size;) {
-        ssize_t received = TEMP_FAILURE_RETRY(recv(connection, next, size, 0));
-        if (received <= 0)
-            return false;
-        next += received;
-        size -= (size_t)received;
-    }
-    return true;
-}
-
 static struct detour_mark ask_and_apply(const struct dl_phdr_info *object, enum patch_request request) {
     const char *path = object->dlpi_name[0] ? object->dlpi_name : "/proc/self/exe";
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    uint64_t count = 0;
-    bool answered = connection >= 0 && connect_to_command(connection) && send_question(connection, path, request) &&
-                    receive_all(connection, &count, sizeof count);
-    struct patch *patches = answered ? calloc(count + 1, sizeof *patches) : NULL;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    struct control_message message = {.service = SERVICE_CODELETS, .topic = request};
     struct detour_mark mark = {0};
-    if (patches && receive_all(connection, patches, count * sizeof *patches))
-        mark = detour_apply(object, request, patches, count);
+    void *patches = NULL;
+    if (file >= 0 && streamsan_ask(&command, &message, file, NULL, &patches))
+        mark = detour_apply(object, request, patches, message.size / sizeof(struct patch));
     else
         codelet_blind_spot("--codelet could not search %s", path);
     free(patches);
-    if (connection >= 0)
-        close(connection);
+    if (file >= 0)
+        close(file);
     return mark;
 }
 
@@ -106,7 +67,7 @@ static struct visited *visit_of(uint64_t identity) {
 }
 
 void patcher_consider(const struct dl_phdr_info *object) {
-    if (!address_size)
+    if (!hooking)
         return;
     const char *file = path_basename(object->dlpi_name);
     for (size_t i = 0; i < COUNT_OF(never_hooked); i++)

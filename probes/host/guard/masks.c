@@ -51,7 +51,7 @@ __attribute__((constructor)) static void read_wish(void) {
     if (known || !environ)
         return;
     const char *choice = getenv(HOST_GUARD_VARIABLE);
-    wanted = getenv(RING_SOCKET_VARIABLE) && !(choice && strcmp(choice, "0") == 0);
+    wanted = getenv(CONTROL_VARIABLE) && !(choice && strcmp(choice, "0") == 0);
     known = true;
     if (wanted)
         masks_adopt_thread();

@@ -1,6 +1,5 @@
 #include "live/provoke/provoke.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,13 +7,13 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "live/provoke/server.h"
+#include "live/provoke/service.h"
 #include "protocol/variables.h"
 
 #define TOTAL_VARIABLE "STREAMSAN_PROVOKE_SECONDS"
 static const double DEFAULT_SECONDS = 5, FEWEST_SECONDS = 0.01, MOST_SECONDS = 3600;
 
-static struct server server;
+static struct provoke_service service;
 static pid_t owner;
 
 static void say(struct text *message) {
@@ -26,15 +25,15 @@ static void say(struct text *message) {
 }
 
 static void add_delays(struct text *outcome) {
-    const struct budget *budget = &server.budget;
+    const struct budget *budget = &service.budget;
     text_add(outcome, "delayed ");
-    text_add_count(outcome, budget->granted - server.refused, "call", "calls");
-    if (!server.refused) {
+    text_add_count(outcome, budget->granted - service.refused, "call", "calls");
+    if (!service.refused) {
         text_add(outcome, ", by ");
         text_add_duration(outcome, budget->spent * 1000);
         text_add(outcome, " in all");
     } else {
-        text_add(outcome, "; the driver refused to hold a stream for %u more", server.refused);
+        text_add(outcome, "; the driver refused to hold a stream for %u more", service.refused);
     }
     if (budget->denied)
         text_add(outcome, "; that spent the budget (" TOTAL_VARIABLE "), and later calls ran freely");
@@ -44,14 +43,14 @@ static void add_delays(struct text *outcome) {
 static void finish(void) {
     if (getpid() != owner)
         return;
-    server_stop(&server);
+    provoke_service_stop(&service);
     struct text outcome = {0};
-    const char *site = server.site.description;
-    if (server.budget.granted)
+    const char *site = service.site.description;
+    if (service.budget.granted)
         add_delays(&outcome);
     else if (!site)
         text_add(&outcome, "nothing was delayed: this seed chose none of the program's calls");
-    else if (server.captured)
+    else if (service.captured)
         text_add(&outcome, "nothing was delayed: %s was reached only while its stream was capturing", site);
     else
         text_add(&outcome,
@@ -59,7 +58,7 @@ static void finish(void) {
                  "save a new report for --provoke-from",
                  site);
     say(&outcome);
-    site_free(&server.site);
+    site_free(&service.site);
 }
 
 static char *read_total(uint64_t *microseconds) {
@@ -75,12 +74,12 @@ static char *read_total(uint64_t *microseconds) {
 static char *plan_site(const struct provocation *provocation, struct text *plan) {
     if (provocation->has_seed)
         return alloc_string("--seed chooses random places, so it cannot go with an id");
-    char *problem = site_read(&server.site, provocation->id, provocation->source);
+    char *problem = site_read(&service.site, provocation->id, provocation->source);
     if (problem)
         return problem;
-    server.budget.pattern = server.site.is_both_sides ? DELAYS_STAGGERED : DELAYS_FADING;
+    service.budget.pattern = service.site.is_both_sides ? DELAYS_STAGGERED : DELAYS_FADING;
     unsetenv(PROVOKE_SEED_VARIABLE);
-    text_add(plan, "delaying %s", server.site.description);
+    text_add(plan, "delaying %s", service.site.description);
     return NULL;
 }
 
@@ -91,7 +90,7 @@ static char *plan_random_places(const struct provocation *provocation, struct te
     if (getrandom(&fresh, sizeof fresh, 0) != sizeof fresh)
         fresh = (uint32_t)getpid();
     char *seed = alloc_format("%" PRIu64, provocation->has_seed ? provocation->seed : fresh);
-    server.budget.pattern = DELAYS_RANDOM;
+    service.budget.pattern = DELAYS_RANDOM;
     setenv(PROVOKE_SEED_VARIABLE, seed, true);
     text_add(plan, "delaying random calls; --seed=%s repeats them", seed);
     free(seed);
@@ -100,18 +99,17 @@ static char *plan_random_places(const struct provocation *provocation, struct te
 
 char *provoke_prepare(const struct provocation *provocation) {
     struct text plan = {0};
-    char *problem = read_total(&server.budget.total);
+    char *problem = read_total(&service.budget.total);
     if (!problem)
         problem = provocation->id ? plan_site(provocation, &plan) : plan_random_places(provocation, &plan);
-    if (!problem && !server_start(&server))
-        problem = alloc_format("cannot open a socket for the probes: %s", strerror(errno));
     if (problem) {
         char *message = alloc_format("--provoke: %s", problem);
         free(problem);
         free(plan.chars);
-        site_free(&server.site);
+        site_free(&service.site);
         return message;
     }
+    provoke_service_start(&service);
     say(&plan);
     owner = getpid();
     atexit(finish);

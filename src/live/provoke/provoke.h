@@ -13,5 +13,5 @@ struct provocation {
 };
 
 // Sets variables in our environment, for the program to inherit, and says at exit what was delayed.
-// Call it once. Returns NULL, or a message to free.
+// Call it once, with the control channel open. Returns NULL, or a message to free.
 char *provoke_prepare(const struct provocation *provocation);

@@ -1,19 +1,16 @@
 // follow [PATTERN...] -- PROGRAM [ARG...]: runs a program with the shim's codelet hooks, and prints a line for each
 // codelet record, blind spot and mark, indented by its thread's depth. Exits with 125 if a pattern matches nothing.
-#include <poll.h>
 #include <stdio.h>
-#include <sys/mman.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/status.h"
+#include "live/arrivals.h"
 #include "live/codelets/codelets.h"
-#include "protocol/ring.h"
-#include "protocol/variables.h"
+#include "live/control.h"
 #include "trace/records.h"
-
-enum { POLL_MILLISECONDS = 2 };
 
 struct thread {
     uint32_t id;
@@ -56,41 +53,21 @@ static void print_records(const struct ring *ring) {
 }
 
 // The programs send less than a ring holds, so all can be read once they have ended.
-static void print_rings(int listener) {
-    for (int connection; (connection = accept(listener, NULL, NULL)) >= 0; close(connection)) {
-        struct ring_message message;
-        ring_message_init(&message);
-        if (recvmsg(connection, &message.header, 0) != 1)
-            continue;
-        int memory;
-        memcpy(&memory, CMSG_DATA((struct cmsghdr *)message.control), sizeof memory);
-        print_records(mmap(NULL, sizeof(struct ring), PROT_READ, MAP_SHARED, memory, 0));
-    }
+static void print_rings(struct arrivals *arrivals) {
+    arrival_list all = arrivals_take(arrivals);
+    ARRAY_EACH (arrival, all)
+        print_records(arrival->ring);
+    ARRAY_FREE(all);
 }
 
-static int listen_for_rings(void) {
-    char name[sizeof(struct sockaddr_un)];
-    snprintf(name, sizeof name, "streamsan-follow-%d", getpid());
-    setenv(RING_SOCKET_VARIABLE, name, 1);
-    struct sockaddr_un address;
-    socklen_t size = ring_socket_address(name, &address);
-    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (bind(listener, (struct sockaddr *)&address, size) != 0 || listen(listener, SOMAXCONN) != 0)
-        abort();
-    return listener;
-}
-
-static int run(char **command, struct codelets *codelets) {
+static int run(char **command) {
     pid_t child = fork();
     if (child == 0) {
         execvp(command[0], command);
         _exit(STATUS_NOT_FOUND);
     }
     int status;
-    struct pollfd questions = {.fd = codelets ? codelets_descriptor(codelets) : -1, .events = POLLIN};
-    while (waitpid(child, &status, WNOHANG) == 0)
-        if (poll(&questions, 1, POLL_MILLISECONDS) > 0)
-            codelets_serve(codelets);
+    waitpid(child, &status, 0);
     return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNAL_BASE + WTERMSIG(status);
 }
 
@@ -98,10 +75,14 @@ int main(int argc, char **argv) {
     int count = 0;
     while (1 + count < argc && strcmp(argv[1 + count], "--") != 0)
         count++;
+    struct arrivals arrivals;
+    if (!control_open() || !arrivals_open(&arrivals))
+        abort();
     char *problem = NULL;
     struct codelets *codelets = count ? codelets_start((const char *const *)argv + 1, count, &problem) : NULL;
-    int listener = listen_for_rings(), status = run(argv + count + 2, codelets);
-    print_rings(listener);
+    int status = run(argv + count + 2);
+    control_close();
+    print_rings(&arrivals);
     if (codelets)
         problem = codelets_finish(codelets);
     if (problem) {

@@ -1,0 +1,42 @@
+#include "runtime/control.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+static int connect_to_command(const struct control_address *address, int flags) {
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
+    if (connection >= 0 && connect(connection, (const struct sockaddr *)&address->socket, address->size) != 0) {
+        int cause = errno;
+        close(connection);
+        errno = cause;
+        return -1;
+    }
+    return connection;
+}
+
+bool streamsan_ask(const struct control_address *address, struct control_message *message, int descriptor,
+                   const void *question_bytes, void **answer_bytes) {
+    int cancellable, unwanted = -1;
+    pid_t command;
+    void *none;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    int connection = (int)TEMP_FAILURE_RETRY(connect_to_command(address, 0));
+    bool answered = connection >= 0 && control_trusts_peer(connection, CONTROL_PROBE, &command) &&
+                    control_send(connection, *message, descriptor, question_bytes) &&
+                    control_receive(connection, answer_bytes ? SIZE_MAX : 0, message, &unwanted,
+                                    answer_bytes ? answer_bytes : &none);
+    if (answered && unwanted >= 0)
+        close(unwanted);
+    if (connection >= 0)
+        close(connection);
+    pthread_setcancelstate(cancellable, NULL);
+    return answered;
+}
+
+bool control_command_is_gone(const struct control_address *address) {
+    int connection = connect_to_command(address, SOCK_NONBLOCK);
+    if (connection >= 0)
+        close(connection);
+    return connection < 0 && errno == ECONNREFUSED;
+}

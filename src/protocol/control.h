@@ -1,0 +1,48 @@
+// The control channel, over which a probe asks the command for something. It is one abstract socket, so there is no
+// file to clean up. Each connection carries one question and its answer; one that closes at once only asks whether the
+// command is still there.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+// Each service's header says what its questions and answers hold.
+enum control_service {
+    SERVICE_RING,     // ring.h
+    SERVICE_CODELETS, // patch.h
+    SERVICE_PROVOKE,  // provoke.h
+    SERVICE_LIMIT
+};
+
+enum { CONTROL_QUESTION_MAX = 2 << 20 };
+
+// A question or an answer. `size` bytes follow it, and a question may carry a descriptor.
+struct control_message {
+    uint16_t service, topic; // of a question
+    uint32_t value;
+    uint64_t size;
+};
+
+struct control_address {
+    struct sockaddr_un socket;
+    socklen_t size;
+};
+
+struct control_address control_address_of(const char *name, size_t length);
+// Puts the socket's name and its services, a bit for each, in our environment.
+void control_publish(const char *name, unsigned services);
+// Reads them there. Returns false if no command offers the service.
+bool control_locate(enum control_service service, struct control_address *address);
+
+// The command must be the probe's own user or root, and both ends check that: anyone can connect, and anyone can bind
+// the name once the command is gone. A trace is for its user's eyes, and a patch is code that the probe will run.
+enum control_end { CONTROL_COMMAND, CONTROL_PROBE };
+bool control_trusts_peer(int connection, enum control_end own_end, pid_t *peer);
+
+// These go on through signals, and raise no SIGPIPE. A descriptor of -1 is none.
+bool control_send(int connection, struct control_message message, int descriptor, const void *bytes);
+// On success the caller frees `bytes`, which is NULL if there are none, and closes `descriptor`.
+bool control_receive(int connection, uint64_t size_limit, struct control_message *message, int *descriptor,
+                     void **bytes);
