@@ -1,3 +1,6 @@
+// Records are delivered in rounds. A round notes the time, its horizon, and then how far each ring has been written.
+// Whatever was sent before the horizon is then in sight, so the rings' fronts are delivered by least time up to there.
+// A ring that runs dry with more in sight stops all others until it is refilled: its next record may be the earliest.
 #include "live/collector.h"
 
 #include <errno.h>
@@ -5,15 +8,17 @@
 #include <string.h>
 
 #include "live/control.h"
+#include "live/ring_reader.h"
 #include "trace/schema.h"
-
-enum { PORTION = 256 << 10 };
 
 struct client {
     uint32_t id;
     pid_t pid;
-    struct ring *ring;
-    struct splitter splitter;
+    struct ring_reader reader;
+    bool ending; // it ends once its reader reaches the limit
+    uint32_t end_flags;
+    bool after_exec; // its earlier image has yet to end
+    bool damage_told;
 };
 
 bool collector_open(struct collector *collector, bool every_stack, record_taker *take, void *self) {
@@ -30,47 +35,40 @@ void collector_add_text(struct collector *collector, enum record_type type, cons
     free(record);
 }
 
+static void switch_to(struct collector *collector, const struct client *client) {
+    if (collector->current == client->id)
+        return;
+    struct text_record change = {{sizeof change, RECORD_SWITCH, 0}, .id = client->id};
+    collector->take(collector->self, &change.head);
+    collector->current = client->id;
+}
+
 static void deliver(struct collector *collector, const struct client *client, const struct record *record) {
-    if (collector->current != client->id) {
-        struct text_record change = {{sizeof change, RECORD_SWITCH, 0}, .id = client->id};
-        collector->take(collector->self, &change.head);
-        collector->current = client->id;
-    }
+    switch_to(collector, client);
     enricher_take(collector->enricher, client->id, record);
 }
 
-static size_t read_portion(struct collector *collector, struct client *client) {
-    struct ring *ring = client->ring;
-    uint64_t read = atomic_load_explicit(&ring->read, memory_order_relaxed), offset = read % RING_CAPACITY;
-    uint64_t size = atomic_load_explicit(&ring->written, memory_order_acquire) - read;
-    size = size < PORTION ? size : PORTION;
-    size = size < RING_CAPACITY - offset ? size : RING_CAPACITY - offset;
-    if (!size || client->splitter.damaged)
-        return 0;
-    memcpy(splitter_room(&client->splitter, size), ring->bytes + offset, size);
-    splitter_filled(&client->splitter, size);
-    atomic_store_explicit(&ring->read, read + size, memory_order_release);
-    for (const struct record *record; (record = splitter_next(&client->splitter));)
-        if (record->type >= RECORD_MODULE)
-            deliver(collector, client, record);
-    if (client->splitter.damaged) {
-        ring->abandoned = true;
-        collector_add_text(collector, RECORD_PROBLEM,
-                           "a process overwrote its trace buffer, so its later calls are lost");
-    }
-    return size;
+// A process that still runs could write for ever, so its limit moves no more.
+static void begin_ending(struct client *client, uint32_t flags) {
+    if (client->ending)
+        return;
+    ring_reader_look(&client->reader);
+    client->ending = true;
+    client->end_flags = flags;
 }
 
-// A process that still runs could write for ever, so no more than a ring's worth is read.
-static void end_client(struct collector *collector, size_t index, uint32_t flags) {
-    struct client *client = &collector->clients.items[index];
-    for (int left = RING_CAPACITY / PORTION + 1; left && read_portion(collector, client);)
-        left--;
-    struct end_record end = {{sizeof end, RECORD_PROCESS_END, 0}, .flags = flags};
+static void end_client(struct collector *collector, struct client *client) {
+    struct end_record end = {{sizeof end, RECORD_PROCESS_END, 0}, .flags = client->end_flags};
+    pid_t pid = client->pid;
     deliver(collector, client, &end.head);
-    ring_let_go(client->ring);
-    splitter_free(&client->splitter);
-    memmove(client, client + 1, (--collector->clients.count - index) * sizeof *client);
+    ring_let_go(client->reader.ring);
+    splitter_free(&client->reader.splitter);
+    const struct client *last = collector->clients.items + --collector->clients.count;
+    memmove(client, client + 1, (size_t)(last - client) * sizeof *client);
+    while (client < last && client->pid != pid)
+        client++;
+    if (client < last)
+        client->after_exec = false;
 }
 
 static void welcome(struct collector *collector, const struct arrival *arrival) {
@@ -83,54 +81,157 @@ static void welcome(struct collector *collector, const struct arrival *arrival) 
                                : "a process could not be traced: its probe does not match this command");
         return;
     }
-    for (size_t i = 0; i < collector->clients.count; i++)
-        if (collector->clients.items[i].pid == arrival->pid) // it has exec'd
-            end_client(collector, i, 0);
-    ARRAY_PUSH(collector->clients,
-               (struct client){.id = ++collector->client_count, .pid = arrival->pid, .ring = arrival->ring});
+    struct client fresh = {.id = ++collector->client_count, .pid = arrival->pid, .reader.ring = arrival->ring};
+    ARRAY_EACH (client, collector->clients)
+        if (client->pid == fresh.pid) {
+            begin_ending(client, 0);
+            fresh.after_exec = true;
+        }
+    ARRAY_PUSH(collector->clients, fresh);
 }
 
-static void accept_all(struct collector *collector) {
+static bool welcome_all(struct collector *collector) {
     arrival_list arrivals = arrivals_take(&collector->arrivals);
+    bool any = arrivals.count;
     ARRAY_EACH (arrival, arrivals)
         welcome(collector, arrival);
     ARRAY_FREE(arrivals);
+    return any;
+}
+
+// Returns the horizon. One process alone needs none: if nobody came while we looked, a newcomer's records are later.
+static uint64_t begin_round(struct collector *collector) {
+    uint64_t horizon = nanoseconds_now();
+    welcome_all(collector);
+    do {
+        ARRAY_EACH (client, collector->clients)
+            if (!client->ending)
+                ring_reader_look(&client->reader);
+    } while (collector->clients.count == 1 && welcome_all(collector));
+    return collector->clients.count == 1 ? UINT64_MAX : horizon;
+}
+
+static void refill_empty(struct collector *collector) {
+    ARRAY_EACH (client, collector->clients)
+        if (!client->reader.front && ring_reader_has_backlog(&client->reader))
+            collector->bytes_read += ring_reader_refill(&client->reader);
+}
+
+// Deals with a client that has no front and no backlog. Returns whether it has ended.
+static bool settle(struct collector *collector, struct client *client) {
+    if (client->reader.splitter.damaged && !client->damage_told) {
+        client->damage_told = true;
+        client->reader.ring->abandoned = true;
+        switch_to(collector, client);
+        collector_add_text(collector, RECORD_PROBLEM,
+                           "a process overwrote its trace buffer, so its later calls are lost");
+    }
+    if (!client->ending)
+        return false;
+    end_client(collector, client);
+    return true;
+}
+
+struct turn {
+    struct client *client; // NULL if none may go
+    uint64_t until;        // the time of the next in line
+    bool needs_refill;
+};
+
+static struct turn next_turn(struct collector *collector, uint64_t horizon) {
+    struct turn turn = {.until = UINT64_MAX};
+    uint64_t earliest = UINT64_MAX;
+    for (size_t i = 0; i < collector->clients.count; i++) {
+        struct client *client = &collector->clients.items[i];
+        if (client->after_exec)
+            continue;
+        if (!client->reader.front) {
+            if (ring_reader_has_backlog(&client->reader))
+                return (struct turn){.needs_refill = true};
+            i -= settle(collector, client);
+            continue;
+        }
+        uint64_t time = ring_reader_time(&client->reader);
+        if (time > horizon && !client->ending)
+            continue;
+        if (time < earliest) {
+            turn = (struct turn){client, .until = earliest};
+            earliest = time;
+        } else if (time < turn.until) {
+            turn.until = time;
+        }
+    }
+    if (turn.client && !turn.client->ending && horizon < turn.until)
+        turn.until = horizon;
+    return turn;
+}
+
+// Returns whether more could be delivered after a refill.
+static bool deliver_in_order(struct collector *collector, uint64_t horizon) {
+    struct turn turn;
+    while ((turn = next_turn(collector, horizon)).client) {
+        struct ring_reader *reader = &turn.client->reader;
+        do {
+            if (reader->front->type >= RECORD_MODULE)
+                deliver(collector, turn.client, reader->front);
+            collector->bytes_delivered += reader->front->size;
+            ring_reader_advance(reader);
+        } while (reader->front && ring_reader_time(reader) <= turn.until);
+    }
+    return turn.needs_refill;
 }
 
 size_t collector_read(struct collector *collector) {
-    size_t size = 0;
-    accept_all(collector);
-    ARRAY_EACH (client, collector->clients)
-        size += read_portion(collector, client);
+    uint64_t horizon = begin_round(collector);
+    do
+        refill_empty(collector);
+    while (deliver_in_order(collector, horizon) && collector->bytes_read < RING_PORTION);
+    size_t size =
+        collector->bytes_read > collector->bytes_delivered ? collector->bytes_read : collector->bytes_delivered;
+    collector->bytes_read = collector->bytes_delivered = 0;
     return size;
+}
+
+static bool any_is_ending(const struct collector *collector) {
+    ARRAY_EACH (client, collector->clients)
+        if (client->ending)
+            return true;
+    return false;
+}
+
+// The round's limits stand, so this reads no more than a ring's worth from each.
+static void finish_ending(struct collector *collector, uint64_t horizon) {
+    do
+        refill_empty(collector);
+    while (deliver_in_order(collector, horizon) && any_is_ending(collector));
 }
 
 void collector_acknowledge(struct collector *collector) {
     ARRAY_EACH (client, collector->clients)
-        client->ring->judged = client->ring->read;
+        ring_reader_acknowledge(&client->reader);
 }
 
 pid_t collector_pid_of(const struct collector *collector, pid_t own) {
     ARRAY_EACH (client, collector->clients)
-        if (client->ring->pid == own)
+        if (client->reader.ring->pid == own)
             return client->pid;
     return 0;
 }
 
 void collector_end_exited(struct collector *collector) {
-    accept_all(collector);
-    for (size_t i = 0; i < collector->clients.count;) {
-        if (kill(collector->clients.items[i].pid, 0) != 0 && errno == ESRCH)
-            end_client(collector, i, 0);
-        else
-            i++;
-    }
+    welcome_all(collector);
+    ARRAY_EACH (client, collector->clients)
+        if (kill(client->pid, 0) != 0 && errno == ESRCH)
+            begin_ending(client, 0);
+    if (any_is_ending(collector))
+        finish_ending(collector, begin_round(collector));
 }
 
 void collector_end_all(struct collector *collector, uint32_t flags) {
-    accept_all(collector);
-    while (collector->clients.count)
-        end_client(collector, 0, flags);
+    welcome_all(collector);
+    ARRAY_EACH (client, collector->clients)
+        begin_ending(client, flags);
+    finish_ending(collector, UINT64_MAX);
 }
 
 void collector_close(struct collector *collector) {

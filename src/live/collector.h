@@ -1,17 +1,18 @@
-// The reading end of every traced process's ring.
+// Merges the rings of all traced processes into one stream. Calls come in the order in which they ended, except that
+// a process's own order is never changed.
 #pragma once
 
 #include <sys/types.h>
 
 #include "live/arrivals.h"
 #include "live/enricher.h"
-#include "trace/splitter.h"
 
 struct collector {
     struct arrivals arrivals;
     ARRAY(struct client) clients;
     uint32_t client_count, current; // ids count from 1
     bool refused;                   // some process could not open its ring
+    size_t bytes_read, bytes_delivered;
     struct enricher *enricher;
     record_taker *take;
     void *self;
@@ -20,9 +21,10 @@ struct collector {
 // Opens the control channel too. `take` gets one stream of records, in the form of a trace file.
 // Returns false with errno set.
 bool collector_open(struct collector *collector, bool every_stack, record_taker *take, void *self);
-// Takes new processes, and reads a portion from each. Returns how many bytes there were.
+// Takes new processes, reads about a portion from each, and delivers the records whose turn has come.
+// Returns how many bytes were read or delivered since it last returned.
 size_t collector_read(struct collector *collector);
-// Lets processes that wait for a verdict go on.
+// Lets processes that wait for a verdict on delivered records go on.
 void collector_acknowledge(struct collector *collector);
 // Our pid for the running process that knows itself as `own`, or 0.
 pid_t collector_pid_of(const struct collector *collector, pid_t own);

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "live/control.h"
+#include "live/ring_reader.h"
 
 static const double REVIEW_SECONDS = 0.2;
 // The ring cannot wake us, so it is looked at this often: with no process yet, with some, and when they wait for us.
@@ -20,9 +21,7 @@ struct moments {
 };
 
 double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return (double)nanoseconds_now() / 1e9;
 }
 
 static void wait_for_news(struct session *session) {

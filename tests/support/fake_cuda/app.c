@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { BYTES = 1024, MANY = 100000, THREADS = 4 };
+enum { BYTES = 1024, MANY = 100000, THREADS = 4, TURNS = 5000 };
 
 CUresult fake_unmodelled_call(void);
 
@@ -132,6 +133,29 @@ static void fork_and_wait(void) {
         wait(NULL);
 }
 
+// Two processes pass a token to and fro, and each makes one call while it has it.
+static void take_turns(void) {
+    int there[2], back[2];
+    char token = 0;
+    if (pipe(there) != 0 || pipe(back) != 0)
+        exit(3);
+    bool first = fork();
+    int in = first ? back[0] : there[0], out = first ? there[1] : back[1];
+    cuInit(0);
+    CUdeviceptr buffer = new_buffer();
+    CUstream stream = new_stream();
+    if (!first && write(out, &token, 1) != 1)
+        exit(3);
+    for (int turn = 0; turn < TURNS && read(in, &token, 1) == 1; turn++) {
+        cuMemsetD8Async(buffer, 0, BYTES, stream);
+        if (write(out, &token, 1) != 1)
+            exit(3);
+    }
+    if (!first)
+        exit(0);
+    wait(NULL);
+}
+
 static void daemonise(void) {
     if (fork())
         exit(0);
@@ -187,7 +211,7 @@ static const struct {
     STEP(kernel),      STEP(copied_kernel), STEP(opaque_kernel), STEP(pageable),    STEP(legacy),
     STEP(unmodelled),  STEP(poll_in_vain),  STEP(flood),         STEP(keep_errno),  STEP(fork_and_wait),
     STEP(daemonise),   STEP(close_all),     STEP(crash),         STEP(die),         STEP(quit),
-    STEP(ignore_term), STEP(race_at_exit),  STEP(linger),
+    STEP(ignore_term), STEP(race_at_exit),  STEP(linger),        STEP(take_turns),
 };
 
 int main(int count, char **arguments) {
