@@ -13,6 +13,7 @@ struct api_call {
     bool per_thread;
     CUresult result;
     struct call call; // use api_site()
+    uint64_t changes; // streamsan_changes(), from before the call began
     bool site_taken;
     bool waiting; // a WAIT_BEGIN was sent
     struct wait_record wait;

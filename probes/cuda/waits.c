@@ -68,16 +68,17 @@ static void note_failed_poll(struct api_call *api, enum wait_scope scope, uint64
     send_wait(api, RECORD_WAIT_BEGIN, scope, handle, WAIT_QUERY | WAIT_TEACHES_NOTHING);
 }
 
-// Neither failed polls nor repeats of a successful one grow the trace.
+// Neither failed polls nor repeats of a successful one grow the trace. A query covers only work that began before it
+// did, so the next is a repeat only if nothing has changed since before that moment.
 static void query(struct api_call *api, enum wait_scope scope, uint64_t handle) {
-    static __thread struct { uint64_t handle, context, position; } last;
+    static __thread struct { uint64_t handle, context, changes; } last;
     if (api->result == CUDA_ERROR_NOT_READY)
         note_failed_poll(api, scope, handle);
     if (api->result != CUDA_SUCCESS ||
-        (last.handle == handle && last.context == api->call.context && last.position == streamsan_position()))
+        (last.handle == handle && last.context == api->call.context && last.changes == streamsan_changes()))
         return;
     send_wait(api, RECORD_WAIT_END, scope, handle, WAIT_QUERY);
-    last = (__typeof__(last)){handle, api->call.context, streamsan_position()};
+    last = (__typeof__(last)){handle, api->call.context, api->changes};
 }
 
 void query_stream(struct api_call *api) {

@@ -21,6 +21,7 @@ static atomic_bool active;
 static bool lockstep;
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static uint64_t staged, writable_until; // bytes copied in, and the last known end of the free space
+static _Atomic uint64_t changes;
 static struct control_address command;
 static struct shim_listener *listeners;
 static SHIM_THREAD_LOCAL bool emitting;
@@ -71,8 +72,8 @@ bool streamsan_active(void) {
     return atomic_load_explicit(&active, memory_order_relaxed);
 }
 
-uint64_t streamsan_position(void) {
-    return streamsan_active() ? atomic_load_explicit(&ring->written, memory_order_relaxed) : 0;
+uint64_t streamsan_changes(void) {
+    return atomic_load_explicit(&changes, memory_order_acquire);
 }
 
 // Returns how far the command's counter has got: at least to `wanted`, unless the command is gone.
@@ -131,6 +132,8 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
     fixed->size = (uint32_t)record_padded(fixed_size + tail_size);
     emitting = true;
     pthread_mutex_lock(&lock);
+    if (record_is_change(fixed))
+        atomic_store_explicit(&changes, changes + 1, memory_order_release);
     stage(fixed, fixed_size);
     stage(tail, tail_size);
     stage(padding, fixed->size - fixed_size - tail_size);

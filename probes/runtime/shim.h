@@ -20,8 +20,15 @@ SHIM_EXPORT bool streamsan_active(void);
 // Waits while the command is behind.
 SHIM_EXPORT void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size);
 SHIM_EXPORT void streamsan_emit_text(enum record_type type, uint32_t id, const char *text);
-// Grows with every record.
-SHIM_EXPORT uint64_t streamsan_position(void);
+
+// Whether the record could change what a successful query proves. Another such query cannot, nor can a definition.
+static inline bool record_is_change(const struct record *record) {
+    if (record->type == RECORD_WAIT_END)
+        return !(record_call(record)->flags & WAIT_QUERY);
+    return record_has_call(record) || record->type == RECORD_CONTEXT;
+}
+// How many of those have been sent.
+SHIM_EXPORT uint64_t streamsan_changes(void);
 
 SHIM_EXPORT uint64_t streamsan_now(void);
 SHIM_EXPORT uint32_t streamsan_thread(void);

@@ -5,7 +5,7 @@
 #include "trace/schema.h"
 
 struct captured captured;
-static uint64_t position;
+static uint64_t changes;
 
 void captured_clear(void) {
     ARRAY_EACH (record, captured.records)
@@ -35,7 +35,11 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
     if (!record_is_valid(record))
         abort();
     ARRAY_PUSH(captured.records, record);
-    position++;
+    changes += record_is_change(record);
+    void (*after_next)(void) = captured.after_next;
+    captured.after_next = NULL;
+    if (after_next)
+        after_next();
 }
 
 void streamsan_emit_text(enum record_type type, uint32_t id, const char *text) {
@@ -47,8 +51,8 @@ bool streamsan_active(void) {
     return true;
 }
 
-uint64_t streamsan_position(void) {
-    return position;
+uint64_t streamsan_changes(void) {
+    return changes;
 }
 
 uint64_t streamsan_now(void) {

@@ -4,7 +4,10 @@
 #include "base/array.h"
 #include "runtime/shim.h"
 
-extern struct captured { ARRAY(struct record *) records; } captured;
+extern struct captured {
+    ARRAY(struct record *) records;
+    void (*after_next)(void); // runs once, as if another thread got in right behind the next record
+} captured;
 
 void captured_clear(void);
 size_t captured_count(enum record_type type);

@@ -228,6 +228,44 @@ TEST(polls_leave_one_record_at_most) {
     assert_int_equal(captured.records.count, 0);
 }
 
+static void other_thread_queues_work(void) {
+    struct handle_record record = {{.type = RECORD_MARKER}, .handle = HANDLE(STREAM)};
+    streamsan_emit(&record.head, sizeof record, NULL, 0);
+}
+
+static size_t records_of_query(void) {
+    CALL(cuStreamQuery, STREAM);
+    return captured_count(RECORD_WAIT_END);
+}
+
+TEST(query_is_sent_again_after_work_that_came_right_behind_the_last) {
+    other_thread_queues_work();
+    captured.after_next = other_thread_queues_work;
+    assert_int_equal(records_of_query(), 1);
+    assert_int_equal(records_of_query(), 1);
+    assert_int_equal(records_of_query(), 0);
+}
+
+TEST(query_is_sent_again_after_work_that_came_during_the_last) {
+    struct bound_call bound;
+    cuStreamQuery_params parameters = {STREAM};
+    assert_true(decode_bind("cuStreamQuery", &bound));
+    decode_enter(&bound, &parameters, CONTEXT);
+    other_thread_queues_work();
+    decode_exit(CONTEXT, CUDA_SUCCESS);
+    assert_int_equal(records_of_query(), 1);
+    assert_int_equal(records_of_query(), 0);
+}
+
+TEST(other_threads_queries_and_definitions_leave_a_repeat_a_repeat) {
+    other_thread_queues_work();
+    assert_int_equal(records_of_query(), 1);
+    struct wait_record query = {{.type = RECORD_WAIT_END}, {.thread = 2, .flags = WAIT_QUERY}, .scope = WAIT_STREAM};
+    streamsan_emit(&query.head, sizeof query, NULL, 0);
+    streamsan_emit_text(RECORD_NAME, 9, "cuEventQuery");
+    assert_int_equal(records_of_query(), 0);
+}
+
 TEST(free_waits_in_practice_unless_the_memory_is_a_pools) {
     CALL(cuMemFree_v2, DEVICE);
     assert_int_equal(record_call(captured_last(RECORD_WAIT_END))->flags, WAIT_IN_PRACTICE);
@@ -300,6 +338,9 @@ int main(void) {
         cmocka_unit_test(every_form_of_launch_packs_the_same_arguments),
         cmocka_unit_test(captured_work_becomes_a_node_and_does_not_run),
         cmocka_unit_test(polls_leave_one_record_at_most),
+        cmocka_unit_test(query_is_sent_again_after_work_that_came_right_behind_the_last),
+        cmocka_unit_test(query_is_sent_again_after_work_that_came_during_the_last),
+        cmocka_unit_test(other_threads_queries_and_definitions_leave_a_repeat_a_repeat),
         cmocka_unit_test(free_waits_in_practice_unless_the_memory_is_a_pools),
         cmocka_unit_test(allocations_give_their_kind_and_size),
         cmocka_unit_test(host_function_is_seen_to_start_and_still_gets_its_data),
