@@ -14,7 +14,7 @@
 #include "protocol/variables.h"
 #include "runtime/control.h"
 
-enum { PAUSE_NANOSECONDS = 20000, PAUSES_PER_PING = 2000, LISTENER_RECORD_MAX = 1 << 20 };
+enum { PAUSE_NANOSECONDS = 20000, PAUSES_PER_PING = 2000, USUAL_RECORD_MAX = 1 << 20 };
 
 static struct ring *ring;
 static atomic_bool active;
@@ -109,18 +109,30 @@ static void stage(const void *bytes, size_t size) {
     }
 }
 
-static void tell_listeners(const struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
-    static _Alignas(RECORD_ALIGNMENT) unsigned char joined[LISTENER_RECORD_MAX];
-    if (tail_size) {
-        if (fixed->size > sizeof joined)
-            return;
-        memcpy(joined, fixed, fixed_size);
-        memcpy(joined + fixed_size, tail, tail_size);
-        fixed = (const struct record *)joined;
-    }
+static void tell_listeners(const struct record *whole) {
     for (struct shim_listener *listener = listeners; listener; listener = listener->next)
         if (listener->record)
-            listener->record(fixed);
+            listener->record(whole);
+}
+
+// Listeners need a record in one piece. Returns false if there is no memory for that.
+// A rare large one gets a mapping, since a signal handler cannot use malloc.
+static bool join_for_listeners(const struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
+    static _Alignas(RECORD_ALIGNMENT) unsigned char usual[USUAL_RECORD_MAX];
+    if (!tail_size) {
+        tell_listeners(fixed);
+        return true;
+    }
+    void *joined = fixed->size <= sizeof usual
+                       ? usual
+                       : mmap(NULL, fixed->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (joined == MAP_FAILED)
+        return false;
+    memcpy(mempcpy(joined, fixed, fixed_size), tail, tail_size);
+    tell_listeners(joined);
+    if (joined != usual)
+        munmap(joined, fixed->size);
+    return true;
 }
 
 void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
@@ -138,12 +150,15 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
     stage(tail, tail_size);
     stage(padding, fixed->size - fixed_size - tail_size);
     atomic_store_explicit(&ring->written, staged, memory_order_release);
-    if (listeners && (record_has_call(fixed) || fixed->type == RECORD_CONTEXT))
-        tell_listeners(fixed, fixed_size, tail, tail_size);
+    bool withheld = listeners && (record_has_call(fixed) || fixed->type == RECORD_CONTEXT) &&
+                    !join_for_listeners(fixed, fixed_size, tail, tail_size);
     if (lockstep && record_has_call(fixed))
         wait_for_command(&ring->judged, staged);
     pthread_mutex_unlock(&lock);
     emitting = false;
+    if (withheld)
+        streamsan_emit_text(RECORD_BLIND_SPOT, 0,
+                            "CPU accesses were not watched for a very large call or graph: memory ran out");
     errno = saved_errno;
 }
 

@@ -23,6 +23,17 @@ setup() {
     assert_fully_clean
 }
 
+@test "a call whose record is over a megabyte is watched too" {
+    trace "$cases" large_batch
+    assert_races error CPU
+}
+
+@test "with no memory to follow such a call, it is a blind spot" {
+    trace "$cases" large_batch_without_memory
+    assert_no_finding
+    assert_blind_spot 'very large call or graph: memory ran out'
+}
+
 @test "other bytes of the page are fine" {
     trace "$cases" other_half
     assert_fully_clean

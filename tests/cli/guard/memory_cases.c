@@ -160,6 +160,18 @@ CASE(managed) {
     EXPECT(is_writable(buffer));
 }
 
+CASE(large_batch) {
+    char *result = pinned(PAGE);
+    download_in_large_batch(STREAM, result, PAGE, false);
+    load(result);
+}
+
+CASE(large_batch_without_memory) {
+    char *result = pinned(PAGE);
+    download_in_large_batch(STREAM, result, PAGE, true);
+    EXPECT(is_writable(result));
+}
+
 CASE(graph_replay) {
     char *result = pinned(PAGE);
     instantiate_download(EXEC, result, PAGE);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -123,6 +124,24 @@ void download(uint64_t stream, void *target, size_t size) {
 
 void download_rows(uint64_t stream, void *target, size_t width, size_t pitch, size_t rows) {
     send_copy(copy_of(stream, (struct region){(uintptr_t)target, width, {{pitch, rows}}}, false));
+}
+
+void download_in_large_batch(uint64_t stream, void *target, size_t size, bool starved) {
+    enum { OPERANDS = 2 * ((1 << 20) / sizeof(struct operand_item[2]) + 1) };
+    static struct operand_item operands[OPERANDS];
+    struct copy last = copy_of(stream, region_of_range((uintptr_t)target, size), false);
+    uintptr_t elsewhere = (uintptr_t)device_memory();
+    for (size_t i = 0; i < OPERANDS; i++)
+        operands[i] = (struct operand_item){region_of_range(elsewhere + i, 1), i % 2 ? ACCESS_WRITE : ACCESS_READ,
+                                            .memory = MEMORY_DEVICE};
+    operands[OPERANDS - 2] = last.from;
+    operands[OPERANDS - 1] = last.to;
+    last.record.count = OPERANDS;
+    struct rlimit limit;
+    EXPECT(getrlimit(RLIMIT_AS, &limit) == 0);
+    EXPECT(!starved || setrlimit(RLIMIT_AS, &(struct rlimit){0, limit.rlim_max}) == 0);
+    streamsan_emit(&last.record.head, sizeof last.record, operands, sizeof operands);
+    EXPECT(setrlimit(RLIMIT_AS, &limit) == 0);
 }
 
 void launch(uint64_t stream, const void *argument) {

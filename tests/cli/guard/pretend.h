@@ -30,6 +30,8 @@ void free_memory(void *start, size_t size);
 void upload(uint64_t stream, const void *source, size_t size);
 void download(uint64_t stream, void *target, size_t size);
 void download_rows(uint64_t stream, void *target, size_t width, size_t pitch, size_t rows);
+// One call of over a megabyte, with the download last. A `starved` process can map no more memory meanwhile.
+void download_in_large_batch(uint64_t stream, void *target, size_t size, bool starved);
 void launch(uint64_t stream, const void *argument);
 void instantiate_download(uint64_t exec, void *target, size_t size);
 void send_pair(enum record_type type, uint64_t stream, uint64_t object);
