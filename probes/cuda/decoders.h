@@ -65,7 +65,8 @@ decode_step create_stream, create_green_stream, create_event, open_shared_event,
 void wait_begin(struct api_call *api, enum wait_scope scope, uint64_t handle, uint32_t flags);
 void wait_end(struct api_call *api);
 void wait_forget_polls(void);
-decode_step enter_stream_wait, enter_event_wait, enter_context_wait, enter_named_context_wait, enter_drain, enter_copy;
+decode_step enter_stream_wait, enter_event_wait, enter_context_wait, enter_named_context_wait, enter_implicit_wait,
+    enter_copy;
 decode_step query_stream, query_event, query_elapsed_time;
 
 // ordering.c
@@ -73,7 +74,7 @@ void describe_event(struct api_call *api, enum record_type type, uint64_t stream
 void describe_values(struct api_call *api, uint64_t stream, const CUstreamBatchMemOpParams *operations, size_t count);
 void describe_marker(struct api_call *api, enum record_type type, uint64_t stream);
 decode_step record_event, wait_for_event, use_context_event, use_value32, use_value64, use_values, mark_stream;
-decode_step wait_for_stranger, count_unmodelled;
+decode_step wait_outside_cuda, count_unmodelled;
 
 // host_functions.c
 void describe_host_node(struct api_call *api, const CUDA_HOST_NODE_PARAMS *node);

@@ -180,7 +180,7 @@ void unload_image(struct api_call *api) {
     assign(*(uint64_t *)api->parameters, 0);
     kernels_doubt_handles();
     if (api->decoder->detail)
-        enter_drain(api);
+        enter_implicit_wait(api);
 }
 
 static uint32_t image_of_link(CUlinkState state) {

@@ -99,7 +99,7 @@ void mark_stream(struct api_call *api) {
     work_submit(api, api_stream(api));
 }
 
-void wait_for_stranger(struct api_call *api) {
+void wait_outside_cuda(struct api_call *api) {
     describe_marker(api, RECORD_FOREIGN_WAIT, api_stream(api));
     work_submit(api, api_stream(api));
 }

@@ -131,8 +131,8 @@ static const struct decoder decoders[] = {
     QUEUED(cuStreamBatchMemOp, stream, .exit = use_values),
     QUEUED(cuStreamBatchMemOp_v2, stream, .exit = use_values),
     QUEUED(cuSignalExternalSemaphoresAsync, stream, .exit = mark_stream),
-    QUEUED(cuWaitExternalSemaphoresAsync, stream, .exit = wait_for_stranger),
-    QUEUED(cuGraphicsMapResources, hStream, .exit = wait_for_stranger),
+    QUEUED(cuWaitExternalSemaphoresAsync, stream, .exit = wait_outside_cuda),
+    QUEUED(cuGraphicsMapResources, hStream, .exit = wait_outside_cuda),
     QUEUED(cuGraphicsUnmapResources, hStream, .exit = mark_stream),
 
     // Contexts; the callback source reports their ends
@@ -157,10 +157,10 @@ static const struct decoder decoders[] = {
     ROW(cuMemHostGetDevicePointer_v2, .exit = alias_host, .detail = MEMORY_ALIAS),
     ROW(cuArrayCreate_v2, .exit = allocate_array, .detail = MEMORY_ARRAY),
     ROW(cuArray3DCreate_v2, .exit = allocate_array, .detail = MEMORY_ARRAY),
-    ROW(cuArrayDestroy, .enter = enter_drain, .exit = free_memory, .detail = MEMORY_ARRAY),
+    ROW(cuArrayDestroy, .enter = enter_implicit_wait, .exit = free_memory, .detail = MEMORY_ARRAY),
     ROW(cuIpcOpenMemHandle, .exit = import_memory, .detail = MEMORY_IMPORTED),
     ROW(cuIpcOpenMemHandle_v2, .exit = import_memory, .detail = MEMORY_IMPORTED),
-    ROW(cuIpcCloseMemHandle, .enter = enter_drain, .exit = free_memory, .detail = MEMORY_IMPORTED),
+    ROW(cuIpcCloseMemHandle, .enter = enter_implicit_wait, .exit = free_memory, .detail = MEMORY_IMPORTED),
     ROW(cuMemPoolImportPointer, .exit = import_memory, .detail = MEMORY_IMPORTED),
     ROW(cuExternalMemoryGetMappedBuffer, .exit = import_memory, .detail = MEMORY_IMPORTED),
     ROW(cuGraphicsResourceGetMappedPointer_v2, .exit = import_memory, .detail = MEMORY_IMPORTED),

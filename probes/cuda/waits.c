@@ -50,7 +50,7 @@ void enter_named_context_wait(struct api_call *api) {
     wait_begin(api, WAIT_CONTEXT, named ? HANDLE(named) : api->call.context, 0);
 }
 
-void enter_drain(struct api_call *api) {
+void enter_implicit_wait(struct api_call *api) {
     wait_begin(api, WAIT_CONTEXT, api->call.context, WAIT_IN_PRACTICE);
 }
 

@@ -56,7 +56,7 @@ static void enter(enum role role, const Sanitizer_CallbackData *data) {
     if (role == ROLE_LAUNCH)
         measure_enter(data->context);
     else if (role == ROLE_DESTROY_GRAPH)
-        originals_spare((CUgraph *)data->functionParams);
+        originals_keep_alive((CUgraph *)data->functionParams);
     else if (role == ROLE_DESTROY_EXEC)
         originals_release(*(const CUgraphExec *)data->functionParams);
 }

@@ -87,13 +87,13 @@ bool modules_any(void) {
     return any;
 }
 
-struct kernel_standing modules_look_up(CUmodule handle, const char *mangled) {
+struct kernel_status modules_look_up(CUmodule handle, const char *mangled) {
     pthread_mutex_lock(&lock);
     const struct module *module = TABLE_FIND(modules, handle);
     const struct machine_kernel *kernel = module ? machine_code_find(&module->kernels, mangled) : NULL;
-    struct kernel_standing standing = {kernel, module && module->patched, kernel ? kernel->traits : EVERY_TRAIT};
+    struct kernel_status status = {kernel, module && module->patched, kernel ? kernel->traits : EVERY_TRAIT};
     pthread_mutex_unlock(&lock);
-    standing.wanted = standing.wanted || selection_has(&selection, mangled);
-    standing.flags |= standing.patched ? 0 : ACCESSES_NOT_PATCHED;
-    return standing;
+    status.wanted = status.wanted || selection_has(&selection, mangled);
+    status.flags |= status.patched ? 0 : ACCESSES_NOT_PATCHED;
+    return status;
 }

@@ -10,9 +10,9 @@ void modules_end_context(CUcontext context);
 // Whether any loaded module holds a selected kernel.
 bool modules_any(void);
 
-struct kernel_standing {
+struct kernel_status {
     bool wanted;
     bool patched;   // its module is, perhaps for the sake of another kernel
     uint32_t flags; // the ACCESSES_ flags that its code calls for
 };
-struct kernel_standing modules_look_up(CUmodule handle, const char *mangled);
+struct kernel_status modules_look_up(CUmodule handle, const char *mangled);

@@ -35,7 +35,7 @@ void originals_note(CUgraphExec exec, CUgraph graph) {
     pthread_mutex_unlock(&lock);
 }
 
-void originals_spare(CUgraph *graph) {
+void originals_keep_alive(CUgraph *graph) {
     CUgraph stand_in;
     bool needed = false;
     if (cuda.create_graph(&stand_in, 0) != CUDA_SUCCESS)

@@ -6,5 +6,5 @@
 
 void originals_note(CUgraphExec exec, CUgraph graph);
 // `graph` is the parameter of a call that is about to destroy it. If it is still needed, an empty one takes its place.
-void originals_spare(CUgraph *graph);
+void originals_keep_alive(CUgraph *graph);
 void originals_release(CUgraphExec exec);

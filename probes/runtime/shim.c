@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "protocol/launchers.h"
+#include "protocol/job_launchers.h"
 #include "runtime/channel.h"
 #include "runtime/stacks.h"
 

@@ -9,7 +9,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "protocol/cupti_library.h"
-#include "protocol/launchers.h"
+#include "protocol/job_launchers.h"
 #include "protocol/variables.h"
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"

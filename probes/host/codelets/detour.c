@@ -90,23 +90,23 @@ static struct stub *make_stubs(const struct dl_phdr_info *object, enum patch_req
     return NULL;
 }
 
-struct detour_mark detour_apply(const struct dl_phdr_info *object, enum patch_request purpose,
-                                const struct patch *patches, size_t count) {
+struct detour_sample detour_apply(const struct dl_phdr_info *object, enum patch_request purpose,
+                                  const struct patch *patches, size_t count) {
     const struct stub *stubs = count ? make_stubs(object, purpose, patches, count) : NULL;
-    struct detour_mark mark = {0};
+    struct detour_sample sample = {0};
     for (size_t i = 0; i < count; i++) {
         const char *refusal = divert(object, &patches[i], stubs ? &stubs[i] : NULL);
         if (refusal)
             codelet_blind_spot("--codelet cannot follow %s: %s", patches[i].name, refusal);
         else
-            mark.function = (const void *)(object->dlpi_addr + patches[i].address);
+            sample.function = (const void *)(object->dlpi_addr + patches[i].address);
     }
-    if (mark.function)
-        memcpy(mark.jump, mark.function, sizeof mark.jump);
-    return mark;
+    if (sample.function)
+        memcpy(sample.jump, sample.function, sizeof sample.jump);
+    return sample;
 }
 
-bool detour_was_lost(const struct dl_phdr_info *object, const struct detour_mark *mark) {
-    return mark->function &&
-           (!code_protection(object, mark->function) || memcmp(mark->function, mark->jump, sizeof mark->jump) != 0);
+bool detour_was_lost(const struct dl_phdr_info *object, const struct detour_sample *sample) {
+    return sample->function && (!code_protection(object, sample->function) ||
+                                memcmp(sample->function, sample->jump, sizeof sample->jump) != 0);
 }

@@ -22,7 +22,7 @@ static const char *const never_hooked[] = {
 
 struct visited {
     uint64_t identity;
-    struct detour_mark mark;
+    struct detour_sample sample;
 };
 
 static struct control_address command;
@@ -43,20 +43,20 @@ void patcher_init(void) {
     errno = saved_errno;
 }
 
-static struct detour_mark ask_and_apply(const struct dl_phdr_info *object, enum patch_request request) {
+static struct detour_sample ask_and_apply(const struct dl_phdr_info *object, enum patch_request request) {
     const char *path = object->dlpi_name[0] ? object->dlpi_name : "/proc/self/exe";
     int file = open(path, O_RDONLY | O_CLOEXEC);
     struct control_message message = {.service = SERVICE_CODELETS, .topic = request};
-    struct detour_mark mark = {0};
+    struct detour_sample sample = {0};
     void *patches = NULL;
     if (file >= 0 && streamsan_ask(&command, &message, file, NULL, &patches))
-        mark = detour_apply(object, request, patches, message.size / sizeof(struct patch));
+        sample = detour_apply(object, request, patches, message.size / sizeof(struct patch));
     else
         codelet_blind_spot("--codelet could not search %s", path);
     free(patches);
     if (file >= 0)
         close(file);
-    return mark;
+    return sample;
 }
 
 static struct visited *visit_of(uint64_t identity) {
@@ -78,6 +78,6 @@ void patcher_consider(const struct dl_phdr_info *object) {
     struct visited *visit = visit_of(identity);
     if (!visit)
         ARRAY_PUSH(visited, (struct visited){identity, ask_and_apply(object, request)});
-    else if (detour_was_lost(object, &visit->mark))
-        visit->mark = ask_and_apply(object, request);
+    else if (detour_was_lost(object, &visit->sample))
+        visit->sample = ask_and_apply(object, request);
 }

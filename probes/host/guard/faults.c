@@ -203,13 +203,13 @@ static bool take_trial(int number, const siginfo_t *info, ucontext_t *context) {
 
 static void on_signal(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
-    struct pretence pretence = *masks_pretence(); // the unwinder changes the mask
+    struct apparent_mask apparent = *masks_apparent(); // the unwinder changes the mask
     bool ours = trial_page          ? take_trial(number, info, context)
                 : number == SIGSEGV ? take_fault(info, context)
                                     : end_step(context);
     if (!ours)
         end_step(context);
-    *masks_pretence() = pretence;
+    *masks_apparent() = apparent;
     errno = saved_errno;
     if (!ours)
         handlers_forward(number, info, context);

@@ -141,7 +141,7 @@ static struct sigaction take_action(int number) {
 
 void handlers_forward(int number, siginfo_t *info, void *context) {
     struct sigaction action = take_action(number);
-    struct pretence *pretence = masks_pretence(), before = *pretence;
+    struct apparent_mask *apparent = masks_apparent(), before = *apparent;
     signal_bits mask = masks_get(&((ucontext_t *)context)->uc_sigmask);
     bool sent = info->si_code <= 0, handler_crashed = before.handling & SIGNAL_BIT(number) && mask & HANDLING_MARK;
     if (action.sa_handler == SIG_IGN && sent)
@@ -151,9 +151,9 @@ void handlers_forward(int number, siginfo_t *info, void *context) {
         return;
     }
     bool marks = !(action.sa_flags & SA_NODEFER) && !(mask & HANDLING_MARK);
-    pretence->handling = marks ? SIGNAL_BIT(number) : 0;
+    apparent->handling = marks ? SIGNAL_BIT(number) : 0;
     masks_set_real((mask | masks_get(&action.sa_mask) | (marks ? HANDLING_MARK : 0)) & ~GUARD_SIGNALS);
     // Old handlers without SA_SIGINFO rely on the kernel passing all three arguments anyway.
     action.sa_sigaction(number, info, context);
-    *pretence = before;
+    *apparent = before;
 }

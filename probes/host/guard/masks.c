@@ -11,7 +11,7 @@
 #include "runtime/interpose.h"
 
 static bool wanted;
-static SHIM_THREAD_LOCAL struct pretence pretence;
+static SHIM_THREAD_LOCAL struct apparent_mask apparent;
 
 signal_bits masks_get(const sigset_t *set) {
     signal_bits bits;
@@ -33,20 +33,20 @@ signal_bits masks_set_real(signal_bits mask) {
     return change_real(SIG_SETMASK, mask);
 }
 
-struct pretence *masks_pretence(void) {
-    return &pretence;
+struct apparent_mask *masks_apparent(void) {
+    return &apparent;
 }
 
 void masks_adopt_thread(void) {
     static SHIM_THREAD_LOCAL bool adopted;
     if (!adopted)
-        pretence.blocked |= change_real(SIG_UNBLOCK, GUARD_SIGNALS) & GUARD_SIGNALS;
+        apparent.blocked |= change_real(SIG_UNBLOCK, GUARD_SIGNALS) & GUARD_SIGNALS;
     adopted = true;
 }
 
 // Another library's constructor may block signals and start a thread before ours runs, and a sanitizer's may run
 // before there is an environment.
-__attribute__((constructor)) static void read_wish(void) {
+__attribute__((constructor)) static void read_setting(void) {
     static bool known;
     if (known || !environ)
         return;
@@ -58,7 +58,7 @@ __attribute__((constructor)) static void read_wish(void) {
 }
 
 bool guard_is_wanted(void) {
-    read_wish();
+    read_setting();
     return wanted;
 }
 
@@ -74,16 +74,16 @@ static int change_mask(int (*next)(int, const sigset_t *, sigset_t *), int how, 
     if (!guard_is_wanted())
         return next(how, set, old);
     sigset_t copy;
-    signal_bits before = pretence.blocked, named = set ? masks_get(set) & GUARD_SIGNALS : 0;
+    signal_bits before = apparent.blocked, named = set ? masks_get(set) & GUARD_SIGNALS : 0;
     int failure = next(how, how == SIG_UNBLOCK ? set : without_ours(set, &copy), old);
     if (failure)
         return failure;
     if (old)
         masks_put(old, masks_get(old) | before);
     if (set)
-        pretence = (struct pretence){.blocked = how == SIG_BLOCK     ? before | named
-                                                : how == SIG_UNBLOCK ? before & ~named
-                                                                     : named};
+        apparent = (struct apparent_mask){.blocked = how == SIG_BLOCK     ? before | named
+                                                     : how == SIG_UNBLOCK ? before & ~named
+                                                                          : named};
     return 0;
 }
 

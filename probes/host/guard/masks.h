@@ -23,8 +23,8 @@ signal_bits masks_set_real(signal_bits mask);
 void masks_adopt_thread(void);
 
 // What a thread is told, beyond its real mask.
-struct pretence {
+struct apparent_mask {
     signal_bits blocked;
     signal_bits handling; // its own handler for these is running, and has not changed the mask
 };
-struct pretence *masks_pretence(void);
+struct apparent_mask *masks_apparent(void);
