@@ -181,6 +181,7 @@ void kernel_summary_free(struct kernel_summary *summary) {
     ARRAY_FREE(summary->parameters);
     ARRAY_FREE(summary->escaped_words);
     ARRAY_FREE(summary->inputs.words);
+    ARRAY_FREE(summary->inputs.distances);
     source_files_free(&summary->files);
     free(summary);
 }

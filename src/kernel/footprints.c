@@ -41,14 +41,17 @@ struct footprint_cache *footprint_cache_create(void) {
 // Returns its hash.
 static inline uint64_t make_key(struct footprint_cache *cache, const struct inputs *inputs,
                                 const struct kernel_launch *arranged, size_t given_size) {
-    size_t count = cache->key.count = KEY_INPUTS + inputs->words.count;
+    size_t count = cache->key.count = KEY_INPUTS + inputs->words.count + inputs->distances.count;
     uint64_t *key = ARRAY_RESERVE(cache->key, count);
     key[KEY_VERSION] = inputs->version;
     key[KEY_SIZE] = given_size;
     for (size_t axis = 0; axis < 3; axis++)
         key[KEY_SHAPE + axis] = (uint64_t)arranged->block[axis] << 32 | arranged->grid[axis];
-    for (size_t i = KEY_INPUTS; i < count; i++)
-        key[i] = input_key(&inputs->words.items[i - KEY_INPUTS], arranged);
+    uint64_t *next = key + KEY_INPUTS;
+    ARRAY_EACH (input, inputs->words)
+        *next++ = input_key(input, arranged);
+    ARRAY_EACH (distance, inputs->distances)
+        *next++ = argument_word(arranged, distance->to) - argument_word(arranged, distance->from);
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++)
         hash = hash_word(hash, key[i]);

@@ -132,6 +132,9 @@ static inline expr logic_or(struct graph *graph, expr a, expr b) {
 static inline uint64_t bits_mask(unsigned bits) {
     return bits >= 64 ? UINT64_MAX : (1ULL << bits) - 1;
 }
+static inline uint64_t bits_fill_downwards(uint64_t number) {
+    return number ? UINT64_MAX >> __builtin_clzll(number) : 0;
+}
 static inline int64_t bits_signed(uint64_t number, unsigned bits) {
     return (int64_t)(number << (64 - bits)) >> (64 - bits);
 }

@@ -8,6 +8,8 @@ enum {
     DEEPEST_EVALUATION = 400,
     LONGEST_RECURRENCE = 34, // enough to halve any 32-bit number to nothing
     MOST_PROBES = 40,
+    LARGEST_ALIGNMENT = 4096,
+    DEEPEST_ALIGNMENT_TEST = 6,
     RESERVE_FUEL = 20000, // for finishing coarsely
 };
 
@@ -119,16 +121,19 @@ static struct value evaluate_carried(struct evaluator *evaluator, const struct n
     return value;
 }
 
+static bool has_argument(const struct kernel_launch *launch, uint64_t offset, unsigned bits) {
+    return offset <= launch->arguments_size && bits / 8 <= launch->arguments_size - offset;
+}
+
 static struct value evaluate_argument(struct evaluator *evaluator, const struct node *node) {
     const struct kernel_launch *launch = evaluator->launch;
     struct value place = evaluate_number(evaluator, node->a);
-    uint64_t offset = (uint64_t)place.base, number = 0, size = node->bits / 8;
+    uint64_t offset = (uint64_t)place.base;
     if (!value_is_constant(&place))
         value_want_constant(evaluator->box, &place);
-    if (!value_is_constant(&place) || offset > launch->arguments_size || size > launch->arguments_size - offset)
+    if (!value_is_constant(&place) || !has_argument(launch, offset, node->bits))
         return value_unknown();
-    memcpy(&number, launch->arguments + offset, size);
-    struct value value = value_of(bits_signed(number, node->bits));
+    struct value value = value_of(bits_signed(argument_word(launch, offset), node->bits));
     if (node->bits == 64 && inputs_test_pointer(evaluator->inputs, launch, offset))
         value.origin = origin_of_word(offset);
     else if (node->bits < 64)
@@ -175,7 +180,9 @@ static struct value evaluate_sum(struct evaluator *evaluator, const struct node 
     struct value sum = value_add(&a, &b, node->op == OP_ADD ? 1 : -1);
     if (!b.origin)
         return sum;
-    if (node->op == OP_ADD ? a.origin != 0 : a.origin != b.origin) { // the result moves with neither
+    if (node->op == OP_SUBTRACT) {
+        pointers_relate(evaluator, &a, &b);
+    } else if (a.origin) {
         pointer_pin(evaluator, &a);
         pointer_pin(evaluator, &b);
     }
@@ -188,23 +195,74 @@ static struct value evaluate_sum(struct evaluator *evaluator, const struct node 
     return sum;
 }
 
-static struct value evaluate_operator(struct evaluator *evaluator, const struct node *node) {
+static struct value evaluate_comparison(struct evaluator *evaluator, const struct node *node) {
     unsigned bits = evaluator->graph->nodes.items[node->a].bits;
     struct value a = evaluate(evaluator, node->a), b = evaluate(evaluator, node->b);
-    int32_t origin = a.origin > 0 && !b.origin ? a.origin : 0;
-    if (node->op == OP_EQUAL && origin && value_is_constant(&b) && !b.base && pointer_is_near(evaluator, &a))
+    bool tests_null = node->op == OP_EQUAL && a.origin > 0 && !b.origin && !b.base && value_is_constant(&b);
+    if (tests_null && pointer_is_near(evaluator, &a))
         return value_of(0);
-    if (node->op == OP_LESS && a.origin == b.origin) {
-        pointer_pin_if_far(evaluator, &a);
-        pointer_pin_if_far(evaluator, &b);
-    }
-    if ((node->op == OP_LESS || node->op == OP_EQUAL) && a.origin == b.origin)
+    if (a.origin == b.origin || (a.origin > 0 && b.origin > 0)) {
+        pointers_relate(evaluator, &a, &b);
+        if (node->op == OP_LESS) {
+            pointer_pin_if_far(evaluator, &a);
+            pointer_pin_if_far(evaluator, &b);
+        }
         a.origin = b.origin = 0;
+    }
     a = as_number(evaluator, a);
     b = as_number(evaluator, b);
-    struct value result = operate(evaluator->box, node->op, bits, node->is_signed, &a, &b);
+    return operate(evaluator->box, node->op, bits, node->is_signed, &a, &b);
+}
+
+// A number that is right in the bits of `low`. Compilers test several pointers' alignment at once, or only their lower
+// halves, and this sees through both so that the other bits do not become inputs.
+static struct value evaluate_low_bits(struct evaluator *evaluator, expr id, uint64_t low, unsigned depth) {
+    const struct node *node = &evaluator->graph->nodes.items[id];
+    uint64_t offset;
+    if (node->op == OP_ARGUMENT && graph_is_constant(evaluator->graph, node->a, &offset) &&
+        has_argument(evaluator->launch, offset, node->bits)) {
+        low &= bits_mask(node->bits);
+        inputs_note_bits(evaluator->inputs, offset, low);
+        return value_of(argument_word(evaluator->launch, offset) & low);
+    }
+    if (node->op == OP_RESIZE && depth && evaluator->graph->nodes.items[node->a].bits > node->bits)
+        return evaluate_low_bits(evaluator, node->a, low, depth - 1);
+    if (node->op == OP_OR && depth && !node->depends) {
+        struct value a = evaluate_low_bits(evaluator, node->a, low, depth - 1);
+        struct value b = evaluate_low_bits(evaluator, node->b, low, depth - 1);
+        return operate(evaluator->box, OP_OR, node->bits, false, &a, &b);
+    }
+    struct value value = evaluate(evaluator, id);
+    pointer_detach(evaluator, &value, low);
+    return as_number(evaluator, value);
+}
+
+// For an operator that keeps only the lowest bits of its first operand, a mask that covers those. Else 0.
+static uint64_t low_bits_kept(const struct graph *graph, const struct node *node) {
+    uint64_t number;
+    if (!graph_is_constant(graph, node->b, &number) || number > LARGEST_ALIGNMENT)
+        return 0;
+    if (node->op == OP_REMAINDER && !node->is_signed && number && !(number & (number - 1)))
+        return number - 1;
+    return node->op == OP_AND ? bits_fill_downwards(number) : 0;
+}
+
+static struct value evaluate_operator(struct evaluator *evaluator, const struct node *node) {
+    uint64_t low = low_bits_kept(evaluator->graph, node);
+    struct value a =
+        low ? evaluate_low_bits(evaluator, node->a, low, DEEPEST_ALIGNMENT_TEST) : evaluate(evaluator, node->a);
+    struct value b = evaluate(evaluator, node->b), moved = value_of(0);
     bool aligns = node->op == OP_AND && value_is_constant(&b) && (int64_t)b.base < 0;
-    result.origin = aligns || node->op == OP_OR ? origin : 0;
+    int32_t origin = a.origin > 0 && !b.origin && (aligns || node->op == OP_OR) ? a.origin : 0;
+    uint64_t changed = aligns ? ~(uint64_t)b.base : (uint64_t)b.base;
+    if (origin && value_is_constant(&b) && changed < LARGEST_ALIGNMENT)
+        moved = pointer_detach(evaluator, &a, bits_fill_downwards(changed));
+    a = as_number(evaluator, a);
+    b = as_number(evaluator, b);
+    struct value result = operate(evaluator->box, node->op, node->bits, node->is_signed, &a, &b);
+    if (moved.origin)
+        return value_add(&moved, &result, 1);
+    result.origin = origin;
     return result;
 }
 
@@ -258,6 +316,9 @@ static struct value compute(struct evaluator *evaluator, const struct node *node
     case OP_ADD:
     case OP_SUBTRACT:
         return evaluate_sum(evaluator, node);
+    case OP_LESS:
+    case OP_EQUAL:
+        return evaluate_comparison(evaluator, node);
     default:
         return evaluate_operator(evaluator, node);
     }

@@ -1,8 +1,9 @@
 // The bits of a kernel's arguments on which its evaluations have depended.
 //
-// Take two launches of one shape whose arguments give the same input_key for each word here. If one was evaluated with
-// these inputs, the other's evaluation takes the same steps, and each value in it differs by just as much as the
-// pointer that is its origin. Whatever looks at such a value in any other way must first note the bits that it sees.
+// Take two launches of one shape whose arguments give the same input_key for each word here, and the same distances. If
+// one was evaluated with these inputs, the other's evaluation takes the same steps, and each value in it differs by
+// just as much as the pointer that is its origin. Whatever looks at such a value in any other way must first note the
+// bits that it sees.
 #pragma once
 
 #include <string.h>
@@ -18,14 +19,21 @@ struct input {
     bool may_be_pointer; // it also matters whether it looks like one, and all of it matters if not
 };
 
+// Two pointers, by offset, that were compared or subtracted. They may move, but only together.
+struct input_distance {
+    uint64_t from, to;
+};
+
 struct inputs {
     ARRAY(struct input) words;
-    uint64_t version; // changes with `words`, and is unlike that of any other kernel; 0 before the first use
+    ARRAY(struct input_distance) distances;
+    uint64_t version; // changes with the rest, and is unlike that of any other kernel; 0 before the first use
 };
 
 void inputs_renew(struct inputs *inputs);
 // These take NULL for `inputs` if nobody wants to know. `bits` are those of the 8 bytes from `offset`.
 void inputs_note_bits(struct inputs *inputs, uint64_t offset, uint64_t bits);
+void inputs_note_distance(struct inputs *inputs, uint64_t from, uint64_t to);
 // Whether the word at `offset` exists and looks like a pointer.
 bool inputs_test_pointer(struct inputs *inputs, const struct kernel_launch *launch, uint64_t offset);
 

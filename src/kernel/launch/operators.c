@@ -89,22 +89,18 @@ static struct value shift(struct box *box, enum op op, unsigned bits, bool is_si
     return value_divide(box, &number, (wide)1 << amount);
 }
 
-static uint64_t fill_downwards(uint64_t number) {
-    return number ? UINT64_MAX >> __builtin_clzll(number) : 0;
-}
-
 // The bits that may be set in an unsigned true number.
 static uint64_t possible_bits(const struct box *box, const struct value *value) {
     uint64_t spacing = (uint64_t)value->base | (value->slack ? 1 : 0), fields = (uint64_t)value->base;
     bool separate = !value->slack;
     for (unsigned i = 0; i < box->axis_count; i++) {
         uint64_t factor = (uint64_t)value->factors[i];
-        uint64_t field = fill_downwards(factor * (box->axes[i].count - 1)) & -(factor & -factor);
+        uint64_t field = bits_fill_downwards(factor * (box->axes[i].count - 1)) & -(factor & -factor);
         separate &= value->factors[i] >= 0 && !(fields & field);
         fields |= field;
         spacing |= factor;
     }
-    return separate ? fields : fill_downwards((uint64_t)value_range(box, value).high) & -(spacing & -spacing);
+    return separate ? fields : bits_fill_downwards((uint64_t)value_range(box, value).high) & -(spacing & -spacing);
 }
 
 // Each run of set bits in the mask is a quotient's remainder, moved back into place.

@@ -11,3 +11,8 @@ bool pointer_is_near(const struct evaluator *evaluator, const struct value *valu
 void pointer_pin_if_far(struct evaluator *evaluator, const struct value *value);
 // The same, where only its base has to keep its order.
 void pointer_pin_if_wrapping(struct evaluator *evaluator, const struct value *value);
+// Before the difference of two values is taken as a number.
+void pointers_relate(struct evaluator *evaluator, const struct value *a, const struct value *b);
+// Makes an offset from a pointer the same offset from a made-up one, which shares only the bits of `low` with it.
+// Those become inputs. Returns what must be added to move it back.
+struct value pointer_detach(struct evaluator *evaluator, struct value *value, uint64_t low);
