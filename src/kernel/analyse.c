@@ -1,8 +1,8 @@
-// From PTX to a summary: parse, walk the kernel, then settle what can be said only of the whole.
+// From PTX to a summary: parse, walk the kernel, then find what can be said only of the whole.
 #include "kernel/analysis/algebra.h"
 #include "kernel/analysis/walk.h"
 
-enum { LARGEST_TEXT = 16 << 20, WORD_SIZE = 8, NEARBY_SITES = 32 };
+enum { LARGEST_TEXT = 16 << 20, WORD_SIZE = 8, NEARBY_REFERENCES = 32 };
 
 static const char TOO_LARGE[] = "its PTX is too large";
 
@@ -11,91 +11,92 @@ struct poll_search {
     uint32_t loop;
 };
 
-static bool loop_holds(const struct graph *graph, uint32_t outer, uint32_t loop) {
+static bool loop_holds(const struct expr_table *exprs, uint32_t outer, uint32_t loop) {
     while (loop > outer)
-        loop = graph->loops.items[loop].parent;
+        loop = exprs->loops.items[loop].parent;
     return loop == outer;
 }
 
-static bool mark_poll(void *context, expr id) {
+static bool note_poll(void *context, expr id) {
     struct poll_search *search = context;
     struct kernel_summary *summary = search->summary;
-    struct node node = graph_node(&summary->graph, id);
-    if (node.op == OP_UNKNOWN && node.number && node.number <= summary->sites.count) {
-        struct site *site = &summary->sites.items[node.number - 1];
-        site->polls |= site->signals && loop_holds(&summary->graph, search->loop, site->loop);
+    struct expression expression = expr_get(&summary->exprs, id);
+    if (expression.op == OP_UNKNOWN && expression.number && expression.number <= summary->references.count) {
+        struct reference *reference = &summary->references.items[expression.number - 1];
+        reference->polls |= reference->signals && loop_holds(&summary->exprs, search->loop, reference->loop);
     }
     return true;
 }
 
 static void find_polls(struct kernel_summary *summary) {
-    struct graph *graph = &summary->graph;
-    for (uint32_t loop = 1; loop < graph->loops.count; loop++) {
-        graph_begin_visit(graph);
-        graph_search(graph, graph->loops.items[loop].last, graph->loops.items[loop].first_node, mark_poll,
-                     &(struct poll_search){summary, loop});
+    struct expr_table *exprs = &summary->exprs;
+    for (uint32_t loop = 1; loop < exprs->loops.count; loop++) {
+        expr_begin_visit(exprs);
+        expr_search(exprs, exprs->loops.items[loop].last, exprs->loops.items[loop].first_expr, note_poll,
+                    &(struct poll_search){summary, loop});
     }
 }
 
-static void settle_sites(struct walk *walk) {
-    ARRAY_EACH (site, walk->summary->sites) {
+static void classify_references(struct walk *walk) {
+    ARRAY_EACH (reference, walk->summary->references) {
         // Through a barrier, a thread may learn of a wait that another thread made on a path of its own.
-        bool may_follow_wait = (site->history & HISTORY_DEPENDENCY_WAIT) ||
-                               ((site->history & HISTORY_BARRIER) && walk->has_partial_dependency_wait);
-        site->before_dependency_wait = !may_follow_wait;
-        site->orders |= site->polls || (site->signals && walk->has_fence);
+        bool may_follow_wait = (reference->effects & EFFECT_DEPENDENCY_WAIT) ||
+                               ((reference->effects & EFFECT_BARRIER) && walk->has_partial_dependency_wait);
+        reference->before_dependency_wait = !may_follow_wait;
+        reference->orders |= reference->polls || (reference->signals && walk->has_fence);
     }
 }
 
-static bool are_twins(const struct site *a, const struct site *b) {
+static bool are_duplicates(const struct reference *a, const struct reference *b) {
     return a->address && a->address == b->address && a->size == b->size && a->loop == b->loop && a->mode == b->mode &&
            a->signals == b->signals && a->polls == b->polls && a->orders == b->orders &&
            a->before_dependency_wait == b->before_dependency_wait;
 }
 
 // Where both arms of a test on data make the same access, it is certain although neither is.
-static void join_twin_sites(struct kernel_summary *summary) {
-    struct graph *graph = &summary->graph;
-    struct site *sites = summary->sites.items;
-    graph_trace_dependence(graph);
-    for (size_t i = 0; i < summary->sites.count; i++) {
-        if (!(graph_node(graph, sites[i].reached).depends & DEPENDS_ON_UNKNOWN))
+static void merge_duplicates(struct kernel_summary *summary) {
+    struct expr_table *exprs = &summary->exprs;
+    struct reference *references = summary->references.items;
+    expr_find_dependence(exprs);
+    for (size_t i = 0; i < summary->references.count; i++) {
+        if (!(expr_get(exprs, references[i].reached).depends & DEPENDS_ON_UNKNOWN))
             continue;
-        for (size_t j = i + 1; j < summary->sites.count && j <= i + NEARBY_SITES; j++) {
-            if (are_twins(&sites[i], &sites[j]) && (graph_node(graph, sites[j].reached).depends & DEPENDS_ON_UNKNOWN)) {
-                sites[i].reached = logic_or(graph, sites[i].reached, sites[j].reached);
-                sites[j].reached = EXPR_FALSE;
+        for (size_t j = i + 1; j < summary->references.count && j <= i + NEARBY_REFERENCES; j++) {
+            if (are_duplicates(&references[i], &references[j]) &&
+                (expr_get(exprs, references[j].reached).depends & DEPENDS_ON_UNKNOWN)) {
+                references[i].reached = logic_or(exprs, references[i].reached, references[j].reached);
+                references[j].reached = EXPR_FALSE;
             }
         }
     }
 }
 
 struct escape_search {
-    const struct graph *graph;
+    const struct expr_table *exprs;
     bool *escaped; // by word
     size_t words;
     bool all_escaped;
 };
 
-static bool mark_escape(void *context, expr id) {
+static bool note_escape(void *context, expr id) {
     struct escape_search *search = context;
-    struct node node = graph_node(search->graph, id);
+    struct expression expression = expr_get(search->exprs, id);
     uint64_t offset;
-    if (node.op == OP_ARGUMENT && graph_is_constant(search->graph, node.a, &offset)) {
+    if (expression.op == OP_ARGUMENT && expr_is_constant(search->exprs, expression.a, &offset)) {
         if (offset / WORD_SIZE < search->words)
             search->escaped[offset / WORD_SIZE] = true;
         return false;
     }
-    search->all_escaped |= node.op == OP_SYMBOL && node.number == SYMBOL_ARGUMENTS;
-    return node.bits > 1; // a pointer does not travel through a condition
+    search->all_escaped |= expression.op == OP_SYMBOL && expression.number == SYMBOL_ARGUMENTS;
+    return expression.bits > 1; // a pointer does not travel through a condition
 }
 
 static void find_escaped_words(struct walk *walk, size_t arguments_size) {
-    struct escape_search search = {.graph = walk->graph, .words = arguments_size / WORD_SIZE};
+    struct escape_search search = {.exprs = walk->exprs, .words = arguments_size / WORD_SIZE};
     search.escaped = alloc_zeroed(search.words + 1);
-    graph_begin_visit(walk->graph);
+    expr_begin_visit(walk->exprs);
     ARRAY_EACH (value, walk->escapes)
-        graph_search(walk->graph, *value, EXPR_NONE, mark_escape, &search);
+        expr_search(walk->exprs, *value, EXPR_NONE, note_escape, &search);
     for (uint32_t word = 0; word < search.words; word++)
         if (search.all_escaped || search.escaped[word])
             ARRAY_PUSH(walk->summary->escaped_words, word * WORD_SIZE);
@@ -109,7 +110,7 @@ static void walk_kernel(struct walk *walk, uint32_t index) {
     for (size_t i = 0; i < kernel->parameters.count; i++) {
         struct ptx_parameter parameter = kernel->parameters.items[i];
         if (!parameter.in_register)
-            frame.parameters[i] = algebra_address(walk->graph, SYMBOL_ARGUMENTS, parameter.offset);
+            frame.parameters[i] = algebra_address(walk->exprs, SYMBOL_ARGUMENTS, parameter.offset);
         ARRAY_PUSH(walk->summary->parameters, parameter);
         if (parameter.alignment > walk->summary->strictest_alignment)
             walk->summary->strictest_alignment = parameter.alignment;
@@ -118,10 +119,10 @@ static void walk_kernel(struct walk *walk, uint32_t index) {
     struct state state = {.reached = EXPR_TRUE};
     if (walk_function(&frame, index, &state)) {
         find_polls(walk->summary);
-        settle_sites(walk);
-        join_twin_sites(walk->summary);
+        classify_references(walk);
+        merge_duplicates(walk->summary);
         find_escaped_words(walk, arguments_size);
-        graph_finish(walk->graph);
+        expr_table_finish(walk->exprs);
     }
     state_free(&state);
     free(frame.parameters);
@@ -131,16 +132,16 @@ static struct kernel_summary *summarise(struct ptx_program *program, uint32_t ke
     struct kernel_summary *summary = NEW(struct kernel_summary);
     struct walk walk = {.program = program,
                         .summary = summary,
-                        .graph = &summary->graph,
+                        .exprs = &summary->exprs,
                         .flows = alloc_zeroed(program->functions.count * sizeof(struct flow))};
-    graph_init(&summary->graph);
+    expr_table_init(&summary->exprs);
     walk_kernel(&walk, kernel);
     for (size_t i = 0; i < program->functions.count; i++)
         flow_free(&walk.flows[i]);
     free(walk.flows);
     ARRAY_FREE(walk.escapes);
 
-    if ((*why_not = summary->graph.exhausted ? TOO_LARGE : walk.why_not)) {
+    if ((*why_not = summary->exprs.exhausted ? TOO_LARGE : walk.why_not)) {
         kernel_summary_free(summary);
         return NULL;
     }
@@ -173,11 +174,11 @@ struct kernel_summary *kernel_analyse(const char *ptx, size_t size, const char *
 void kernel_summary_free(struct kernel_summary *summary) {
     if (!summary)
         return;
-    graph_free(&summary->graph);
+    expr_table_free(&summary->exprs);
     ARRAY_EACH (variable, summary->variables)
         free(variable->name);
     ARRAY_FREE(summary->variables);
-    ARRAY_FREE(summary->sites);
+    ARRAY_FREE(summary->references);
     ARRAY_FREE(summary->parameters);
     ARRAY_FREE(summary->escaped_words);
     ARRAY_FREE(summary->inputs.words);

@@ -1,4 +1,4 @@
-// One launch: cuts the grid into boxes until each site's condition and address are simple over each of them.
+// One launch: cuts the grid into boxes until each reference's condition and address are simple over each of them.
 #include "kernel/evaluate.h"
 
 #include "base/text.h"
@@ -11,24 +11,24 @@ enum {
     MOST_SPLITS = 64, // for one condition, loop or address
     LAUNCH_FUEL = 300000,
     TASK_FUEL = 30000, // so that one hopeless loop leaves fuel for the rest
-    SITE_FUEL = 500,
+    REFERENCE_FUEL = 500,
     SPLIT_FUEL = 8,
 };
 
 // A bound this wide is just the range of an index's type.
 static const uint64_t WIDEST_BOUND = 1ULL << 30;
 
-struct survey {
+struct collector {
     struct kernel_summary *summary;
     struct kernel_footprint *footprint;
     struct evaluator *evaluator;
     piece_list *pieces;
 };
 
-// Some neighbouring sites, and what to find out next about them.
+// Some neighbouring references, and what to find out next about them.
 struct task {
     enum { TASK_LOOP, TASK_CONDITION, TASK_ADDRESS } kind;
-    const struct site *first, *end;
+    const struct reference *first, *end;
     uint32_t loop;  // the innermost that the box has a coordinate for
     uint32_t inner; // the one to enter, for TASK_LOOP
     int splits_left;
@@ -44,35 +44,35 @@ static bool is_math_table(const struct ptx_variable *variable) {
     return starts_with(variable->name, "__cudart_");
 }
 
-static struct piece piece_of(const struct kernel_summary *summary, const struct site *site, int32_t origin,
+static struct piece piece_of(const struct kernel_summary *summary, const struct reference *reference, int32_t origin,
                              enum kernel_extent extent) {
     const struct ptx_variable *variable = variable_of(summary, origin);
-    const char *file = source_path(&summary->files, site->line);
+    const char *file = source_path(&summary->files, reference->line);
     return (struct piece){.origin = origin,
-                          .access = {.mode = site->mode,
+                          .access = {.mode = reference->mode,
                                      .extent = extent,
                                      .variable = variable ? variable->name : NULL,
                                      .argument = origin > 0 ? arguments_index(summary, origin_offset(origin)) : -1,
                                      .file = file,
-                                     .line = file ? site->line.line : 0,
-                                     .signals = site->signals,
-                                     .polls = site->polls,
-                                     .before_dependency_wait = site->before_dependency_wait}};
+                                     .line = file ? reference->line.line : 0,
+                                     .signals = reference->signals,
+                                     .polls = reference->polls,
+                                     .before_dependency_wait = reference->before_dependency_wait}};
 }
 
-static void note_unknown(struct survey *survey, const char *why) {
-    if (!survey->footprint->unknown)
-        survey->footprint->unknown = why;
+static void note_unknown(struct collector *collector, const char *why) {
+    if (!collector->footprint->unknown)
+        collector->footprint->unknown = why;
 }
 
-static void add_open_piece(struct survey *survey, const struct site *site, int32_t origin) {
-    const struct ptx_variable *variable = variable_of(survey->summary, origin);
+static void add_open_piece(struct collector *collector, const struct reference *reference, int32_t origin) {
+    const struct ptx_variable *variable = variable_of(collector->summary, origin);
     bool has_size = variable && variable->size && variable->size < LONGEST_AXIS;
-    struct piece piece = piece_of(survey->summary, site, origin, has_size ? EXTENT_BOUNDED : EXTENT_OPEN);
+    struct piece piece = piece_of(collector->summary, reference, origin, has_size ? EXTENT_BOUNDED : EXTENT_OPEN);
     piece.access.region.width = has_size ? variable->size : 1;
     if (origin > 0)
-        piece.access.region.start = argument_word(survey->evaluator->launch, origin_offset(origin));
-    ARRAY_PUSH(*survey->pieces, piece);
+        piece.access.region.start = argument_word(collector->evaluator->launch, origin_offset(origin));
+    ARRAY_PUSH(*collector->pieces, piece);
 }
 
 static bool is_pointer(void *context, uint64_t offset) {
@@ -80,51 +80,53 @@ static bool is_pointer(void *context, uint64_t offset) {
     return inputs_test_pointer(evaluator->inputs, evaluator->launch, offset);
 }
 
-static void add_open(struct survey *survey, const struct site *site, int32_t origin) {
+static void add_open(struct collector *collector, const struct reference *reference, int32_t origin) {
     if (origin) {
-        add_open_piece(survey, site, origin);
+        add_open_piece(collector, reference, origin);
         return;
     }
-    struct origins origins =
-        origins_find(&survey->summary->graph, site->address, &(struct pointer_test){is_pointer, survey->evaluator});
-    survey->evaluator->fuel -= SPLIT_FUEL;
+    struct origins origins = origins_find(&collector->summary->exprs, reference->address,
+                                          &(struct pointer_test){is_pointer, collector->evaluator});
+    collector->evaluator->fuel -= SPLIT_FUEL;
     for (unsigned i = 0; i < origins.count; i++)
-        add_open_piece(survey, site, origins.items[i]);
-    if (origins.stray)
-        note_unknown(survey, "a pointer loaded from memory");
+        add_open_piece(collector, reference, origins.items[i]);
+    if (origins.incomplete)
+        note_unknown(collector, "a pointer loaded from memory");
 }
 
-static void survey_address(struct survey *survey, const struct site *site, struct box *box) {
-    survey->evaluator->fuel--;
-    struct value size = value_read(box, evaluate_number(survey->evaluator, site->size), 32, false);
+static void collect_address(struct collector *collector, const struct reference *reference, struct box *box) {
+    collector->evaluator->fuel--;
+    struct value size = value_read(box, evaluate_number(collector->evaluator, reference->size), 32, false);
     struct range sizes = value_range(box, &size);
     if (value_want_constant(box, &size) || !sizes.high)
         return;
-    struct value address = evaluate(survey->evaluator, site->address);
-    const struct ptx_variable *variable = variable_of(survey->summary, address.origin);
+    struct value address = evaluate(collector->evaluator, reference->address);
+    const struct ptx_variable *variable = variable_of(collector->summary, address.origin);
     if (box->wanted.kind || (address.origin < 0 && (!variable || is_math_table(variable))))
         return;
-    survey->footprint->signals |= site->orders;
+    collector->footprint->signals |= reference->orders;
     if (variable)
         address.base -= SYMBOL_ADDRESS;
-    bool is_tight = !box->doubtful && !address.slack && !box_has_ghost(box, address.factors) && sizes.low == sizes.high;
+    bool is_tight =
+        !box->doubtful && !address.slack && !box_has_derived_axis(box, address.factors) && sizes.low == sizes.high;
     bool is_bounded = address.slack < WIDEST_BOUND && (is_tight || sizes.high < WIDEST_BOUND) &&
                       (is_tight || !variable || value_range(box, &address).high + sizes.high <= variable->size);
-    struct piece piece = piece_of(survey->summary, site, address.origin, is_tight ? EXTENT_TIGHT : EXTENT_BOUNDED);
+    struct piece piece =
+        piece_of(collector->summary, reference, address.origin, is_tight ? EXTENT_TIGHT : EXTENT_BOUNDED);
     if (is_bounded)
-        pointer_pin_if_far(survey->evaluator, &address);
-    if (!is_bounded || !pieces_add(survey->pieces, piece, box, &address, (uint64_t)sizes.high))
-        add_open(survey, site, address.origin);
+        pointer_pin_if_far(collector->evaluator, &address);
+    if (!is_bounded || !pieces_add(collector->pieces, piece, box, &address, (uint64_t)sizes.high))
+        add_open(collector, reference, address.origin);
 }
 
-// The task for the sites from `first` on that share a condition, or an inner loop of `loop`.
-static struct task next_task(const struct graph *graph, const struct site *first, const struct site *end,
+// The task for the references from `first` on that share a condition, or an inner loop of `loop`.
+static struct task next_task(const struct expr_table *exprs, const struct reference *first, const struct reference *end,
                              uint32_t loop) {
     struct task task = {.kind = TASK_CONDITION, .first = first, .end = first, .loop = loop, .splits_left = MOST_SPLITS};
     for (; task.end < end; task.end++) {
         uint32_t inner = task.end->loop;
-        while (inner != loop && graph->loops.items[inner].parent != loop)
-            inner = graph->loops.items[inner].parent;
+        while (inner != loop && exprs->loops.items[inner].parent != loop)
+            inner = exprs->loops.items[inner].parent;
         if (task.end == first)
             task.inner = inner;
         if (inner != task.inner || (inner == loop && task.end->reached != first->reached))
@@ -134,40 +136,40 @@ static struct task next_task(const struct graph *graph, const struct site *first
     return task;
 }
 
-static void run_task(struct survey *survey, struct task *task, struct box *box);
+static void run_task(struct collector *collector, struct task *task, struct box *box);
 
-static void survey_iterations(struct survey *survey, const struct task *outer, struct box box, uint64_t first,
-                              wide count) {
-    const struct graph *graph = &survey->summary->graph;
-    unsigned coordinate = coordinate_of_loop(&graph->loops.items[outer->inner]);
+static void collect_iterations(struct collector *collector, const struct task *outer, struct box box, uint64_t first,
+                               wide count) {
+    const struct expr_table *exprs = &collector->summary->exprs;
+    unsigned coordinate = coordinate_of_loop(&exprs->loops.items[outer->inner]);
     box.first[coordinate] = first;
     if (count > LONGEST_AXIS || !box_add_axis(&box, coordinate, (uint64_t)count)) {
         box.unbounded |= 1U << coordinate;
         box.doubtful = true;
     }
-    for (const struct site *site = outer->first; site < outer->end;) {
-        struct task task = next_task(graph, site, outer->end, outer->inner);
-        run_task(survey, &task, &box);
-        site = task.end;
+    for (const struct reference *reference = outer->first; reference < outer->end;) {
+        struct task task = next_task(exprs, reference, outer->end, outer->inner);
+        run_task(collector, &task, &box);
+        reference = task.end;
     }
 }
 
-// Surveys the iterations that all of the box surely runs, and takes them out of it.
-static void survey_sure_iterations(struct survey *survey, const struct task *task, struct box *box,
-                                   const struct value *last) {
-    uint64_t *first = &box->first[coordinate_of_loop(&survey->summary->graph.loops.items[task->inner])];
+// Collects the iterations that all of the box surely runs, and takes them out of it.
+static void collect_sure_iterations(struct collector *collector, const struct task *task, struct box *box,
+                                    const struct value *last) {
+    uint64_t *first = &box->first[coordinate_of_loop(&collector->summary->exprs.loops.items[task->inner])];
     if (last->base < *first)
         return;
-    survey_iterations(survey, task, *box, *first, last->base + 1 - *first);
+    collect_iterations(collector, task, *box, *first, last->base + 1 - *first);
     *first = (uint64_t)last->base + 1;
 }
 
-static void run_on_parts(struct survey *survey, struct task *task, struct box *box);
+static void run_on_parts(struct collector *collector, struct task *task, struct box *box);
 
-// The box's coordinate for the loop says how many of its iterations have been surveyed.
-static void survey_loop(struct survey *survey, struct task *task, struct box *box) {
-    struct evaluator *evaluator = survey->evaluator;
-    const struct loop *loop = &survey->summary->graph.loops.items[task->inner];
+// The box's coordinate for the loop says how many of its iterations have been collected.
+static void collect_loop(struct collector *collector, struct task *task, struct box *box) {
+    struct evaluator *evaluator = collector->evaluator;
+    const struct loop *loop = &collector->summary->exprs.loops.items[task->inner];
     enum truth entered = evaluate_truth(evaluator, loop->entered);
     if (entered == TRUTH_NO || box->wanted.kind)
         return;
@@ -181,92 +183,94 @@ static void survey_loop(struct survey *survey, struct task *task, struct box *bo
         inside.wanted.kind = SPLIT_NONE;
         inside.may_split = false;
         last = evaluate(evaluator, loop->last);
-        survey_sure_iterations(survey, task, &inside, &last);
+        collect_sure_iterations(collector, task, &inside, &last);
         inside.wanted = wanted;
     }
     if (wanted.kind) {
-        run_on_parts(survey, task, &inside);
+        run_on_parts(collector, task, &inside);
         return;
     }
     if (!last.slack || evaluator->fuel > 0) // two passes would double with each level
-        survey_sure_iterations(survey, task, &inside, &last);
+        collect_sure_iterations(collector, task, &inside, &last);
     inside.doubtful = true;
     if (last.base + last.slack >= *first)
-        survey_iterations(survey, task, inside, *first, last.base + last.slack + 1 - *first);
+        collect_iterations(collector, task, inside, *first, last.base + last.slack + 1 - *first);
 }
 
 // A join is a guess that all values treat the two axes as one. If any comes out inexact, it is taken back.
-static void try_joined(struct survey *survey, struct task *task, struct box *joined, struct box separate) {
-    size_t count = survey->pieces->count;
-    const char *unknown = survey->footprint->unknown;
+static void try_joined(struct collector *collector, struct task *task, struct box *joined, struct box separate) {
+    size_t count = collector->pieces->count;
+    const char *unknown = collector->footprint->unknown;
     struct task attempt = *task;
-    run_task(survey, &attempt, joined);
-    bool is_exact = survey->footprint->unknown == unknown;
-    for (size_t i = count; i < survey->pieces->count; i++)
-        is_exact &= survey->pieces->items[i].access.extent == EXTENT_TIGHT;
+    run_task(collector, &attempt, joined);
+    bool is_exact = collector->footprint->unknown == unknown;
+    for (size_t i = count; i < collector->pieces->count; i++)
+        is_exact &= collector->pieces->items[i].access.extent == EXTENT_TIGHT;
     if (is_exact)
         return;
-    survey->pieces->count = count;
-    survey->footprint->unknown = unknown;
+    collector->pieces->count = count;
+    collector->footprint->unknown = unknown;
     separate.may_join = false;
-    run_task(survey, task, &separate);
+    run_task(collector, task, &separate);
 }
 
-static void run_on_parts(struct survey *survey, struct task *task, struct box *box) {
+static void run_on_parts(struct collector *collector, struct task *task, struct box *box) {
     struct box parts[2];
     unsigned count = box_split(box, parts);
     bool is_join = box->wanted.kind == SPLIT_JOIN;
     box->wanted.kind = SPLIT_NONE;
     task->splits_left--;
-    survey->evaluator->fuel -= SPLIT_FUEL;
+    collector->evaluator->fuel -= SPLIT_FUEL;
     if (is_join)
-        try_joined(survey, task, &parts[0], *box);
+        try_joined(collector, task, &parts[0], *box);
     for (unsigned i = 0; i < count && !is_join; i++)
-        run_task(survey, task, &parts[i]);
+        run_task(collector, task, &parts[i]);
 }
 
-static void survey_condition(struct survey *survey, const struct task *task, struct box *box) {
-    enum truth reached = evaluate_truth(survey->evaluator, task->first->reached);
+static void collect_condition(struct collector *collector, const struct task *task, struct box *box) {
+    enum truth reached = evaluate_truth(collector->evaluator, task->first->reached);
     if (reached == TRUTH_NO || box->wanted.kind)
         return;
     bool was_doubtful = box->doubtful;
     box->doubtful |= reached == TRUTH_MAYBE;
-    for (const struct site *site = task->first; site < task->end; site++) {
-        box->may_split = survey->evaluator->fuel > 0;
-        if (site->blind)
-            note_unknown(survey, site->blind);
+    for (const struct reference *reference = task->first; reference < task->end; reference++) {
+        box->may_split = collector->evaluator->fuel > 0;
+        if (reference->why_unknown)
+            note_unknown(collector, reference->why_unknown);
         else
-            survey_address(survey, site, box);
+            collect_address(collector, reference, box);
         if (box->wanted.kind) {
-            struct task one = {.kind = TASK_ADDRESS, .first = site, .loop = task->loop, .splits_left = MOST_SPLITS};
-            run_on_parts(survey, &one, box);
-            evaluator_enter(survey->evaluator, box, task->loop);
+            struct task one = {
+                .kind = TASK_ADDRESS, .first = reference, .loop = task->loop, .splits_left = MOST_SPLITS};
+            run_on_parts(collector, &one, box);
+            evaluator_enter(collector->evaluator, box, task->loop);
         }
     }
     box->doubtful = was_doubtful;
 }
 
-static void run_task(struct survey *survey, struct task *task, struct box *box) {
-    box->may_split = task->splits_left > 0 && survey->evaluator->fuel > 0;
-    evaluator_enter(survey->evaluator, box, task->loop);
+static void run_task(struct collector *collector, struct task *task, struct box *box) {
+    box->may_split = task->splits_left > 0 && collector->evaluator->fuel > 0;
+    evaluator_enter(collector->evaluator, box, task->loop);
     if (task->kind == TASK_LOOP)
-        survey_loop(survey, task, box);
+        collect_loop(collector, task, box);
     else if (task->kind == TASK_CONDITION)
-        survey_condition(survey, task, box);
+        collect_condition(collector, task, box);
     else
-        survey_address(survey, task->first, box);
+        collect_address(collector, task->first, box);
     if (box->wanted.kind)
-        run_on_parts(survey, task, box);
+        run_on_parts(collector, task, box);
 }
 
-static unsigned task_dependence(const struct graph *graph, const struct task *task) {
-    const struct node *nodes = graph->nodes.items;
+static unsigned task_dependence(const struct expr_table *exprs, const struct task *task) {
+    const struct expression *expressions = exprs->all.items;
     unsigned depends = 0;
-    for (const struct site *site = task->first; site < task->end; site++) {
-        depends |= nodes[site->reached].depends | nodes[site->address].depends | nodes[site->size].depends;
-        for (const struct loop *loop = &graph->loops.items[site->loop]; loop->depth;
-             loop = &graph->loops.items[loop->parent])
-            depends |= nodes[loop->entered].depends | nodes[loop->last].depends;
+    for (const struct reference *reference = task->first; reference < task->end; reference++) {
+        depends |= expressions[reference->reached].depends | expressions[reference->address].depends |
+                   expressions[reference->size].depends;
+        for (const struct loop *loop = &exprs->loops.items[reference->loop]; loop->depth;
+             loop = &exprs->loops.items[loop->parent])
+            depends |= expressions[loop->entered].depends | expressions[loop->last].depends;
     }
     return depends;
 }
@@ -291,17 +295,17 @@ static struct box launch_box(struct evaluator *evaluator, unsigned depends) {
     return box;
 }
 
-static void survey_sites(struct survey *survey) {
-    struct kernel_summary *summary = survey->summary;
-    const struct site *site = summary->sites.items, *end = site + summary->sites.count;
-    for (long fuel = LAUNCH_FUEL; site < end;) {
-        struct task task = next_task(&summary->graph, site, end, 0);
-        struct box box = launch_box(survey->evaluator, task_dependence(&summary->graph, &task));
-        long share = TASK_FUEL + SITE_FUEL * (task.end - task.first);
-        survey->evaluator->fuel = share = share < fuel ? share : fuel;
-        run_task(survey, &task, &box);
-        fuel -= share - survey->evaluator->fuel;
-        site = task.end;
+static void collect_references(struct collector *collector) {
+    struct kernel_summary *summary = collector->summary;
+    const struct reference *reference = summary->references.items, *end = reference + summary->references.count;
+    for (long fuel = LAUNCH_FUEL; reference < end;) {
+        struct task task = next_task(&summary->exprs, reference, end, 0);
+        struct box box = launch_box(collector->evaluator, task_dependence(&summary->exprs, &task));
+        long share = TASK_FUEL + REFERENCE_FUEL * (task.end - task.first);
+        collector->evaluator->fuel = share = share < fuel ? share : fuel;
+        run_task(collector, &task, &box);
+        fuel -= share - collector->evaluator->fuel;
+        reference = task.end;
     }
 }
 
@@ -321,7 +325,7 @@ const piece_list *evaluate_launch(struct kernel_summary *summary, const struct k
     footprint->unknown = NULL;
     footprint->signals = footprint->system_fence = summary->system_fence;
     footprint->launches_graph = summary->launches_graph;
-    if (!summary->sites.count || !has_threads(launch))
+    if (!summary->references.count || !has_threads(launch))
         return &pieces;
 
     struct kernel_launch arranged = *launch;
@@ -330,8 +334,8 @@ const piece_list *evaluate_launch(struct kernel_summary *summary, const struct k
         for (uint32_t offset = 0; offset + sizeof(uint64_t) <= launch->arguments_size; offset += sizeof(uint64_t))
             ARRAY_PUSH(footprint->opaque_arguments, offset);
     }
-    evaluator_begin(&evaluator, &summary->graph, &arranged, inputs);
-    survey_sites(&(struct survey){summary, footprint, &evaluator, &pieces});
+    evaluator_begin(&evaluator, &summary->exprs, &arranged, inputs);
+    collect_references(&(struct collector){summary, footprint, &evaluator, &pieces});
     pieces_merge(&pieces);
     ARRAY_EACH (piece, pieces)
         ARRAY_PUSH(footprint->accesses, piece->access);

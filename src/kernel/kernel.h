@@ -30,7 +30,7 @@ struct kernel_access {
     int argument;         // index of the parameter that holds the pointer, or -1
     const char *file;     // of the access, or NULL without line information
     uint32_t line;
-    bool signals;                // volatile, acquire, release, relaxed or atomic: another party may be listening
+    bool signals;                // volatile, acquire, release, relaxed or atomic: others may be listening
     bool polls;                  // a signalling read whose result decides whether a loop around it goes on
     bool before_dependency_wait; // no griddepcontrol.wait can have run before it
 };

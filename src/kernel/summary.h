@@ -1,28 +1,28 @@
 // What the analysis hands to each launch's evaluation: the kernel's memory instructions, as expressions.
 #pragma once
 
-#include "kernel/analysis/graph.h"
+#include "kernel/analysis/expressions.h"
 #include "kernel/kernel.h"
 #include "kernel/launch/inputs.h"
 #include "kernel/ptx/program.h"
 
-// One memory instruction, along one chain of calls.
-struct site {
+// A memory reference: one instruction, along one chain of calls.
+struct reference {
     uint32_t loop;
-    expr reached;       // within an iteration of its loop
-    expr address, size; // EXPR_NONE if `blind`
-    const char *blind;  // why nothing is known of the bytes
+    expr reached;            // within an iteration of its loop
+    expr address, size;      // EXPR_NONE if `why_unknown`
+    const char *why_unknown; // why nothing is known of the bytes
     enum access_mode mode;
     struct source_line line;
-    unsigned history;
+    unsigned effects;
     bool signals, polls;
     bool orders; // it is more than a plain atomic: volatile, acquire, release or part of a protocol with fences
     bool before_dependency_wait;
 };
 
 struct kernel_summary {
-    struct graph graph;
-    ARRAY(struct site) sites; // those of one loop are together
+    struct expr_table exprs;
+    ARRAY(struct reference) references; // those of one loop are together
     ARRAY(struct ptx_parameter) parameters;
     ARRAY(uint32_t) escaped_words; // offsets of the arguments that an access without a known base might use
     ARRAY(struct ptx_variable) variables;

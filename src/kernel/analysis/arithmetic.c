@@ -26,34 +26,34 @@ static bool require_integers(const struct step *step) {
 }
 
 static void run_binary(const struct step *step) {
-    enum op op = step->opcode->meaning->op;
+    enum op op = step->opcode->handler->op;
     if (!require_integers(step))
         return;
     expr a = source(step, 1);
     expr b = op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT ? step_source(step, 2, 32) : source(step, 2);
-    set_result(step, algebra_binary(step->graph, op, type_of(step).is_signed, a, b));
+    set_result(step, algebra_binary(step->exprs, op, type_of(step).is_signed, a, b));
 }
 
 static void run_not(const struct step *step) {
     if (require_integers(step))
-        set_result(step, algebra_with(step->graph, OP_XOR, source(step, 1), UINT64_MAX));
+        set_result(step, algebra_with(step->exprs, OP_XOR, source(step, 1), UINT64_MAX));
 }
 
 static void run_negate(const struct step *step) {
     if (require_integers(step))
-        set_result(step, algebra_with(step->graph, OP_MULTIPLY, source(step, 1), UINT64_MAX));
+        set_result(step, algebra_with(step->exprs, OP_MULTIPLY, source(step, 1), UINT64_MAX));
 }
 
 static void run_absolute(const struct step *step) {
     if (!require_integers(step))
         return;
-    expr value = source(step, 1), negated = algebra_with(step->graph, OP_MULTIPLY, value, UINT64_MAX);
-    set_result(step, algebra_binary(step->graph, OP_MAXIMUM, true, value, negated));
+    expr value = source(step, 1), negated = algebra_with(step->exprs, OP_MULTIPLY, value, UINT64_MAX);
+    set_result(step, algebra_binary(step->exprs, OP_MAXIMUM, true, value, negated));
 }
 
 // mul and mad, and their 24-bit forms.
 static void run_multiply(const struct step *step) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     struct ptx_type type = type_of(step);
     bool is_high = ptx_opcode_has(step->opcode, "hi"), is_wide = ptx_opcode_has(step->opcode, "wide");
     bool is_24_bit = strchr(step->opcode->name, '2');
@@ -64,12 +64,12 @@ static void run_multiply(const struct step *step) {
     if (!require_integers(step))
         return;
     unsigned bits = is_wide ? 2 * type.bits : type.bits;
-    expr a = algebra_resize(graph, step_source(step, 1, is_24_bit ? 24 : type.bits), bits, type.is_signed);
-    expr b = algebra_resize(graph, step_source(step, 2, is_24_bit ? 24 : type.bits), bits, type.is_signed);
+    expr a = algebra_resize(exprs, step_source(step, 1, is_24_bit ? 24 : type.bits), bits, type.is_signed);
+    expr b = algebra_resize(exprs, step_source(step, 2, is_24_bit ? 24 : type.bits), bits, type.is_signed);
     expr product =
-        is_high ? algebra_product_top(graph, type.is_signed, a, b) : algebra_binary(graph, OP_MULTIPLY, false, a, b);
-    if (step->opcode->meaning->op == OP_ADD)
-        product = algebra_binary(graph, OP_ADD, false, product, step_source(step, 3, bits));
+        is_high ? algebra_product_top(exprs, type.is_signed, a, b) : algebra_binary(exprs, OP_MULTIPLY, false, a, b);
+    if (step->opcode->handler->op == OP_ADD)
+        product = algebra_binary(exprs, OP_ADD, false, product, step_source(step, 3, bits));
     set_result(step, product);
 }
 
@@ -79,20 +79,20 @@ static void run_convert(const struct step *step) {
         step_write_unknown(step);
     else if (require_integers(step))
         set_result(step,
-                   algebra_resize(step->graph, step_source(step, 1, from.bits), type_of(step).bits, from.is_signed));
+                   algebra_resize(step->exprs, step_source(step, 1, from.bits), type_of(step).bits, from.is_signed));
 }
 
 // We give an object the same address in every space, so this changes nothing but what is known of its origin.
 static void run_convert_address(const struct step *step) {
     bool is_shared = step->opcode->spaces[0] == SPACE_SHARED || ptx_opcode_is(step->opcode, "mapa");
-    set_result(step, is_shared ? algebra_shared_address(step->graph) : step_source(step, 1, 64));
+    set_result(step, is_shared ? algebra_shared_address(step->exprs) : step_source(step, 1, 64));
 }
 
 static void run_space_test(const struct step *step) {
-    struct origins origins = origins_find(step->graph, step_source(step, 1, 64), NULL);
+    struct origins origins = origins_find(step->exprs, step_source(step, 1, 64), NULL);
     enum ptx_space space = step->opcode->spaces[0];
     bool may_be =
-        origins.stray || origins.in_arguments || (space == SPACE_LOCAL ? origins.in_stack : origins.in_shared);
+        origins.incomplete || origins.in_arguments || (space == SPACE_LOCAL ? origins.in_stack : origins.in_shared);
     if ((space == SPACE_LOCAL || space == SPACE_SHARED) && !may_be)
         set_result(step, EXPR_FALSE);
     else
@@ -109,17 +109,17 @@ static unsigned member_count(const struct step *step, unsigned position) {
 static void run_move(const struct step *step) {
     unsigned bits = type_of(step).bits, results = member_count(step, 0), sources = member_count(step, 1);
     unsigned pieces = results * sources;
-    if (!bits || bits > 64 || step->opcode->lanes > 1 || (results != 1 && sources != 1) || !pieces ||
+    if (!bits || bits > 64 || step->opcode->vector_length > 1 || (results != 1 && sources != 1) || !pieces ||
         (pieces > 1 && bits % (8 * pieces))) {
         step_write_unknown(step);
         return;
     }
     expr value = step_source(step, 1, bits / sources);
     for (unsigned i = 1; i < sources; i++)
-        value = algebra_join(step->graph, value, step_read(step, step_operand(step, 1, i), bits / sources));
+        value = algebra_join(step->exprs, value, step_read(step, step_operand(step, 1, i), bits / sources));
     for (unsigned i = 0; i < results; i++)
         step_write(step, step_operand(step, 0, i),
-                   results == 1 ? value : algebra_extract(step->graph, value, i * bits / results, bits / results),
+                   results == 1 ? value : algebra_extract(step->exprs, value, i * bits / results, bits / results),
                    false);
 }
 
@@ -127,11 +127,11 @@ static void run_select(const struct step *step) {
     if (!type_of(step).bits || type_of(step).bits > 64)
         step_write_unknown(step);
     else
-        set_result(step, algebra_select(step->graph, step_source(step, 3, 1), source(step, 1), source(step, 2)));
+        set_result(step, algebra_select(step->exprs, step_source(step, 3, 1), source(step, 1), source(step, 2)));
 }
 
 static bool constant_source(const struct step *step, unsigned position, uint64_t *number) {
-    return graph_is_constant(step->graph, step_source(step, position, 32), number);
+    return expr_is_constant(step->exprs, step_source(step, position, 32), number);
 }
 
 static bool require_constant_field(const struct step *step, unsigned position, uint64_t *first, uint64_t *length) {
@@ -143,29 +143,29 @@ static bool require_constant_field(const struct step *step, unsigned position, u
 }
 
 static void run_extract_field(const struct step *step) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     struct ptx_type type = type_of(step);
     uint64_t first, length;
     if (!require_constant_field(step, 2, &first, &length))
         return;
-    expr field = algebra_with(graph, OP_AND, algebra_with(graph, OP_SHIFT_RIGHT, source(step, 1), first),
+    expr field = algebra_with(exprs, OP_AND, algebra_with(exprs, OP_SHIFT_RIGHT, source(step, 1), first),
                               bits_mask((unsigned)length));
     if (type.is_signed) {
-        expr sign = algebra_with(graph, OP_AND, field, 1ULL << (length - 1));
-        field = algebra_binary(graph, OP_SUBTRACT, false, field, algebra_with(graph, OP_MULTIPLY, sign, 2));
+        expr sign = algebra_with(exprs, OP_AND, field, 1ULL << (length - 1));
+        field = algebra_binary(exprs, OP_SUBTRACT, false, field, algebra_with(exprs, OP_MULTIPLY, sign, 2));
     }
     set_result(step, field);
 }
 
 static void run_insert_field(const struct step *step) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     uint64_t first, length;
     if (!require_constant_field(step, 3, &first, &length))
         return;
     uint64_t mask = bits_mask((unsigned)length);
-    expr field = algebra_with(graph, OP_SHIFT_LEFT, algebra_with(graph, OP_AND, source(step, 1), mask), first);
-    expr rest = algebra_with(graph, OP_AND, source(step, 2), ~(mask << first));
-    set_result(step, algebra_binary(graph, OP_ADD, false, field, rest));
+    expr field = algebra_with(exprs, OP_SHIFT_LEFT, algebra_with(exprs, OP_AND, source(step, 1), mask), first);
+    expr rest = algebra_with(exprs, OP_AND, source(step, 2), ~(mask << first));
+    set_result(step, algebra_binary(exprs, OP_ADD, false, field, rest));
 }
 
 // The outcomes for which the comparison holds, or 0.
@@ -200,26 +200,26 @@ static unsigned comparison_outcomes(const struct ptx_opcode *opcode) {
     return 0;
 }
 
-static expr compare_integers(struct graph *graph, unsigned outcomes, bool is_signed, expr a, expr b) {
+static expr compare_integers(struct expr_table *exprs, unsigned outcomes, bool is_signed, expr a, expr b) {
     switch (outcomes) {
     case FLOAT_EQUAL:
-        return algebra_binary(graph, OP_EQUAL, false, a, b);
+        return algebra_binary(exprs, OP_EQUAL, false, a, b);
     case FLOAT_LESS:
-        return algebra_binary(graph, OP_LESS, is_signed, a, b);
+        return algebra_binary(exprs, OP_LESS, is_signed, a, b);
     case FLOAT_GREATER:
-        return algebra_binary(graph, OP_LESS, is_signed, b, a);
+        return algebra_binary(exprs, OP_LESS, is_signed, b, a);
     case FLOAT_LESS | FLOAT_GREATER:
     case FLOAT_LESS | FLOAT_EQUAL:
     case FLOAT_GREATER | FLOAT_EQUAL:
         return logic_not(
-            graph, compare_integers(graph, outcomes ^ (FLOAT_LESS | FLOAT_EQUAL | FLOAT_GREATER), is_signed, a, b));
+            exprs, compare_integers(exprs, outcomes ^ (FLOAT_LESS | FLOAT_EQUAL | FLOAT_GREATER), is_signed, a, b));
     default:
-        return graph_unknown(graph, 1);
+        return expr_unknown(exprs, 1);
     }
 }
 
 static void run_compare(const struct step *step) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     const struct ptx_opcode *opcode = step->opcode;
     struct ptx_type type = type_of(step);
     unsigned outcomes = comparison_outcomes(opcode);
@@ -231,33 +231,34 @@ static void run_compare(const struct step *step) {
     expr a = source(step, 1), b = source(step, 2);
     expr holds =
         type.is_integer
-            ? compare_integers(graph, outcomes, type.is_signed, a, b)
-            : graph_intern(graph, (struct node){.op = OP_FLOAT_TEST, .bits = 1, .a = a, .b = b, .number = outcomes});
+            ? compare_integers(exprs, outcomes, type.is_signed, a, b)
+            : expr_intern(exprs,
+                          (struct expression){.op = OP_FLOAT_TEST, .bits = 1, .a = a, .b = b, .number = outcomes});
     expr other = step_operand(step, 3, 0) ? step_source(step, 3, 1) : EXPR_NONE;
     enum op op = ptx_opcode_has(opcode, "and") ? OP_AND : ptx_opcode_has(opcode, "or") ? OP_OR : OP_XOR;
     for (unsigned i = 0; i < 2 && step_operand(step, 0, i); i++) {
-        expr result = i ? logic_not(graph, holds) : holds;
-        step_write(step, step_operand(step, 0, i), other ? algebra_binary(graph, op, false, result, other) : result,
+        expr result = i ? logic_not(exprs, holds) : holds;
+        step_write(step, step_operand(step, 0, i), other ? algebra_binary(exprs, op, false, result, other) : result,
                    false);
     }
 }
 
 // Kernels broadcast their warp's index to tell the compiler that all lanes agree on it. Other shuffles are unknown.
 static void run_shuffle(const struct step *step) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     expr value = step_source(step, 1, 32);
-    struct node node = graph_node(graph, value);
+    struct expression expression = expr_get(exprs, value);
     uint64_t shift;
     step_write_unknown(step);
-    if (node.op != OP_SHIFT_RIGHT || node.a != graph_leaf(graph, OP_THREAD, 32, COORDINATE_THREAD) ||
-        !graph_is_constant(graph, node.b, &shift) || shift < 5)
+    if (expression.op != OP_SHIFT_RIGHT || expression.a != expr_leaf(exprs, OP_THREAD, 32, COORDINATE_THREAD) ||
+        !expr_is_constant(exprs, expression.b, &shift) || shift < 5)
         return;
-    expr partial_warp = algebra_with(graph, OP_AND, graph_leaf(graph, OP_DIMENSION, 32, 0), 31);
+    expr partial_warp = algebra_with(exprs, OP_AND, expr_leaf(exprs, OP_DIMENSION, 32, 0), 31);
     set_result(step,
-               algebra_select(graph, algebra_with(graph, OP_EQUAL, partial_warp, 0), value, graph_unknown(graph, 32)));
+               algebra_select(exprs, algebra_with(exprs, OP_EQUAL, partial_warp, 0), value, expr_unknown(exprs, 32)));
 }
 
-const struct meaning ARITHMETIC_MEANINGS[] = {
+const struct handler ARITHMETIC_HANDLERS[] = {
     {"add", run_binary, OP_ADD},
     {"sub", run_binary, OP_SUBTRACT},
     {"div", run_binary, OP_DIVIDE},

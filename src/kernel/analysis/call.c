@@ -37,12 +37,12 @@ static void call_unseen(const struct step *step, const char *why) {
         else if (operand->kind == OPERAND_REGISTER && !operand->is_written)
             memory_escape(step, step_read(step, operand, 64));
     }
-    if (step->state->history & HISTORY_STACK_LEAK) {
+    if (step->state->effects & EFFECT_STACK_LEAK) {
         memory_escape_slots(step, 0, UINT64_MAX);
-        stack_blur(step->graph, step->state, 0, UINT64_MAX);
+        stack_clobber(step->exprs, step->state, 0, UINT64_MAX);
     }
-    memory_add_blind_site(step, why);
-    step->state->history |= HISTORY_DEPENDENCY_WAIT | HISTORY_BARRIER;
+    memory_add_unknown_reference(step, why);
+    step->state->effects |= EFFECT_DEPENDENCY_WAIT | EFFECT_BARRIER;
 }
 
 // The operand that stands for each of the callee's parameters, or NULL if they do not match.
@@ -87,9 +87,9 @@ static void return_from(const struct step *step, const struct frame *frame, cons
         uint64_t start = step->frame->stack_start + operands[i]->index;
         if (parameter->in_register && parameter->is_result) {
             expr result = inner->registers.items[frame->flow->variable_of[parameter->register_index] - 1];
-            step_write(step, operands[i], result ? result : graph_unknown(step->graph, 64), false);
+            step_write(step, operands[i], result ? result : expr_unknown(step->exprs, 64), false);
         } else if (!parameter->in_register && !parameter->is_result) {
-            stack_drop(step->graph, inner, start, start + parameter->size);
+            stack_drop(step->exprs, inner, start, start + parameter->size);
         }
     }
     struct state outer = *step->state;
@@ -109,7 +109,7 @@ static bool call_defined(const struct step *step, uint32_t function) {
                           .call_line = step->line,
                           .parameters = alloc_zeroed((callee->parameters.count + 1) * sizeof(expr))};
     bind_parameters(step, callee, operands, frame.parameters);
-    struct state inner = state_copy(step->graph, step->state);
+    struct state inner = state_copy(step->exprs, step->state);
     bool walked = walk_function(&frame, function, &inner);
     if (walked)
         return_from(step, &frame, operands, &inner);
@@ -137,7 +137,8 @@ static void call_unguarded(const struct step *step) {
     for (unsigned i = 0; i < step->operand_count; i++) {
         const struct ptx_operand *result = &step->operands[i];
         if (result->kind == OPERAND_FRAME && result->is_written)
-            stack_blur(step->graph, step->state, step->frame->stack_start + result->index, parameter_end(step, result));
+            stack_clobber(step->exprs, step->state, step->frame->stack_start + result->index,
+                          parameter_end(step, result));
     }
 }
 
@@ -146,13 +147,13 @@ void call_run(const struct step *step) {
         call_unguarded(step);
         return;
     }
-    struct graph *graph = step->graph;
-    struct state calling = state_copy(graph, step->state);
+    struct expr_table *exprs = step->exprs;
+    struct state calling = state_copy(exprs, step->state);
     struct step unguarded = *step;
     unguarded.state = &calling;
     unguarded.guard = EXPR_TRUE;
-    calling.reached = logic_and(graph, calling.reached, step->guard);
-    step->state->reached = logic_and(graph, step->state->reached, logic_not(graph, step->guard));
+    calling.reached = logic_and(exprs, calling.reached, step->guard);
+    step->state->reached = logic_and(exprs, step->state->reached, logic_not(exprs, step->guard));
     call_unguarded(&unguarded);
-    state_merge(graph, step->state, &calling);
+    state_merge(exprs, step->state, &calling);
 }

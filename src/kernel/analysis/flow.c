@@ -1,6 +1,6 @@
 #include "kernel/analysis/flow.h"
 
-#include "kernel/analysis/graph.h"
+#include "kernel/analysis/expressions.h"
 
 enum { MOST_BLOCKS = 1 << 13, MOST_EDGES = 1 << 15 };
 
@@ -9,7 +9,7 @@ static const char TOO_LARGE[] = "its control flow is too large";
 // Blocks in the order of the text, before they are sorted. `at` maps an instruction to the block that starts there.
 struct draft {
     const struct ptx_function *function;
-    ARRAY(struct block) blocks;
+    ARRAY(struct basic_block) blocks;
     uint32_t *at;
 };
 
@@ -37,13 +37,13 @@ static void cut_blocks(struct draft *draft) {
     for (uint32_t i = 0; i <= count; i++) {
         if (draft->at[i]) {
             draft->at[i] = (uint32_t)draft->blocks.count;
-            ARRAY_PUSH(draft->blocks, (struct block){.first = i, .loop = NO_BLOCK, .outer_loop = NO_BLOCK});
+            ARRAY_PUSH(draft->blocks, (struct basic_block){.first = i, .loop = NO_BLOCK, .outer_loop = NO_BLOCK});
         }
         draft->blocks.items[draft->blocks.count - 1].end = i < count ? i + 1 : count;
     }
 }
 
-static bool link_block(struct draft *draft, struct block *block) {
+static bool link_block(struct draft *draft, struct basic_block *block) {
     const struct ptx_function *function = draft->function;
     const struct ptx_instruction *last = &function->instructions.items[block->end - 1];
     enum ptx_control control = last->opcode ? last->opcode->control : CONTROL_NONE;
@@ -78,7 +78,7 @@ static void sort_blocks(struct draft *draft, struct flow *flow) {
     for (size_t i = 0; i < draft->blocks.count; i++) {
         if (rank[i]) {
             flow->blocks.items[count - rank[i]] = draft->blocks.items[i];
-            draft->blocks.items[i] = (struct block){0};
+            draft->blocks.items[i] = (struct basic_block){0};
         }
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -119,10 +119,10 @@ static uint32_t common_dominator(const struct flow *flow, uint32_t a, uint32_t b
     return a;
 }
 
-// One pass over the forward edges is exact for the graphs that find_loop accepts.
+// One pass over the forward edges is exact for the control flow that find_loop accepts.
 static void find_dominators(struct flow *flow) {
     for (uint32_t i = 1; i < flow->blocks.count; i++) {
-        struct block *block = &flow->blocks.items[i];
+        struct basic_block *block = &flow->blocks.items[i];
         block->dominator = block->predecessors.items[0];
         ARRAY_EACH (predecessor, block->predecessors)
             if (*predecessor < i)
@@ -131,7 +131,7 @@ static void find_dominators(struct flow *flow) {
 }
 
 static void number_dominator_tree(struct flow *flow) {
-    struct block *blocks = flow->blocks.items;
+    struct basic_block *blocks = flow->blocks.items;
     for (size_t i = flow->blocks.count; i--;) {
         blocks[i].tree_size++;
         if (i) { // for now, counted from its dominator
@@ -148,7 +148,7 @@ static bool dominates(const struct flow *flow, uint32_t a, uint32_t b) {
 }
 
 static uint32_t outermost_known(const struct flow *flow, uint32_t block) {
-    const struct block *blocks = flow->blocks.items;
+    const struct basic_block *blocks = flow->blocks.items;
     if (blocks[block].loop != NO_BLOCK)
         for (block = blocks[block].loop; blocks[block].outer_loop != NO_BLOCK;)
             block = blocks[block].outer_loop;
@@ -157,7 +157,7 @@ static uint32_t outermost_known(const struct flow *flow, uint32_t block) {
 
 // Inner loops must be found first. Returns false if the loop can be entered other than at its header.
 static bool find_loop(struct flow *flow, uint32_t header) {
-    struct block *blocks = flow->blocks.items;
+    struct basic_block *blocks = flow->blocks.items;
     ARRAY(uint32_t) waiting = {0};
     bool reducible = true;
     ARRAY_EACH (predecessor, blocks[header].predecessors) {
@@ -225,7 +225,7 @@ static void classify_operands(const struct ptx_function *function, struct flow *
     }
 }
 
-static void note_changes(const struct ptx_function *function, struct flow *flow, const struct block *block,
+static void note_changes(const struct ptx_function *function, struct flow *flow, const struct basic_block *block,
                          const struct ptx_instruction *instruction) {
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         const struct ptx_operand *operand = &ptx_operands(function, instruction)[i];

@@ -5,7 +5,7 @@
 
 enum { NO_BLOCK = INT32_MAX };
 
-struct block {
+struct basic_block {
     uint32_t first, end;        // instructions; the block that stands for the function's return has none
     ARRAY(uint32_t) successors; // a branch's targets in order, then the block it falls into, if any
     ARRAY(uint32_t) predecessors;
@@ -18,9 +18,9 @@ struct block {
 
 // A register is fixed if one instruction writes it, before every read. Only the variable ones differ between paths.
 struct flow {
-    ARRAY(struct block) blocks; // the reachable ones, each after those that lead to it, loops aside
-    uint32_t *variable_of;      // by register: its index among the variable ones plus 1, or 0
-    ARRAY(uint32_t) variables;  // the reverse
+    ARRAY(struct basic_block) blocks; // the reachable ones, each after those that lead to it, loops aside
+    uint32_t *variable_of;            // by register: its index among the variable ones plus 1, or 0
+    ARRAY(uint32_t) variables;        // the reverse
 };
 
 // Returns a static phrase if the function cannot be analysed. The flow must be freed either way.

@@ -1,4 +1,4 @@
-// Instructions that touch or order memory. Those on global and constant memory become sites; the stack is followed.
+// Instructions that touch or order memory. Those on global and constant memory are listed; the stack is followed.
 #include "kernel/analysis/algebra.h"
 #include "kernel/analysis/loops.h"
 #include "kernel/analysis/origins.h"
@@ -17,127 +17,128 @@ static bool is_release(const struct step *step) {
 }
 
 // Returns its index plus 1, or 0 if it can never run.
-static size_t add_site(const struct step *step, struct site site) {
+static size_t add_reference(const struct step *step, struct reference reference) {
     struct kernel_summary *summary = step->frame->walk->summary;
-    site.loop = step->graph->open_loop;
-    site.reached = logic_and(step->graph, step->state->reached, step->guard);
-    site.line = step->line;
-    site.history = step->state->history;
-    if (site.reached == EXPR_FALSE || !graph_spend(step->graph, 64))
+    reference.loop = step->exprs->open_loop;
+    reference.reached = logic_and(step->exprs, step->state->reached, step->guard);
+    reference.line = step->line;
+    reference.effects = step->state->effects;
+    if (reference.reached == EXPR_FALSE || !expr_spend(step->exprs, 64))
         return 0;
-    ARRAY_PUSH(summary->sites, site);
-    return summary->sites.count;
+    ARRAY_PUSH(summary->references, reference);
+    return summary->references.count;
 }
 
-void memory_add_blind_site(const struct step *step, const char *why) {
-    add_site(step, (struct site){.blind = why});
+void memory_add_unknown_reference(const struct step *step, const char *why) {
+    add_reference(step, (struct reference){.why_unknown = why});
 }
 
 void memory_escape(const struct step *step, expr value) {
     ARRAY_PUSH(step->frame->walk->escapes, value);
-    if (origins_find(step->graph, value, NULL).in_stack)
-        step->state->history |= HISTORY_STACK_LEAK;
+    if (origins_find(step->exprs, value, NULL).in_stack)
+        step->state->effects |= EFFECT_STACK_LEAK;
 }
 
 void memory_escape_slots(const struct step *step, uint64_t start, uint64_t end) {
-    graph_spend(step->graph, step->state->stack.count);
+    expr_spend(step->exprs, step->state->stack.count);
     ARRAY_EACH (slot, step->state->stack)
-        if (slot->offset >= start && slot->offset < end && graph_node(step->graph, slot->value).op != OP_UNKNOWN)
+        if (slot->offset >= start && slot->offset < end && expr_get(step->exprs, slot->value).op != OP_UNKNOWN)
             memory_escape(step, slot->value);
 }
 
 // A store to an unknown place in the stack stays within the frames that its address derives from.
-static void blur_frames(const struct step *step, const struct origins *origins) {
+static void clobber_frames(const struct step *step, const struct origins *origins) {
     uint64_t start = 0, end = UINT64_MAX;
-    for (const struct frame *frame = step->frame; frame && !origins->stray; frame = frame->caller) {
+    for (const struct frame *frame = step->frame; frame && !origins->incomplete; frame = frame->caller) {
         if (frame->stack_start <= origins->lowest_in_stack && origins->lowest_in_stack < frame->stack_end)
             start = frame->stack_start;
         if (frame->stack_start <= origins->highest_in_stack && origins->highest_in_stack < frame->stack_end)
             end = frame->stack_end;
     }
-    stack_blur(step->graph, step->state, start, end);
+    stack_clobber(step->exprs, step->state, start, end);
 }
 
-// For an address that is not a known place in the stack. Returns what add_site does.
+// For an address that is not a known place in the stack. Returns what add_reference does.
 static size_t access_memory(const struct step *step, enum ptx_space space, enum access_mode mode, expr address,
                             expr size) {
     if (space == SPACE_SHARED)
         return 0;
-    struct origins origins = origins_find(step->graph, address, NULL);
+    struct origins origins = origins_find(step->exprs, address, NULL);
     bool is_private = space == SPACE_LOCAL || space == SPACE_PARAMETER;
-    bool may_be_stack = origins.in_stack || (origins.stray && (step->state->history & HISTORY_STACK_LEAK));
+    bool may_be_stack = origins.in_stack || (origins.incomplete && (step->state->effects & EFFECT_STACK_LEAK));
     if (is_private || (space == SPACE_GENERIC && may_be_stack)) {
         if (mode != ACCESS_READ)
-            blur_frames(step, &origins);
+            clobber_frames(step, &origins);
         else if (step->opcode->types[0].is_integer) // it may pick up any pointer, or a piece of one
             memory_escape_slots(step, 0, UINT64_MAX);
     }
-    if ((origins.stray && !is_private) || origins.in_arguments)
+    if ((origins.incomplete && !is_private) || origins.in_arguments)
         ARRAY_PUSH(step->frame->walk->escapes, address);
-    if (is_private || (!origins.count && !origins.stray))
+    if (is_private || (!origins.count && !origins.incomplete))
         return 0;
     bool orders = has(step, "volatile") || has(step, "acquire") || is_release(step) ||
                   (has(step, "relaxed") && mode != ACCESS_ATOMIC);
     step->frame->walk->summary->system_fence |= is_release(step) && has(step, "sys");
-    return add_site(step, (struct site){.address = address,
-                                        .size = size,
-                                        .mode = mode,
-                                        .signals = orders || mode == ACCESS_ATOMIC,
-                                        .orders = orders});
+    return add_reference(step, (struct reference){.address = address,
+                                                  .size = size,
+                                                  .mode = mode,
+                                                  .signals = orders || mode == ACCESS_ATOMIC,
+                                                  .orders = orders});
 }
 
-static size_t access_lanes(const struct step *step, enum access_mode mode, expr address) {
-    unsigned size = step->opcode->lanes * step->opcode->types[0].bits / 8;
-    expr size_expr = size ? graph_constant(step->graph, 32, size) : graph_unknown(step->graph, 32);
+static size_t access_vector(const struct step *step, enum access_mode mode, expr address) {
+    unsigned size = step->opcode->vector_length * step->opcode->types[0].bits / 8;
+    expr size_expr = size ? expr_constant(step->exprs, 32, size) : expr_unknown(step->exprs, 32);
     return access_memory(step, step->opcode->spaces[0], mode, address, size_expr);
 }
 
 static bool is_stack_place(const struct step *step, expr address, uint64_t *offset) {
-    return algebra_is_address(step->graph, address, SYMBOL_STACK, offset) && *offset < STACK_LIMIT;
+    return algebra_is_address(step->exprs, address, SYMBOL_STACK, offset) && *offset < STACK_LIMIT;
 }
 
-// The width of a lane, or 0 if values of that type are not followed.
+// The width of an element, or 0 if values of that type are not followed.
 static unsigned followed_bits(const struct step *step) {
     unsigned bits = step->opcode->types[0].bits;
     return bits >= 8 && bits <= 64 ? bits : 0;
 }
 
-static void write_loaded(const struct step *step, size_t site) {
+static void write_loaded(const struct step *step, size_t reference) {
     const struct ptx_operand *result;
-    for (unsigned lane = 0; (result = step_operand(step, 0, lane)); lane++) {
-        struct node loaded = {.op = OP_UNKNOWN, .bits = followed_bits(step) ? followed_bits(step) : 64, .number = site};
-        step_write(step, result, graph_fresh(step->graph, loaded), step->opcode->types[0].is_signed);
+    for (unsigned element = 0; (result = step_operand(step, 0, element)); element++) {
+        struct expression loaded = {
+            .op = OP_UNKNOWN, .bits = followed_bits(step) ? followed_bits(step) : 64, .number = reference};
+        step_write(step, result, expr_fresh(step->exprs, loaded), step->opcode->types[0].is_signed);
     }
 }
 
 // The offset in the kernel's arguments, if that is where the address must point.
 static expr offset_in_arguments(const struct step *step, expr address) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     uint64_t offset;
-    if (algebra_is_address(graph, address, SYMBOL_ARGUMENTS, &offset))
-        return graph_constant(graph, 64, offset);
-    struct origins origins = origins_find(graph, address, NULL);
-    if (!origins.in_arguments || origins.stray || origins.in_stack || origins.in_shared ||
+    if (algebra_is_address(exprs, address, SYMBOL_ARGUMENTS, &offset))
+        return expr_constant(exprs, 64, offset);
+    struct origins origins = origins_find(exprs, address, NULL);
+    if (!origins.in_arguments || origins.incomplete || origins.in_stack || origins.in_shared ||
         (origins.count && step->opcode->spaces[0] != SPACE_PARAMETER))
         return EXPR_NONE;
-    return algebra_binary(graph, OP_SUBTRACT, false, address, algebra_address(graph, SYMBOL_ARGUMENTS, 0));
+    return algebra_binary(exprs, OP_SUBTRACT, false, address, algebra_address(exprs, SYMBOL_ARGUMENTS, 0));
 }
 
 // A small table on the stack, such as an array in a struct argument, is a choice among the slots of the right size.
 static bool load_from_table(const struct step *step, expr address) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     struct ptx_type type = step->opcode->types[0];
-    if (step->opcode->lanes > 1 || !type.is_integer || step->state->stack.count > LARGEST_TABLE)
+    if (step->opcode->vector_length > 1 || !type.is_integer || step->state->stack.count > LARGEST_TABLE)
         return false;
-    struct origins origins = origins_find(graph, address, NULL);
-    if (!origins.in_stack || origins.stray || (origins.count && step->opcode->spaces[0] != SPACE_LOCAL))
+    struct origins origins = origins_find(exprs, address, NULL);
+    if (!origins.in_stack || origins.incomplete || (origins.count && step->opcode->spaces[0] != SPACE_LOCAL))
         return false;
-    expr value = graph_unknown(graph, type.bits);
+    expr value = expr_unknown(exprs, type.bits);
     ARRAY_EACH (slot, step->state->stack) {
-        if (slot->size * 8 != type.bits || graph_node(graph, slot->value).op == OP_UNKNOWN)
+        if (slot->size * 8 != type.bits || expr_get(exprs, slot->value).op == OP_UNKNOWN)
             continue;
-        expr place = algebra_address(graph, SYMBOL_STACK, slot->offset);
-        value = algebra_select(graph, algebra_binary(graph, OP_EQUAL, false, address, place), slot->value, value);
+        expr place = algebra_address(exprs, SYMBOL_STACK, slot->offset);
+        value = algebra_select(exprs, algebra_binary(exprs, OP_EQUAL, false, address, place), slot->value, value);
     }
     step_write(step, step_operand(step, 0, 0), value, type.is_signed);
     memory_escape_slots(step, 0, UINT64_MAX);
@@ -145,21 +146,21 @@ static bool load_from_table(const struct step *step, expr address) {
 }
 
 static void run_load(const struct step *step) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     expr address = step_source(step, 1, 64), in_arguments = EXPR_NONE;
     unsigned bits = followed_bits(step);
     uint64_t offset = 0;
     if (!bits || step->opcode->spaces[0] == SPACE_SHARED ||
         (!is_stack_place(step, address, &offset) && !(in_arguments = offset_in_arguments(step, address)))) {
         if (!bits || !load_from_table(step, address))
-            write_loaded(step, access_lanes(step, ACCESS_READ, address));
+            write_loaded(step, access_vector(step, ACCESS_READ, address));
         return;
     }
     const struct ptx_operand *result;
-    for (unsigned lane = 0; (result = step_operand(step, 0, lane)); lane++) {
-        unsigned skipped = lane * bits / 8;
-        expr value = in_arguments ? algebra_argument(graph, algebra_with(graph, OP_ADD, in_arguments, skipped), bits)
-                                  : stack_load(graph, step->state, offset + skipped, bits / 8);
+    for (unsigned element = 0; (result = step_operand(step, 0, element)); element++) {
+        unsigned skipped = element * bits / 8;
+        expr value = in_arguments ? algebra_argument(exprs, algebra_with(exprs, OP_ADD, in_arguments, skipped), bits)
+                                  : stack_load(exprs, step->state, offset + skipped, bits / 8);
         step_write(step, result, value, step->opcode->types[0].is_signed);
     }
 }
@@ -171,35 +172,35 @@ static void escape_words(const struct step *step, unsigned first_position) {
 }
 
 static void run_store(const struct step *step) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     expr address = step_source(step, 0, 64);
     unsigned bits = followed_bits(step);
     uint64_t offset;
     if (!bits || !is_stack_place(step, address, &offset)) {
         escape_words(step, 1);
-        access_lanes(step, ACCESS_WRITE, address);
+        access_vector(step, ACCESS_WRITE, address);
         return;
     }
-    for (unsigned lane = 0; lane < step->opcode->lanes; lane++, offset += bits / 8) {
-        expr value = step_read(step, step_operand(step, 1, lane), bits);
+    for (unsigned element = 0; element < step->opcode->vector_length; element++, offset += bits / 8) {
+        expr value = step_read(step, step_operand(step, 1, element), bits);
         if (step->guard != EXPR_TRUE)
-            value = algebra_select(graph, step->guard, value, stack_load(graph, step->state, offset, bits / 8));
-        stack_store(graph, step->state, offset, value);
+            value = algebra_select(exprs, step->guard, value, stack_load(exprs, step->state, offset, bits / 8));
+        stack_store(exprs, step->state, offset, value);
     }
 }
 
 static void run_atomic(const struct step *step) {
     escape_words(step, 2);
-    write_loaded(step, access_lanes(step, ACCESS_ATOMIC, step_source(step, 1, 64)));
+    write_loaded(step, access_vector(step, ACCESS_ATOMIC, step_source(step, 1, 64)));
 }
 
 static void run_reduction(const struct step *step) {
-    access_lanes(step, ACCESS_ATOMIC, step_source(step, 0, 64));
+    access_vector(step, ACCESS_ATOMIC, step_source(step, 0, 64));
 }
 
 // The handle or descriptor is the first thing in the brackets.
 static void access_through_descriptor(const struct step *step, const char *why) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     for (unsigned i = 0; i < step->operand_count; i++) {
         const struct ptx_operand *operand = &step->operands[i];
         if (!operand->is_address || operand != step_operand(step, operand->position, 0))
@@ -207,9 +208,9 @@ static void access_through_descriptor(const struct step *step, const char *why) 
         expr handle = step_read(step, operand, 64), offset = offset_in_arguments(step, handle);
         memory_escape(step, handle);
         for (unsigned word = 0; offset && word < TENSOR_MAP_SIZE; word += 8)
-            memory_escape(step, algebra_argument(graph, algebra_with(graph, OP_ADD, offset, word), 64));
+            memory_escape(step, algebra_argument(exprs, algebra_with(exprs, OP_ADD, offset, word), 64));
     }
-    memory_add_blind_site(step, why);
+    memory_add_unknown_reference(step, why);
     step_write_unknown(step);
 }
 
@@ -228,8 +229,8 @@ static expr bytes_read_by_copy(const struct step *step) {
     if (!limit || (has(step, "L2::cache_hint") && !step_operand(step, 4, 0)))
         return size;
     if (limit->kind == OPERAND_REGISTER && step->frame->function->register_bits.items[limit->index] == 1)
-        return algebra_select(step->graph, step_read(step, limit, 1), graph_constant(step->graph, 32, 0), size);
-    return algebra_binary(step->graph, OP_MINIMUM, false, size, step_read(step, limit, 32));
+        return algebra_select(step->exprs, step_read(step, limit, 1), expr_constant(step->exprs, 32, 0), size);
+    return algebra_binary(step->exprs, OP_MINIMUM, false, size, step_read(step, limit, 32));
 }
 
 static void run_copy(const struct step *step) {
@@ -242,7 +243,7 @@ static void run_copy(const struct step *step) {
     }
     expr size = has(step, "bulk") ? step_source(step, 2, 32) : bytes_read_by_copy(step);
     if (has(step, "cp_mask") || has(step, "ignore_oob"))
-        size = algebra_select(step->graph, graph_unknown(step->graph, 1), size, graph_constant(step->graph, 32, 0));
+        size = algebra_select(step->exprs, expr_unknown(step->exprs, 1), size, expr_constant(step->exprs, 32, 0));
     access_memory(step, opcode->spaces[1], ACCESS_READ, step_source(step, 1, 64), size);
     access_memory(step, opcode->spaces[0], has(step, "reduce") ? ACCESS_ATOMIC : ACCESS_WRITE, step_source(step, 0, 64),
                   size);
@@ -266,25 +267,25 @@ static bool matrix_shape(const struct step *step, uint64_t *rows, uint64_t *colu
 
 // A warp moves a matrix tile together. We take it as a loop over the rows.
 static void run_matrix(const struct step *step) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     bool stores = has(step, "store");
     enum ptx_space space = step->opcode->spaces[0];
     enum access_mode mode = stores ? ACCESS_WRITE : ACCESS_READ;
     expr address = step_source(step, stores ? 0 : 1, 64);
     uint64_t rows, columns, element = followed_bits(step) / 8;
     if ((stores || has(step, "load")) && space != SPACE_SHARED && matrix_shape(step, &rows, &columns)) {
-        expr stride = step_operand(step, 2, 0) ? step_source(step, 2, 32) : graph_constant(graph, 32, columns);
-        expr pitch = algebra_with(graph, OP_MULTIPLY, algebra_resize(graph, stride, 64, false), element);
+        expr stride = step_operand(step, 2, 0) ? step_source(step, 2, 32) : expr_constant(exprs, 32, columns);
+        expr pitch = algebra_with(exprs, OP_MULTIPLY, algebra_resize(exprs, stride, 64, false), element);
         expr reached = step->state->reached;
-        expr row = graph_leaf(graph, OP_ITERATION, 64, loop_open(graph, reached));
-        address = algebra_binary(graph, OP_ADD, false, address, algebra_binary(graph, OP_MULTIPLY, false, row, pitch));
+        expr row = expr_leaf(exprs, OP_ITERATION, 64, loop_open(exprs, reached));
+        address = algebra_binary(exprs, OP_ADD, false, address, algebra_binary(exprs, OP_MULTIPLY, false, row, pitch));
         step->state->reached = EXPR_TRUE;
-        access_memory(step, space, mode, address, graph_constant(graph, 32, columns * element));
+        access_memory(step, space, mode, address, expr_constant(exprs, 32, columns * element));
         step->state->reached = reached;
-        loop_close(graph, algebra_with(graph, OP_LESS, row, rows - 1));
-        state_settle(graph, step->state);
+        loop_close(exprs, algebra_with(exprs, OP_LESS, row, rows - 1));
+        state_leave_loops(exprs, step->state);
     } else if (stores || has(step, "load")) {
-        access_memory(step, space, mode, address, graph_unknown(graph, 32));
+        access_memory(step, space, mode, address, expr_unknown(exprs, 32));
     }
     step_write_unknown(step);
 }
@@ -298,16 +299,16 @@ static void run_fence(const struct step *step) {
 }
 
 static void run_barrier(const struct step *step) {
-    step->state->history |= HISTORY_BARRIER;
+    step->state->effects |= EFFECT_BARRIER;
     step_write_unknown(step);
 }
 
 static void run_dependency_control(const struct step *step) {
     if (!has(step, "wait"))
         return;
-    step->state->history |= HISTORY_DEPENDENCY_WAIT;
+    step->state->effects |= EFFECT_DEPENDENCY_WAIT;
     step->frame->walk->has_partial_dependency_wait |=
-        step->state->reached != EXPR_TRUE || step->guard != EXPR_TRUE || step->graph->open_loop;
+        step->state->reached != EXPR_TRUE || step->guard != EXPR_TRUE || step->exprs->open_loop;
 }
 
 void memory_run_unlisted(const struct step *step) {
@@ -320,7 +321,7 @@ void memory_run_unlisted(const struct step *step) {
     step_write_unknown(step);
 }
 
-const struct meaning MEMORY_MEANINGS[] = {
+const struct handler MEMORY_HANDLERS[] = {
     {"ld", .run = run_load},
     {"ldu", .run = run_load},
     {"st", .run = run_store},

@@ -5,7 +5,7 @@
 enum { MOST_VISITS = 512 };
 
 struct search {
-    struct graph *graph;
+    struct expr_table *exprs;
     const struct pointer_test *test;
     struct origins found;
     struct {
@@ -38,37 +38,38 @@ static bool has_origin(struct search *search, expr id);
 // A null pointer is never followed, so it leaves the other choices in no doubt.
 static bool choice_has_origin(struct search *search, expr id) {
     uint64_t number;
-    return (graph_is_constant(search->graph, id, &number) && !number) || has_origin(search, id);
+    return (expr_is_constant(search->exprs, id, &number) && !number) || has_origin(search, id);
 }
 
-static bool node_has_origin(struct search *search, struct node node) {
+static bool operands_have_origin(struct search *search, struct expression expression) {
     uint64_t offset;
     bool first;
-    switch (node.op) {
+    switch (expression.op) {
     case OP_SYMBOL:
-        search->found.in_shared |= node.number == SYMBOL_SHARED;
-        search->found.in_arguments |= node.number == SYMBOL_ARGUMENTS;
-        return node.number < SYMBOL_FIRST_VARIABLE || add_origin(&search->found, origin_of_symbol(node.number));
+        search->found.in_shared |= expression.number == SYMBOL_SHARED;
+        search->found.in_arguments |= expression.number == SYMBOL_ARGUMENTS;
+        return expression.number < SYMBOL_FIRST_VARIABLE ||
+               add_origin(&search->found, origin_of_symbol(expression.number));
     case OP_ARGUMENT:
-        return graph_is_constant(search->graph, node.a, &offset) && offset < INT32_MAX &&
+        return expr_is_constant(search->exprs, expression.a, &offset) && offset < INT32_MAX &&
                (!search->test || search->test->passes(search->test->context, offset)) &&
                add_origin(&search->found, origin_of_word(offset));
     case OP_ADD:
     case OP_AND:
     case OP_OR:
-        first = has_origin(search, node.a);
-        return has_origin(search, node.b) || first;
+        first = has_origin(search, expression.a);
+        return has_origin(search, expression.b) || first;
     case OP_SUBTRACT:
     case OP_AT:
-        return has_origin(search, node.a);
+        return has_origin(search, expression.a);
     case OP_SELECT:
-        first = choice_has_origin(search, node.b);
-        return choice_has_origin(search, node.c) && first;
+        first = choice_has_origin(search, expression.b);
+        return choice_has_origin(search, expression.c) && first;
     case OP_CARRIED:
     case OP_MINIMUM:
     case OP_MAXIMUM:
-        first = has_origin(search, node.a);
-        return (!node.b || has_origin(search, node.b)) && first;
+        first = has_origin(search, expression.a);
+        return (!expression.b || has_origin(search, expression.b)) && first;
     default:
         return false;
     }
@@ -76,37 +77,37 @@ static bool node_has_origin(struct search *search, struct node node) {
 
 // Whether every value that it can take has one.
 static bool has_origin(struct search *search, expr id) {
-    struct node node = graph_node(search->graph, id);
+    struct expression expression = expr_get(search->exprs, id);
     uint64_t offset;
-    if (node.bits != 64 || node.op == OP_CONSTANT)
+    if (expression.bits != 64 || expression.op == OP_CONSTANT)
         return false;
-    if (algebra_is_address(search->graph, id, SYMBOL_STACK, &offset))
+    if (algebra_is_address(search->exprs, id, SYMBOL_STACK, &offset))
         return add_stack_offset(&search->found, offset);
-    if (!graph_first_visit(search->graph, id)) {
+    if (!expr_first_visit(search->exprs, id)) {
         for (unsigned i = search->seen_count; i--;)
             if (search->seen[i].id == id)
                 return search->seen[i].has_origin;
     }
     if (search->seen_count == MOST_VISITS) {
-        search->found.stray = true;
+        search->found.incomplete = true;
         return false;
     }
     unsigned slot = search->seen_count++;
     search->seen[slot].id = id;
     search->seen[slot].has_origin = true; // a cycle through a loop adds no choice of its own
-    return search->seen[slot].has_origin = node_has_origin(search, node);
+    return search->seen[slot].has_origin = operands_have_origin(search, expression);
 }
 
-struct origins origins_find(struct graph *graph, expr address, const struct pointer_test *test) {
+struct origins origins_find(struct expr_table *exprs, expr address, const struct pointer_test *test) {
     struct search search; // `seen` is large, and filled as it goes
-    search.graph = graph;
+    search.exprs = exprs;
     search.test = test;
     search.found = (struct origins){0};
     search.seen_count = 0;
-    graph_begin_visit(graph);
+    expr_begin_visit(exprs);
     bool certain = has_origin(&search, address);
-    search.found.stray |= !certain;
+    search.found.incomplete |= !certain;
     if (!test)
-        graph_spend(graph, search.seen_count);
+        expr_spend(exprs, search.seen_count);
     return search.found;
 }

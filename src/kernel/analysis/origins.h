@@ -1,7 +1,7 @@
 // Which pointers an address may be an offset from. This is all that is left to say when the offset is unknown.
 #pragma once
 
-#include "kernel/analysis/graph.h"
+#include "kernel/analysis/expressions.h"
 
 // An origin is an argument word or a symbol. 0 is none.
 static inline int32_t origin_of_word(uint64_t offset) {
@@ -24,7 +24,7 @@ struct origins {
     unsigned count;
     bool in_stack, in_arguments, in_shared;
     uint64_t lowest_in_stack, highest_in_stack;
-    bool stray; // it may derive from none of these
+    bool incomplete; // it may derive from none of these
 };
 
 // Tells whether the argument word at `offset` is a pointer in some launch.
@@ -34,4 +34,4 @@ struct pointer_test {
 };
 
 // Without a test, any 8-byte argument counts as a pointer.
-struct origins origins_find(struct graph *graph, expr address, const struct pointer_test *test);
+struct origins origins_find(struct expr_table *exprs, expr address, const struct pointer_test *test);

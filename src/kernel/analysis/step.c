@@ -17,37 +17,37 @@ static expr *register_of(const struct step *step, uint32_t index) {
     return variable ? &step->state->registers.items[variable - 1] : &step->frame->fixed_registers[index];
 }
 
-static expr lane_id(struct graph *graph) {
-    expr linear = graph_constant(graph, 32, 0);
+static expr lane_id(struct expr_table *exprs) {
+    expr linear = expr_constant(exprs, 32, 0);
     for (unsigned axis = 3; axis--;) {
-        expr rows = algebra_binary(graph, OP_MULTIPLY, false, linear, graph_leaf(graph, OP_DIMENSION, 32, axis));
-        linear = algebra_binary(graph, OP_ADD, false, rows, graph_leaf(graph, OP_THREAD, 32, COORDINATE_THREAD + axis));
+        expr rows = algebra_binary(exprs, OP_MULTIPLY, false, linear, expr_leaf(exprs, OP_DIMENSION, 32, axis));
+        linear = algebra_binary(exprs, OP_ADD, false, rows, expr_leaf(exprs, OP_THREAD, 32, COORDINATE_THREAD + axis));
     }
-    return algebra_with(graph, OP_AND, linear, WARP_SIZE - 1);
+    return algebra_with(exprs, OP_AND, linear, WARP_SIZE - 1);
 }
 
-static expr special_register(struct graph *graph, uint32_t special) {
+static expr special_register(struct expr_table *exprs, uint32_t special) {
     if (special == SPECIAL_LANEID)
-        return lane_id(graph);
-    return special < SPECIAL_NTID ? graph_leaf(graph, OP_THREAD, 32, special)
-                                  : graph_leaf(graph, OP_DIMENSION, 32, special - SPECIAL_NTID);
+        return lane_id(exprs);
+    return special < SPECIAL_NTID ? expr_leaf(exprs, OP_THREAD, 32, special)
+                                  : expr_leaf(exprs, OP_DIMENSION, 32, special - SPECIAL_NTID);
 }
 
 static expr operand_value(const struct step *step, const struct ptx_operand *operand) {
-    struct graph *graph = step->graph;
+    struct expr_table *exprs = step->exprs;
     switch (operand->kind) {
     case OPERAND_NUMBER:
-        return graph_constant(graph, 64, 0);
+        return expr_constant(exprs, 64, 0);
     case OPERAND_REGISTER:
-        return loop_settle(graph, *register_of(step, operand->index));
+        return loop_exit_value(exprs, *register_of(step, operand->index));
     case OPERAND_SPECIAL:
-        return special_register(graph, operand->index);
+        return special_register(exprs, operand->index);
     case OPERAND_VARIABLE:
-        return algebra_address(graph, SYMBOL_FIRST_VARIABLE + operand->index, 0);
+        return algebra_address(exprs, SYMBOL_FIRST_VARIABLE + operand->index, 0);
     case OPERAND_SHARED:
-        return algebra_shared_address(graph);
+        return algebra_shared_address(exprs);
     case OPERAND_FRAME:
-        return algebra_address(graph, SYMBOL_STACK, step->frame->stack_start + operand->index);
+        return algebra_address(exprs, SYMBOL_STACK, step->frame->stack_start + operand->index);
     case OPERAND_PARAMETER:
         return step->frame->parameters[operand->index];
     default:
@@ -58,12 +58,12 @@ static expr operand_value(const struct step *step, const struct ptx_operand *ope
 expr step_read(const struct step *step, const struct ptx_operand *operand, unsigned bits) {
     expr value = operand ? operand_value(step, operand) : EXPR_NONE;
     if (!value)
-        return graph_unknown(step->graph, bits);
+        return expr_unknown(step->exprs, bits);
     if (operand->number)
-        value = algebra_with(step->graph, OP_ADD, value, operand->number);
-    value = algebra_resize(step->graph, value, bits, false);
+        value = algebra_with(step->exprs, OP_ADD, value, operand->number);
+    value = algebra_resize(step->exprs, value, bits, false);
     if (operand->is_negated)
-        return bits == 1 ? logic_not(step->graph, value) : graph_unknown(step->graph, bits);
+        return bits == 1 ? logic_not(step->exprs, value) : expr_unknown(step->exprs, bits);
     return value;
 }
 
@@ -71,24 +71,24 @@ void step_write(const struct step *step, const struct ptx_operand *operand, expr
     if (!operand || operand->kind != OPERAND_REGISTER || !operand->is_written)
         return;
     expr *held = register_of(step, operand->index);
-    value = algebra_resize(step->graph, value, step->frame->function->register_bits.items[operand->index], is_signed);
-    *held = *held && step->guard != EXPR_TRUE ? algebra_select(step->graph, step->guard, value, *held) : value;
+    value = algebra_resize(step->exprs, value, step->frame->function->register_bits.items[operand->index], is_signed);
+    *held = *held && step->guard != EXPR_TRUE ? algebra_select(step->exprs, step->guard, value, *held) : value;
 }
 
 void step_write_unknown(const struct step *step) {
-    struct node unknown = {.op = OP_UNKNOWN, .bits = 64};
+    struct expression unknown = {.op = OP_UNKNOWN, .bits = 64};
     for (const struct ptx_operand *operand = step->operands; operand && operand < step->operands + step->operand_count;
          operand++) {
         if (operand->kind != OPERAND_REGISTER || operand->is_written)
             continue;
         if (unknown.c)
-            unknown = (struct node){.op = OP_UNKNOWN, .bits = 64, .a = graph_fresh(step->graph, unknown)};
+            unknown = (struct expression){.op = OP_UNKNOWN, .bits = 64, .a = expr_fresh(step->exprs, unknown)};
         *(!unknown.a ? &unknown.a : !unknown.b ? &unknown.b : &unknown.c) = operand_value(step, operand);
     }
     for (unsigned i = 0; i < step->operand_count; i++) {
         if (step->operands[i].kind == OPERAND_REGISTER && step->operands[i].is_written) {
             unknown.bits = step->frame->function->register_bits.items[step->operands[i].index];
-            step_write(step, &step->operands[i], graph_fresh(step->graph, unknown), false);
+            step_write(step, &step->operands[i], expr_fresh(step->exprs, unknown), false);
         }
     }
 }
@@ -96,7 +96,7 @@ void step_write_unknown(const struct step *step) {
 struct step step_begin(struct frame *frame, struct state *state, const struct ptx_instruction *instruction) {
     struct step step = {
         .frame = frame,
-        .graph = frame->walk->graph,
+        .exprs = frame->walk->exprs,
         .state = state,
         .opcode = instruction->opcode,
         .operands = ptx_operands(frame->function, instruction),
@@ -109,22 +109,22 @@ struct step step_begin(struct frame *frame, struct state *state, const struct pt
     return step;
 }
 
-static const struct meaning *meaning_of(const struct ptx_opcode *opcode) {
-    static const struct meaning UNLISTED = {.run = memory_run_unlisted}, CALL = {.run = call_run};
-    const struct meaning *const tables[] = {ARITHMETIC_MEANINGS, MEMORY_MEANINGS};
+static const struct handler *handler_of(const struct ptx_opcode *opcode) {
+    static const struct handler UNLISTED = {.run = memory_run_unlisted}, CALL = {.run = call_run};
+    const struct handler *const tables[] = {ARITHMETIC_HANDLERS, MEMORY_HANDLERS};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const struct meaning *meaning = tables[i]; meaning->name; meaning++)
-            if (ptx_opcode_is(opcode, meaning->name))
-                return meaning;
+        for (const struct handler *handler = tables[i]; handler->name; handler++)
+            if (ptx_opcode_is(opcode, handler->name))
+                return handler;
     return ptx_opcode_is(opcode, "call") ? &CALL : &UNLISTED;
 }
 
 void step_run(struct frame *frame, struct state *state, const struct ptx_instruction *instruction) {
     struct ptx_opcode *opcode = instruction->opcode;
-    if (!opcode || opcode->control || !graph_spend(frame->walk->graph, instruction->operand_count))
+    if (!opcode || opcode->control || !expr_spend(frame->walk->exprs, instruction->operand_count))
         return;
-    if (!opcode->meaning)
-        opcode->meaning = meaning_of(opcode);
+    if (!opcode->handler)
+        opcode->handler = handler_of(opcode);
     struct step step = step_begin(frame, state, instruction);
-    opcode->meaning->run(&step);
+    opcode->handler->run(&step);
 }

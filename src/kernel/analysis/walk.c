@@ -22,30 +22,31 @@ struct scope {
 
 // Consumes the state.
 static void follow_edge(struct frame *frame, struct scope *scope, uint32_t target, struct state state) {
-    struct graph *graph = frame->walk->graph;
+    struct expr_table *exprs = frame->walk->exprs;
     if (target == scope->header)
-        state_merge(graph, &scope->repeated, &state);
+        state_merge(exprs, &scope->repeated, &state);
     else if (state.reached == EXPR_FALSE || flow_loop_holds(frame->flow, scope->header, target))
-        state_merge(graph, &frame->waiting[target], &state);
+        state_merge(exprs, &frame->waiting[target], &state);
     else
         ARRAY_PUSH(scope->exits, (struct edge){target, state});
 }
 
-static void leave_block(struct frame *frame, struct scope *scope, const struct block *block, struct state *state) {
-    struct graph *graph = frame->walk->graph;
+static void leave_block(struct frame *frame, struct scope *scope, const struct basic_block *block,
+                        struct state *state) {
+    struct expr_table *exprs = frame->walk->exprs;
     const struct ptx_instruction *last = &frame->function->instructions.items[block->end - 1];
     enum ptx_control control = last->opcode ? last->opcode->control : CONTROL_NONE;
     struct step step = step_begin(frame, state, last);
     bool falls_through = !control || last->guard.kind == OPERAND_REGISTER;
     size_t targets = block->successors.count - falls_through;
-    expr jumps = control ? logic_and(graph, state->reached, step.guard) : EXPR_FALSE;
-    expr stays = control ? logic_and(graph, state->reached, logic_not(graph, step.guard)) : state->reached;
+    expr jumps = control ? logic_and(exprs, state->reached, step.guard) : EXPR_FALSE;
+    expr stays = control ? logic_and(exprs, state->reached, logic_not(exprs, step.guard)) : state->reached;
     expr index = control == CONTROL_INDEXED_BRANCH ? step_source(&step, 0, 32) : EXPR_NONE;
-    for (size_t i = 0; i < targets && !graph->exhausted; i++) {
-        expr chosen = i + 1 < targets ? algebra_with(graph, OP_EQUAL, index, i) : EXPR_TRUE;
-        struct state taken = state_copy(graph, state);
-        taken.reached = logic_and(graph, jumps, chosen);
-        jumps = logic_and(graph, jumps, logic_not(graph, chosen));
+    for (size_t i = 0; i < targets && !exprs->exhausted; i++) {
+        expr chosen = i + 1 < targets ? algebra_with(exprs, OP_EQUAL, index, i) : EXPR_TRUE;
+        struct state taken = state_copy(exprs, state);
+        taken.reached = logic_and(exprs, jumps, chosen);
+        jumps = logic_and(exprs, jumps, logic_not(exprs, chosen));
         follow_edge(frame, scope, block->successors.items[i], taken);
     }
     state->reached = stays;
@@ -56,12 +57,12 @@ static void leave_block(struct frame *frame, struct scope *scope, const struct b
 }
 
 static void run_block(struct frame *frame, struct scope *scope, uint32_t index, struct state state) {
-    const struct block *block = &frame->flow->blocks.items[index];
+    const struct basic_block *block = &frame->flow->blocks.items[index];
     if (block->first == block->end) {
-        state_merge(frame->walk->graph, &frame->returned, &state);
+        state_merge(frame->walk->exprs, &frame->returned, &state);
         return;
     }
-    for (uint32_t i = block->first; i < block->end && graph_spend(frame->walk->graph, 4); i++)
+    for (uint32_t i = block->first; i < block->end && expr_spend(frame->walk->exprs, 4); i++)
         if (state.reached != EXPR_FALSE)
             step_run(frame, &state, &frame->function->instructions.items[i]);
     leave_block(frame, scope, block, &state);
@@ -70,9 +71,9 @@ static void run_block(struct frame *frame, struct scope *scope, uint32_t index, 
 static void run_loop(struct frame *frame, struct scope *outer, uint32_t header, struct state entry);
 
 static void run_scope(struct frame *frame, struct scope *scope, uint32_t first) {
-    graph_spend(frame->walk->graph, frame->flow->blocks.count / 8);
-    for (uint32_t i = first; i < frame->flow->blocks.count && !frame->walk->graph->exhausted; i++) {
-        const struct block *block = &frame->flow->blocks.items[i];
+    expr_spend(frame->walk->exprs, frame->flow->blocks.count / 8);
+    for (uint32_t i = first; i < frame->flow->blocks.count && !frame->walk->exprs->exhausted; i++) {
+        const struct basic_block *block = &frame->flow->blocks.items[i];
         bool starts_inner_loop = block->loop == i && block->outer_loop == scope->header;
         struct state state = frame->waiting[i];
         if (!state.reached || (block->loop != scope->header && !starts_inner_loop))
@@ -87,58 +88,58 @@ static void run_scope(struct frame *frame, struct scope *scope, uint32_t first) 
 
 static struct state start_iteration(struct frame *frame, uint32_t header, const struct state *entry,
                                     const bool *slot_changes) {
-    struct graph *graph = frame->walk->graph;
-    struct state start = state_copy(graph, entry);
+    struct expr_table *exprs = frame->walk->exprs;
+    struct state start = state_copy(exprs, entry);
     start.reached = EXPR_TRUE;
     ARRAY_EACH (variable, frame->flow->blocks.items[header].changed) {
         expr initial = entry->registers.items[*variable];
         unsigned bits = frame->function->register_bits.items[frame->flow->variables.items[*variable]];
         if (start.registers.items[*variable] == initial)
-            start.registers.items[*variable] = initial ? loop_start_value(graph, initial) : graph_unknown(graph, bits);
+            start.registers.items[*variable] = initial ? loop_start_value(exprs, initial) : expr_unknown(exprs, bits);
     }
     for (size_t i = 0; i < start.stack.count; i++)
         if (slot_changes[i])
-            start.stack.items[i].value = loop_start_value(graph, start.stack.items[i].value);
+            start.stack.items[i].value = loop_start_value(exprs, start.stack.items[i].value);
     return start;
 }
 
 // Returns true if the iteration changed something that `start` took to be constant.
-static bool find_new_changes(struct graph *graph, const struct state *start, const struct state *end,
+static bool find_new_changes(struct expr_table *exprs, const struct state *start, const struct state *end,
                              bool *slot_changes) {
-    bool found = end->history != start->history;
+    bool found = end->effects != start->effects;
     for (size_t i = 0; i < start->stack.count; i++) {
         struct slot slot = start->stack.items[i];
-        if (!slot_changes[i] && stack_load(graph, end, slot.offset, slot.size) != slot.value)
+        if (!slot_changes[i] && stack_load(exprs, end, slot.offset, slot.size) != slot.value)
             found = slot_changes[i] = true;
     }
     return found;
 }
 
-static void carry_values(struct graph *graph, const struct state *entry, const struct state *start,
+static void carry_values(struct expr_table *exprs, const struct state *entry, const struct state *start,
                          const struct state *end) {
     for (size_t i = 0; i < start->registers.count; i++)
         if (entry->registers.items[i] && start->registers.items[i] != entry->registers.items[i])
-            loop_carry(graph, start->registers.items[i], end->registers.items[i]);
+            loop_carry(exprs, start->registers.items[i], end->registers.items[i]);
     for (size_t i = 0; i < start->stack.count; i++) {
         struct slot slot = start->stack.items[i];
         if (slot.value != entry->stack.items[i].value)
-            loop_carry(graph, slot.value, stack_load(graph, end, slot.offset, slot.size));
+            loop_carry(exprs, slot.value, stack_load(exprs, end, slot.offset, slot.size));
     }
 }
 
 // Loops are taken to end, so a thread that leaves by no other exit leaves by the last, unless it can die inside.
 static void leave_loop(struct frame *frame, struct scope *outer, struct scope *scope, expr entered) {
-    struct graph *graph = frame->walk->graph;
+    struct expr_table *exprs = frame->walk->exprs;
     expr survives = scope->repeated.reached ? scope->repeated.reached : EXPR_FALSE;
     ARRAY_EACH (edge, scope->exits)
-        survives = logic_or(graph, survives, edge->state.reached);
+        survives = logic_or(exprs, survives, edge->state.reached);
     for (size_t i = 0; i < scope->exits.count; i++) {
         struct edge *edge = &scope->exits.items[i];
         bool takes_the_rest = i + 1 == scope->exits.count && survives == EXPR_TRUE;
-        expr taken = takes_the_rest ? EXPR_TRUE : loop_settle(graph, edge->state.reached);
-        state_settle(graph, &edge->state);
-        edge->state.reached = logic_and(graph, entered, taken);
-        entered = logic_and(graph, entered, logic_not(graph, taken));
+        expr taken = takes_the_rest ? EXPR_TRUE : loop_exit_value(exprs, edge->state.reached);
+        state_leave_loops(exprs, &edge->state);
+        edge->state.reached = logic_and(exprs, entered, taken);
+        entered = logic_and(exprs, entered, logic_not(exprs, taken));
         follow_edge(frame, outer, edge->target, edge->state);
     }
     scope->exits.count = 0;
@@ -152,22 +153,22 @@ static void scope_free(struct scope *scope) {
 }
 
 static void run_loop(struct frame *frame, struct scope *outer, uint32_t header, struct state entry) {
-    struct graph *graph = frame->walk->graph;
-    size_t site_count = frame->walk->summary->sites.count;
+    struct expr_table *exprs = frame->walk->exprs;
+    size_t reference_count = frame->walk->summary->references.count;
     bool *slot_changes = alloc_zeroed(entry.stack.count + 1);
-    for (bool again = true; again && !graph->exhausted;) {
+    for (bool again = true; again && !exprs->exhausted;) {
         struct scope scope = {.header = header};
-        frame->walk->summary->sites.count = site_count;
-        loop_open(graph, entry.reached);
+        frame->walk->summary->references.count = reference_count;
+        loop_open(exprs, entry.reached);
         struct state start = start_iteration(frame, header, &entry, slot_changes);
-        run_block(frame, &scope, header, state_copy(graph, &start));
+        run_block(frame, &scope, header, state_copy(exprs, &start));
         run_scope(frame, &scope, header + 1);
         const struct state *end = scope.repeated.reached ? &scope.repeated : &start;
-        again = find_new_changes(graph, &start, end, slot_changes);
-        entry.history = end->history;
+        again = find_new_changes(exprs, &start, end, slot_changes);
+        entry.effects = end->effects;
         if (!again)
-            carry_values(graph, &entry, &start, end);
-        loop_close(graph, scope.repeated.reached ? scope.repeated.reached : EXPR_FALSE);
+            carry_values(exprs, &entry, &start, end);
+        loop_close(exprs, scope.repeated.reached ? scope.repeated.reached : EXPR_FALSE);
         if (!again)
             leave_loop(frame, outer, &scope, entry.reached);
         state_free(&start);
@@ -185,7 +186,7 @@ static bool can_enter(struct frame *frame, uint32_t function) {
         if (caller->function == frame->function || ++frame->depth == DEEPEST_CALL)
             return false;
     if (!frame->flow->variable_of) {
-        graph_spend(walk->graph, frame->function->instructions.count);
+        expr_spend(walk->exprs, frame->function->instructions.count);
         const char *why_not = flow_build(frame->function, frame->flow);
         if (why_not) {
             flow_free(frame->flow);
@@ -194,7 +195,7 @@ static bool can_enter(struct frame *frame, uint32_t function) {
             return false;
         }
     }
-    return graph_spend(walk->graph, frame->function->register_bits.count / 4 + frame->flow->blocks.count);
+    return expr_spend(walk->exprs, frame->function->register_bits.count / 4 + frame->flow->blocks.count);
 }
 
 bool walk_function(struct frame *frame, uint32_t function, struct state *state) {
@@ -217,7 +218,7 @@ bool walk_function(struct frame *frame, uint32_t function, struct state *state) 
     frame->waiting[0] = *state;
     run_scope(frame, &(struct scope){.header = NO_BLOCK}, 0);
     *state = frame->returned;
-    stack_drop(frame->walk->graph, state, frame->stack_start, UINT64_MAX);
+    stack_drop(frame->walk->exprs, state, frame->stack_start, UINT64_MAX);
 
     for (size_t i = 0; i < frame->flow->blocks.count; i++)
         state_free(&frame->waiting[i]);

@@ -1,4 +1,5 @@
-// Runs a kernel once on expressions instead of numbers, taking all paths and entering all calls, and lists its sites.
+// Symbolic execution: runs a kernel once on expressions instead of numbers, taking all paths and entering all calls,
+// and lists its memory references.
 #pragma once
 
 #include "kernel/analysis/flow.h"
@@ -8,7 +9,7 @@
 struct walk {
     struct ptx_program *program;
     struct kernel_summary *summary;
-    struct graph *graph;
+    struct expr_table *exprs;
     struct flow *flows;  // by function; built at its first call
     ARRAY(expr) escapes; // values that went where we cannot follow them
     bool has_fence, has_partial_dependency_wait;
@@ -33,7 +34,7 @@ struct frame {
 // One instruction being run.
 struct step {
     struct frame *frame;
-    struct graph *graph;
+    struct expr_table *exprs;
     struct state *state;
     const struct ptx_opcode *opcode;
     const struct ptx_operand *operands;
@@ -59,16 +60,16 @@ void step_write_unknown(const struct step *step);
 struct step step_begin(struct frame *frame, struct state *state, const struct ptx_instruction *instruction);
 
 // What an instruction does, by the first word of its name. A table ends with a row that has none.
-struct meaning {
+struct handler {
     const char *name;
     void (*run)(const struct step *step);
     enum op op; // for rows that share a `run`
 };
-extern const struct meaning ARITHMETIC_MEANINGS[], MEMORY_MEANINGS[];
+extern const struct handler ARITHMETIC_HANDLERS[], MEMORY_HANDLERS[];
 
 void call_run(const struct step *step);
 void memory_run_unlisted(const struct step *step);
-// Adds a site that may touch anything.
-void memory_add_blind_site(const struct step *step, const char *why);
+// Adds a reference that may touch anything.
+void memory_add_unknown_reference(const struct step *step, const char *why);
 void memory_escape(const struct step *step, expr value);
 void memory_escape_slots(const struct step *step, uint64_t start, uint64_t end);

@@ -9,22 +9,22 @@ bool box_add_axis(struct box *box, unsigned coordinate, uint64_t count) {
     return true;
 }
 
-int box_find_probe(const struct box *box, const int64_t *factors) {
-    for (int axis = (int)box->axis_count - 1; axis >= 0 && box->axes[axis].is_probe; axis--)
+int box_find_trial(const struct box *box, const int64_t *factors) {
+    for (int axis = (int)box->axis_count - 1; axis >= 0 && box->axes[axis].is_trial; axis--)
         if (factors[axis])
             return axis;
     return -1;
 }
 
-bool box_has_ghost(const struct box *box, const int64_t *factors) {
+bool box_has_derived_axis(const struct box *box, const int64_t *factors) {
     for (unsigned axis = 0; axis < box->axis_count; axis++)
-        if (factors[axis] && box->axes[axis].is_ghost)
+        if (factors[axis] && box->axes[axis].is_derived)
             return true;
     return false;
 }
 
 static bool may_split(const struct box *box, unsigned axis) {
-    return !box->wanted.kind && !box->axes[axis].is_ghost && (box->may_split || box->axes[axis].is_probe);
+    return !box->wanted.kind && !box->axes[axis].is_derived && (box->may_split || box->axes[axis].is_trial);
 }
 
 bool box_want_range(struct box *box, unsigned axis, uint64_t at) {
@@ -35,7 +35,7 @@ bool box_want_range(struct box *box, unsigned axis, uint64_t at) {
 
 bool box_want_digits(struct box *box, unsigned axis, uint64_t radix) {
     uint64_t count = box->axes[axis].count;
-    if (box->axes[axis].is_probe)
+    if (box->axes[axis].is_trial)
         return box_want_range(box, axis, 1);
     if (count % radix)
         return box_want_range(box, axis, count - count % radix);
@@ -66,11 +66,11 @@ unsigned box_split(const struct box *box, struct box parts[2]) {
     parts[0] = *box;
     parts[0].wanted.kind = SPLIT_NONE;
     if (split.kind == SPLIT_JOIN) {
-        struct axis *ghost = &parts[0].axes[split.at];
-        parts[0].axes[split.axis].count *= ghost->count;
-        ghost->is_ghost = true;
-        ghost->finer_coordinate = axis.coordinate;
-        ghost->finer_scale = axis.scale * axis.count;
+        struct axis *derived = &parts[0].axes[split.at];
+        parts[0].axes[split.axis].count *= derived->count;
+        derived->is_derived = true;
+        derived->finer_coordinate = axis.coordinate;
+        derived->finer_scale = axis.scale * axis.count;
         return 1;
     }
     if (split.kind == SPLIT_DIGITS) {

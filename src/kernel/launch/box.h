@@ -4,7 +4,7 @@
 // holds for only part of it, the evaluation asks for a split and starts again on the parts.
 #pragma once
 
-#include "kernel/analysis/graph.h"
+#include "kernel/analysis/expressions.h"
 
 enum { AXES = 10, COORDINATES = THREAD_COORDINATES + DEEPEST_LOOP };
 
@@ -16,10 +16,10 @@ static const uint64_t LONGEST_AXIS = 1ULL << 44;
 struct axis {
     uint64_t count, scale; // adds `scale` times an index below `count` to its coordinate
     unsigned coordinate;
-    bool is_probe; // it ranges over iterations that may not exist, to find where a loop ends
-    // An axis that was joined to a finer one stays as a ghost, which takes from that one's coordinate what it adds to
+    bool is_trial; // it ranges over iterations that may not exist, to find where a loop ends
+    // An axis that was joined to a finer one stays, as derived: it takes from that one's coordinate what it adds to
     // its own. Its index follows from the other's, so a value that depends on it is only bounded.
-    bool is_ghost;
+    bool is_derived;
     unsigned finer_coordinate;
     uint64_t finer_scale;
 };
@@ -51,9 +51,9 @@ static inline unsigned coordinate_of_loop(const struct loop *loop) {
 
 // Gives the coordinate `count` values. Returns false if there is no room.
 bool box_add_axis(struct box *box, unsigned coordinate, uint64_t count);
-// The innermost probe among the axes with a factor, or -1.
-int box_find_probe(const struct box *box, const int64_t *factors);
-bool box_has_ghost(const struct box *box, const int64_t *factors);
+// The innermost trial axis with a factor, or -1.
+int box_find_trial(const struct box *box, const int64_t *factors);
+bool box_has_derived_axis(const struct box *box, const int64_t *factors);
 // These return whether a split is now wanted.
 bool box_want_range(struct box *box, unsigned axis, uint64_t at);
 bool box_want_digits(struct box *box, unsigned axis, uint64_t radix);

@@ -8,22 +8,22 @@
 static const uint64_t SYMBOL_ADDRESS = 1ULL << 48;
 
 struct evaluator {
-    struct graph *graph;
+    struct expr_table *exprs;
     const struct kernel_launch *launch;
     struct inputs *inputs; // NULL if nobody wants to know
     struct box *box;
-    long fuel; // counts nodes; without it results get coarser, and never wrong
+    long fuel; // counts expressions; without it results get coarser, and never wrong
     unsigned depth, steps_back;
     unsigned fused; // a bit for each of x, y and z in which the box has the global id in place of thread and block
 
-    // A remembered value holds while the stamp of the launch, or of its node's loop, stays the same.
-    uint64_t stamps, launch_stamp;
-    ARRAY(uint32_t) memo_of; // by node: an index in `memos` plus 1, or 0
+    // A remembered value holds while the generation of the launch, or of its expression's loop, stays the same.
+    uint64_t generations, launch_generation;
+    ARRAY(uint32_t) memo_of; // by expression: an index in `memos` plus 1, or 0
     ARRAY(struct memo) memos;
     ARRAY(struct binding) bindings; // by loop
 };
 
-void evaluator_begin(struct evaluator *evaluator, struct graph *graph, const struct kernel_launch *launch,
+void evaluator_begin(struct evaluator *evaluator, struct expr_table *exprs, const struct kernel_launch *launch,
                      struct inputs *inputs);
 // Moves to a box that has coordinates for `loop` and the loops around it.
 void evaluator_enter(struct evaluator *evaluator, struct box *box, uint32_t loop);

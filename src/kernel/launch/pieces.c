@@ -10,38 +10,38 @@ enum {
     MOST_ROUNDS = 8,
 };
 
-struct lattice {
+struct deep_region {
     uint64_t start, width;
     struct region_step steps[AXES];
     unsigned count;
 };
 
 // As region_normalise, for more steps than a region has.
-static void lattice_fold(struct lattice *lattice) {
+static void deep_region_fold(struct deep_region *deep) {
     unsigned kept = 0;
-    for (unsigned i = 0; i < lattice->count; i++) {
-        struct region_step step = lattice->steps[i];
-        if (!kept && step.stride <= lattice->width) {
-            lattice->width += step.stride * (step.count - 1);
+    for (unsigned i = 0; i < deep->count; i++) {
+        struct region_step step = deep->steps[i];
+        if (!kept && step.stride <= deep->width) {
+            deep->width += step.stride * (step.count - 1);
             continue;
         }
-        struct region_step *inner = lattice->steps;
-        while (inner < lattice->steps + kept &&
+        struct region_step *inner = deep->steps;
+        while (inner < deep->steps + kept &&
                (step.stride % inner->stride || step.stride / inner->stride > inner->count))
             inner++;
-        if (inner < lattice->steps + kept)
+        if (inner < deep->steps + kept)
             inner->count += step.stride / inner->stride * (step.count - 1);
         else
-            lattice->steps[kept++] = step;
+            deep->steps[kept++] = step;
     }
-    lattice->count = kept;
+    deep->count = kept;
 }
 
-static void lattice_insert(struct lattice *lattice, struct region_step step) {
-    unsigned at = lattice->count++;
-    for (; at && lattice->steps[at - 1].stride > step.stride; at--)
-        lattice->steps[at] = lattice->steps[at - 1];
-    lattice->steps[at] = step;
+static void deep_region_insert(struct deep_region *deep, struct region_step step) {
+    unsigned at = deep->count++;
+    for (; at && deep->steps[at - 1].stride > step.stride; at--)
+        deep->steps[at] = deep->steps[at - 1];
+    deep->steps[at] = step;
 }
 
 bool pieces_add(piece_list *pieces, struct piece pattern, const struct box *box, const struct value *address,
@@ -49,23 +49,23 @@ bool pieces_add(piece_list *pieces, struct piece pattern, const struct box *box,
     struct range range = value_range(box, address);
     if (range.low < 0 || range.high + size > INT64_MAX)
         return false;
-    struct lattice lattice = {.start = (uint64_t)range.low, .width = size + (uint64_t)address->slack};
+    struct deep_region deep = {.start = (uint64_t)range.low, .width = size + (uint64_t)address->slack};
     for (unsigned i = 0; i < box->axis_count; i++)
         if (address->factors[i])
-            lattice_insert(&lattice,
-                           (struct region_step){(uint64_t)wide_magnitude(address->factors[i]), box->axes[i].count});
-    lattice_fold(&lattice);
+            deep_region_insert(&deep,
+                               (struct region_step){(uint64_t)wide_magnitude(address->factors[i]), box->axes[i].count});
+    deep_region_fold(&deep);
     struct region_step copies = {0, 1};
-    if (lattice.count == REGION_STEPS + 1 && lattice.steps[REGION_STEPS].count <= MOST_COPIES)
-        copies = lattice.steps[--lattice.count];
-    while (lattice.count > REGION_STEPS) {
+    if (deep.count == REGION_STEPS + 1 && deep.steps[REGION_STEPS].count <= MOST_COPIES)
+        copies = deep.steps[--deep.count];
+    while (deep.count > REGION_STEPS) {
         pattern.access.extent = EXTENT_BOUNDED;
-        lattice.width = lattice.width > lattice.steps[0].stride ? lattice.width : lattice.steps[0].stride;
-        lattice_fold(&lattice);
+        deep.width = deep.width > deep.steps[0].stride ? deep.width : deep.steps[0].stride;
+        deep_region_fold(&deep);
     }
     struct region *region = &pattern.access.region;
-    *region = region_of_range(lattice.start, lattice.width);
-    memcpy(region->steps, lattice.steps, lattice.count * sizeof *region->steps);
+    *region = region_of_range(deep.start, deep.width);
+    memcpy(region->steps, deep.steps, deep.count * sizeof *region->steps);
     region_normalise(region);
     for (uint64_t i = 0; i < copies.count; i++, region->start += copies.stride)
         ARRAY_PUSH(*pieces, pattern);
@@ -129,8 +129,8 @@ static bool append_rows(struct region *a, struct region b, uint64_t stride) {
     return true;
 }
 
-// Where `b` fills the gaps between the rows of `a`, as the threads of a grid-stride loop that stop a turn early do.
-static bool fill_gaps(struct region *a, struct region b) {
+// Where `b` fills the holes between the rows of `a`, as the threads of a grid-stride loop that stop a turn early do.
+static bool fill_holes(struct region *a, struct region b) {
     struct region row = *a;
     uint64_t stride = a->steps[0].stride, rows = remove_step(&row, stride);
     if (b.start != a->start + a->width || a->width + b.width != stride || remove_step(&b, stride) + 1 != rows ||
@@ -178,7 +178,7 @@ static bool absorb(struct region *a, const struct region *b) {
         if (append_rows(a, *b, a->steps[i].stride) || append_rows(a, *b, b->steps[i].stride) ||
             fill_rows(a, *b, a->steps[i].stride))
             return true;
-    return fill_gaps(a, *b);
+    return fill_holes(a, *b);
 }
 
 // A run is the pieces of one kind and extent, by rising start. A merged piece is left with no width.

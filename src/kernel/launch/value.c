@@ -35,9 +35,9 @@ struct value value_of_coordinate(const struct box *box, unsigned coordinate) {
     struct value value = {.base = box->first[coordinate], .slack = box->unbounded >> coordinate & 1 ? ENDLESS : 0};
     for (unsigned i = 0; i < box->axis_count; i++) {
         const struct axis *axis = &box->axes[i];
-        if (axis->coordinate == coordinate && !axis->is_probe)
+        if (axis->coordinate == coordinate && !axis->is_trial)
             value.factors[i] = (int64_t)axis->scale;
-        if (axis->is_ghost && axis->finer_coordinate == coordinate)
+        if (axis->is_derived && axis->finer_coordinate == coordinate)
             value.factors[i] -= (int64_t)axis->finer_scale;
     }
     return value;
@@ -85,27 +85,27 @@ static struct crossing find_crossing(const struct box *box, const struct value *
     return (struct crossing){(uint64_t)from, (uint64_t)(to < count ? to : count)};
 }
 
-// A probe gives up only iterations, which costs no parts, so it is cut first unless it is the finer axis.
-static bool want_probe_split(struct box *box, const struct value *value, struct range range, int probe) {
-    struct crossing crossing = find_crossing(box, value, range, probe);
-    int other = steepest_axis(box, value, probe);
+// A trial axis gives up only iterations, which costs no parts, so it is cut first unless it is the finer axis.
+static bool want_trial_split(struct box *box, const struct value *value, struct range range, int trial) {
+    struct crossing crossing = find_crossing(box, value, range, trial);
+    int other = steepest_axis(box, value, trial);
     if (crossing.from)
-        return box_want_range(box, probe, crossing.from);
+        return box_want_range(box, trial, crossing.from);
     if (other >= 0 && !value->slack && box->may_split &&
-        wide_magnitude(reach(box, value, probe)) < wide_magnitude(value->factors[other]))
+        wide_magnitude(reach(box, value, trial)) < wide_magnitude(value->factors[other]))
         return false;
-    if (crossing.to < box->axes[probe].count)
-        return box_want_range(box, probe, crossing.to);
-    return !value->slack && box->may_split && crossing.to <= FEW && box_want_range(box, probe, 1);
+    if (crossing.to < box->axes[trial].count)
+        return box_want_range(box, trial, crossing.to);
+    return !value->slack && box->may_split && crossing.to <= FEW && box_want_range(box, trial, 1);
 }
 
 // `range` is that of the value less some threshold, and holds both signs.
 static void want_one_sign(struct box *box, const struct value *value, struct range range) {
-    int probe = box_find_probe(box, value->factors);
-    if ((probe >= 0 && want_probe_split(box, value, range, probe)) || value->slack)
+    int trial = box_find_trial(box, value->factors);
+    if ((trial >= 0 && want_trial_split(box, value, range, trial)) || value->slack)
         return;
     int axis = steepest_axis(box, value, -1);
-    if (axis < 0 || axis == probe)
+    if (axis < 0 || axis == trial)
         return;
     struct crossing crossing = find_crossing(box, value, range, axis);
     if (!box_want_range(box, axis, crossing.from) && !box_want_range(box, axis, crossing.to) && crossing.to <= FEW)
@@ -116,12 +116,12 @@ static struct range shifted(struct range range, wide threshold) {
     return (struct range){range.low - threshold, range.high - threshold};
 }
 
-// `range` starts in [0, period) and ends past it. A probe has to stop at the first multiple that it meets.
+// `range` starts in [0, period) and ends past it. A trial axis has to stop at the first multiple that it meets.
 static void want_one_period(struct box *box, const struct value *value, struct range range, wide period, wide most) {
-    int probe = box_find_probe(box, value->factors);
-    if (probe >= 0 && value->factors[probe] < 0)
+    int trial = box_find_trial(box, value->factors);
+    if (trial >= 0 && value->factors[trial] < 0)
         want_one_sign(box, value, shifted(range, wide_floor(range.high, period) * period));
-    else if (probe >= 0 || range.high < most * period)
+    else if (trial >= 0 || range.high < most * period)
         want_one_sign(box, value, shifted(range, period));
 }
 
@@ -181,7 +181,7 @@ static bool want_periods(struct box *box, const struct value *remainder, wide di
             continue;
         uint64_t period =
             (uint64_t)divisor / common_divisor((uint64_t)divisor, (uint64_t)wide_magnitude(remainder->factors[i]));
-        if (period < box->axes[i].count && !box->axes[i].is_probe && box_want_digits(box, i, period))
+        if (period < box->axes[i].count && !box->axes[i].is_trial && box_want_digits(box, i, period))
             return true;
     }
     return false;
@@ -206,7 +206,7 @@ struct value value_divide(struct box *box, const struct value *value, wide divis
     quotient.slack = wide_floor(range.high, divisor) - quotient.base;
     if (!quotient.slack || value->slack)
         return quotient;
-    if (box_find_probe(box, remainder.factors) >= 0 ||
+    if (box_find_trial(box, remainder.factors) >= 0 ||
         (!want_flat_index(box, value, &remainder) && !want_periods(box, &remainder, divisor)))
         want_one_period(box, &remainder, shifted(range, quotient.base * divisor), divisor, FEW);
     return quotient;
@@ -228,11 +228,11 @@ struct value value_either(const struct box *box, const struct value *a, const st
 }
 
 bool value_want_constant(struct box *box, const struct value *value) {
-    int axis = steepest_axis(box, value, -1), probe = box_find_probe(box, value->factors);
+    int axis = steepest_axis(box, value, -1), trial = box_find_trial(box, value->factors);
     if (value->slack || axis < 0)
         return false;
-    if (probe >= 0)
-        return box_want_range(box, probe, 1);
+    if (trial >= 0)
+        return box_want_range(box, trial, 1);
     uint64_t points = 1;
     for (unsigned i = 0; i < box->axis_count && points <= 2ULL * FEW; i++)
         points *= value->factors[i] ? box->axes[i].count : 1;

@@ -16,12 +16,12 @@ struct inlined_place {
 };
 
 static bool is_toolkit_path(const char *path) {
-    static const char *const MARKS[] = {
+    static const char *const FOLDERS[] = {
         "/usr/local/cuda", "/usr/include/",    "/bin/../",       "-linux/include/",        "/include/cccl/",
         "/include/cub/",   "/include/thrust/", "/include/cuda/", "/site-packages/nvidia/", "/include/crt/",
     };
-    for (size_t i = 0; i < COUNT_OF(MARKS); i++)
-        if (strstr(path, MARKS[i]))
+    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++)
+        if (strstr(path, FOLDERS[i]))
             return true;
     return false;
 }
@@ -90,7 +90,7 @@ void line_reader_take(struct line_reader *reader, struct lexer *lexer) {
         TABLE_ADD(reader->places, place, entry);
     }
     entry->reported = line;
-    if (line.line) // line 0 marks code that the compiler moved or merged
+    if (line.line) // line 0 means code that the compiler moved or merged
         reader->current = line;
 }
 

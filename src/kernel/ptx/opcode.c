@@ -36,7 +36,7 @@ enum ptx_space ptx_space_named(struct token word) {
     return SPACE_GENERIC;
 }
 
-unsigned ptx_lanes_named(struct token word) {
+unsigned ptx_vector_length(struct token word) {
     return token_is(word, ".v2") ? 2 : token_is(word, ".v4") ? 4 : token_is(word, ".v8") ? 8 : 0;
 }
 
@@ -56,7 +56,7 @@ struct ptx_opcode ptx_opcode_parse(struct token word) {
     struct ptx_opcode opcode = {
         .name = alloc_format("%.*s", (int)name_length, word.text),
         .modifiers = alloc_format("%.*s", (int)(word.length - name_length), word.text + name_length),
-        .lanes = 1,
+        .vector_length = 1,
     };
     for (const char *at = opcode.modifiers; *at;) {
         struct token modifier = {.text = at, .length = 1 + strcspn(at + 1, ".")};
@@ -65,8 +65,8 @@ struct ptx_opcode ptx_opcode_parse(struct token word) {
             types++;
         else if (spaces < 2 && (opcode.spaces[spaces] = ptx_space_named(modifier)))
             spaces++;
-        else if (ptx_lanes_named(modifier))
-            opcode.lanes = ptx_lanes_named(modifier);
+        else if (ptx_vector_length(modifier))
+            opcode.vector_length = ptx_vector_length(modifier);
     }
     opcode.control = control_of(&opcode);
     bool is_barrier = ptx_opcode_is(&opcode, "bar") || ptx_opcode_is(&opcode, "barrier");

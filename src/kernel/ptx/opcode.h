@@ -18,10 +18,10 @@ struct ptx_opcode {
     char *modifiers; // the rest, with its leading dot
     struct ptx_type types[2];
     enum ptx_space spaces[2];
-    unsigned lanes; // 4 for .v4
+    unsigned vector_length; // 4 for .v4
     enum ptx_control control;
     bool writes_first_operand;
-    const struct meaning *meaning; // for the analysis to remember
+    const struct handler *handler; // for the analysis to remember
 };
 
 struct ptx_opcode ptx_opcode_parse(struct token word);
@@ -35,4 +35,4 @@ static inline bool ptx_opcode_is(const struct ptx_opcode *opcode, const char *na
 // These take one modifier or directive, dot included, and give no bits, SPACE_GENERIC or 0 for any other word.
 struct ptx_type ptx_type_named(struct token word);
 enum ptx_space ptx_space_named(struct token word);
-unsigned ptx_lanes_named(struct token word);
+unsigned ptx_vector_length(struct token word);

@@ -126,7 +126,7 @@ static void skip_parentheses(struct lexer *lexer) {
 // Reads the directives before a name: space, alignment and type.
 static struct declaration parse_attributes(struct lexer *lexer) {
     struct declaration declaration = {0};
-    uint64_t lanes = 1, alignment = 0;
+    uint64_t vector_length = 1, alignment = 0;
     bool describes_target = false; // what follows .ptr is about the memory pointed to
     while (token_is_directive(lexer->token) && !token_is(lexer->token, ".entry") && !token_is(lexer->token, ".func")) {
         struct token word = lexer_take(lexer);
@@ -141,13 +141,13 @@ static struct declaration parse_attributes(struct lexer *lexer) {
             declaration.bits = ptx_type_named((struct token){.text = word.text + 4, .length = word.length - 4}).bits;
         } else if (ptx_type_named(word).bits) {
             declaration.bits = ptx_type_named(word).bits;
-        } else if (ptx_lanes_named(word)) {
-            lanes = ptx_lanes_named(word);
+        } else if (ptx_vector_length(word)) {
+            vector_length = ptx_vector_length(word);
         } else if (!declaration.space) {
             declaration.space = ptx_space_named(word);
         }
     }
-    declaration.size = lanes * declaration.bits / 8;
+    declaration.size = vector_length * declaration.bits / 8;
     if (declaration.alignment < declaration.size)
         declaration.alignment = declaration.size;
     declaration.alignment += !declaration.alignment;

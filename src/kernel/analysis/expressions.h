@@ -1,6 +1,6 @@
-// A kernel's values as a graph of expressions over its arguments, thread ids and loop iterations.
+// A kernel's values as expressions over its arguments, thread ids and loop iterations.
 //
-// Equal expressions are one node. Conditions are the 1-bit expressions, kept as ordered decision diagrams made of
+// Equal expressions are stored once. Conditions are the 1-bit expressions, kept as ordered decision diagrams made of
 // OP_SELECT, so that the paths out of an `if` add up to the path into it whatever the `if` tests.
 #pragma once
 
@@ -9,12 +9,12 @@
 
 #include "base/array.h"
 
-typedef uint32_t expr;
+typedef uint32_t expr; // an index in the table
 enum { EXPR_NONE, EXPR_FALSE, EXPR_TRUE };
 
 enum op {
     OP_CONSTANT,
-    OP_UNKNOWN,     // some function of a, b and c; if `number` is not 0, what site `number` - 1 read
+    OP_UNKNOWN,     // some function of a, b and c; if `number` is not 0, what reference `number` - 1 read
     OP_ARGUMENT,    // the launch's argument bytes at offset a
     OP_SYMBOL,      // the address of symbol `number`
     OP_THREAD,      // coordinate `number`
@@ -55,26 +55,26 @@ enum {
 };
 enum { DEEPEST_LOOP = 16, FRAME_ALIGNMENT = 256 };
 
-struct node {
+struct expression {
     uint64_t number;
     expr a, b, c;
     uint8_t op, bits;
     bool is_signed;
-    uint16_t depends; // set by graph_trace_dependence
+    uint16_t depends; // set by expr_find_dependence
     uint32_t loop;    // the innermost one in which it may vary, or 0
-    uint32_t visit;   // for searches; see graph_begin_visit
+    uint32_t visit;   // for searches; see expr_begin_visit
 };
 
 // Every iteration up to `last` starts. Conditions inside a loop are relative to the start of an iteration.
 struct loop {
     uint32_t parent, depth;
-    expr first_node; // older nodes cannot vary in it
+    expr first_expr; // older expressions cannot vary in it
     expr entered, last;
     bool is_open; // still being walked
 };
 
-struct graph {
-    ARRAY(struct node) nodes;
+struct expr_table {
+    ARRAY(struct expression) all;
     ARRAY(struct loop) loops; // the first stands for code outside all loops
     uint32_t open_loop;
     expr *buckets;
@@ -85,48 +85,48 @@ struct graph {
     bool exhausted; // the kernel is too large, and results since then are meaningless
 };
 
-void graph_init(struct graph *graph);
-void graph_trace_dependence(struct graph *graph);
-// Traces dependence, and drops what only building needs.
-void graph_finish(struct graph *graph);
-void graph_free(struct graph *graph);
+void expr_table_init(struct expr_table *exprs);
+void expr_find_dependence(struct expr_table *exprs);
+// Finds dependence, and drops what only building needs.
+void expr_table_finish(struct expr_table *exprs);
+void expr_table_free(struct expr_table *exprs);
 // Counts work against the analysis's limit. Returns false once that is spent.
-bool graph_spend(struct graph *graph, size_t work);
+bool expr_spend(struct expr_table *exprs, size_t work);
 
-// Returns a copy, since building moves the nodes.
-static inline struct node graph_node(const struct graph *graph, expr id) {
-    return graph->nodes.items[id];
+// Returns a copy, since building moves the expressions.
+static inline struct expression expr_get(const struct expr_table *exprs, expr id) {
+    return exprs->all.items[id];
 }
-static inline void graph_begin_visit(struct graph *graph) {
-    graph->visit++;
+static inline void expr_begin_visit(struct expr_table *exprs) {
+    exprs->visit++;
 }
-// True the first time since graph_begin_visit.
-static inline bool graph_first_visit(struct graph *graph, expr id) {
-    bool first = graph->nodes.items[id].visit != graph->visit;
-    graph->nodes.items[id].visit = graph->visit;
+// True the first time since expr_begin_visit.
+static inline bool expr_first_visit(struct expr_table *exprs, expr id) {
+    bool first = exprs->all.items[id].visit != exprs->visit;
+    exprs->all.items[id].visit = exprs->visit;
     return first;
 }
-// Visits all that `root` is computed from, but for nodes visited already and those older than `oldest`.
-void graph_search(struct graph *graph, expr root, expr oldest, bool (*descend)(void *, expr), void *context);
+// Visits all that `root` is computed from, but for expressions visited already and those older than `oldest`.
+void expr_search(struct expr_table *exprs, expr root, expr oldest, bool (*descend)(void *, expr), void *context);
 
-// The node equal to this one, without any simplification.
-expr graph_intern(struct graph *graph, struct node node);
-// A node unlike any other, which may vary in the open loop.
-expr graph_fresh(struct graph *graph, struct node node);
-expr graph_constant(struct graph *graph, unsigned bits, uint64_t number);
-expr graph_unknown(struct graph *graph, unsigned bits);
-expr graph_leaf(struct graph *graph, enum op op, unsigned bits, uint64_t number);
-bool graph_is_constant(const struct graph *graph, expr id, uint64_t *number);
+// The expression equal to this one, without any simplification.
+expr expr_intern(struct expr_table *exprs, struct expression expression);
+// An expression unlike any other, which may vary in the open loop.
+expr expr_fresh(struct expr_table *exprs, struct expression expression);
+expr expr_constant(struct expr_table *exprs, unsigned bits, uint64_t number);
+expr expr_unknown(struct expr_table *exprs, unsigned bits);
+expr expr_leaf(struct expr_table *exprs, enum op op, unsigned bits, uint64_t number);
+bool expr_is_constant(const struct expr_table *exprs, expr id, uint64_t *number);
 
-expr logic_select(struct graph *graph, expr condition, expr then, expr otherwise);
-static inline expr logic_not(struct graph *graph, expr a) {
-    return logic_select(graph, a, EXPR_FALSE, EXPR_TRUE);
+expr logic_select(struct expr_table *exprs, expr condition, expr then, expr otherwise);
+static inline expr logic_not(struct expr_table *exprs, expr a) {
+    return logic_select(exprs, a, EXPR_FALSE, EXPR_TRUE);
 }
-static inline expr logic_and(struct graph *graph, expr a, expr b) {
-    return logic_select(graph, a, b, EXPR_FALSE);
+static inline expr logic_and(struct expr_table *exprs, expr a, expr b) {
+    return logic_select(exprs, a, b, EXPR_FALSE);
 }
-static inline expr logic_or(struct graph *graph, expr a, expr b) {
-    return logic_select(graph, a, EXPR_TRUE, b);
+static inline expr logic_or(struct expr_table *exprs, expr a, expr b) {
+    return logic_select(exprs, a, EXPR_TRUE, b);
 }
 
 static inline uint64_t bits_mask(unsigned bits) {
