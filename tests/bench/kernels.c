@@ -1,4 +1,4 @@
-// bench FILE...: times the analysis and evaluation of each kernel that has PTX in these programs or libraries.
+// bench FILE...: times the analysis, evaluation and cache hit of each kernel with PTX in these programs or libraries.
 // Arguments are made up: a pointer for each 8-byte parameter, and 1000 for each word of the rest.
 #include <fcntl.h>
 #include <stdio.h>
@@ -6,15 +6,16 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "kernel/footprints.h"
 #include "kernel/image.h"
 #include "kernel/image/fatbin.h"
 #include "kernel/kernel.h"
 #include "kernel/ptx/program.h"
 
-enum { REPEATS = 3, MOST_PER_MODULE = 200, MOST_ARGUMENT_BYTES = 32768 };
+enum { REPEATS = 3, HITS = 1000, MOST_PER_MODULE = 200, MOST_ARGUMENT_BYTES = 32768 };
 
 typedef ARRAY(double) timings;
-static timings extraction, analysis, evaluation;
+static timings extraction, analysis, evaluation, hits;
 static unsigned refused;
 
 static double microseconds(void) {
@@ -48,6 +49,14 @@ static void time_evaluation(struct kernel_summary *summary, const char *ptx) {
     for (int i = 0; i < REPEATS; i++)
         kernel_evaluate(summary, &launch, &footprint);
     ARRAY_PUSH(evaluation, (microseconds() - start) / REPEATS);
+
+    struct footprint_cache *cache = footprint_cache_create();
+    footprint_cache_get(cache, summary, &launch);
+    start = microseconds();
+    for (int i = 0; i < HITS; i++)
+        footprint_cache_get(cache, summary, &launch);
+    ARRAY_PUSH(hits, microseconds() - start);
+    footprint_cache_free(cache);
 }
 
 static void time_kernel(struct code_image *image, const char *name, unsigned architecture) {
@@ -131,6 +140,7 @@ int main(int argc, char **argv) {
         print_timings("extraction", &extraction);
         print_timings("analysis", &analysis);
         print_timings("evaluation", &evaluation);
+        print_timings("1000 hits", &hits);
         munmap(bytes, (size_t)size);
         close(file);
     }

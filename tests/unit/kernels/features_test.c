@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "kernel/image/fatbin.h"
 #include "unit/kernels/built.h"
+#include "unit/kernels/moved.h"
 
 #define P FAKE_POINTER
 
 enum { OPTIMISED, DEBUG, LIBRARIES, BUILDS };
+enum { ROUNDS_OF_MOVES = 10 };
 
 struct stated {
     const char *kernel; // for a mangled name, a part of it
@@ -68,11 +70,22 @@ static const struct stated LIBRARY_KERNELS[] = {
     {"28DeviceReduceSingleTileKernel", 1, 256, {P(0) + 4, P(1), 50001}, "read p0+4:200004; write p1+0:4"},
 };
 
+static void check_cache(const struct kernel_launch *launched) {
+    struct footprint_cache *cache = footprint_cache_create();
+    struct hit_tally tally = {0};
+    uint64_t seed = 0;
+    tally_hits(cache, summary, launched, region_of_range(P(0), P(16) - P(0)), &tally);
+    check_moves(cache, summary, launched, ROUNDS_OF_MOVES, &seed);
+    footprint_cache_free(cache);
+    assert_int_equal(tally.hits, tally.pointers);
+}
+
 static void launch(int build, const char *kernel, uint32_t blocks, uint32_t threads, const uint64_t words[16]) {
     kernel_summary_free(summary);
     summary = built_analyse(&builds[build], kernel);
     struct kernel_launch launched = {{blocks, 1, 1}, {threads, 1, 1}, (const unsigned char *)words, 16 * sizeof *words};
     kernel_evaluate(summary, &launched, &footprint);
+    check_cache(&launched);
 }
 
 static void launch_on_pointers(int build, const char *kernel) {
