@@ -8,6 +8,12 @@
 enum { MOST_BYTES = 4 << 20, FIRST_BUCKETS = 8 };
 // A key has the inputs' version, the arguments' size and the launch's shape, then a word for each input.
 enum { KEY_VERSION, KEY_SIZE, KEY_SHAPE, KEY_INPUTS = KEY_SHAPE + 3 };
+_Static_assert(offsetof(struct kernel_launch, grid) == 0 && offsetof(struct kernel_launch, block) == 12,
+               "a launch starts with its shape");
+
+// A hit takes so few instructions that calls, and the registers that they save, would be a good part of it.
+#define HOT static inline __attribute__((always_inline))
+#define COLD static __attribute__((noinline))
 
 // An access that starts at a fixed distance from a pointer among the arguments.
 struct relocation {
@@ -38,41 +44,50 @@ struct footprint_cache *footprint_cache_create(void) {
     return NEW(struct footprint_cache);
 }
 
-// Returns its hash.
-static inline uint64_t make_key(struct footprint_cache *cache, const struct inputs *inputs,
-                                const struct kernel_launch *arranged, size_t given_size) {
-    size_t count = cache->key.count = KEY_INPUTS + inputs->words.count + inputs->distances.count;
-    uint64_t *key = ARRAY_RESERVE(cache->key, count);
+static size_t key_length(const struct inputs *inputs) {
+    return KEY_INPUTS + inputs->words.count + inputs->distances.count;
+}
+
+// Returns its hash. The key must have room.
+HOT uint64_t make_key(uint64_t *restrict key, const struct inputs *inputs, const struct kernel_launch *arranged,
+                      size_t given_size) {
+    uint64_t shape[3];
+    memcpy(shape, arranged, sizeof shape);
     key[KEY_VERSION] = inputs->version;
     key[KEY_SIZE] = given_size;
-    for (size_t axis = 0; axis < 3; axis++)
-        key[KEY_SHAPE + axis] = (uint64_t)arranged->block[axis] << 32 | arranged->grid[axis];
-    uint64_t *next = key + KEY_INPUTS;
-    ARRAY_EACH (input, inputs->words)
-        *next++ = input_key(input, arranged);
-    ARRAY_EACH (distance, inputs->distances)
-        *next++ = argument_word(arranged, distance->to) - argument_word(arranged, distance->from);
-    uint64_t hash = 0;
-    for (size_t i = 0; i < count; i++)
-        hash = hash_word(hash, key[i]);
+    memcpy(key + KEY_SHAPE, shape, sizeof shape);
+    // These products do not wait for each other, as a chain of hash_word would.
+    uint64_t hash = (inputs->version << 16 ^ given_size) * 0x9e3779b97f4a7c15 + shape[0] * 0xbf58476d1ce4e5b9 +
+                    shape[1] * 0x94d049bb133111eb + shape[2] * 0xff51afd7ed558ccd;
+    key += KEY_INPUTS;
+    for (size_t i = 0; i < inputs->words.count; i++)
+        hash = hash_word(hash, *key++ = input_key(&inputs->words.items[i], arranged));
+    for (size_t i = 0; i < inputs->distances.count; i++)
+        hash = hash_word(hash, *key++ = input_distance(&inputs->distances.items[i], arranged));
     return hash;
 }
 
+// By the hash's highest bits, which depend on all of the key.
 static struct entry **bucket_of(const struct footprint_cache *cache, uint64_t hash) {
-    return &cache->buckets[(hash >> 32) & (cache->bucket_count - 1)];
+    return &cache->buckets[(hash >> 32) * cache->bucket_count >> 32];
 }
 
-// Keys of one version have one length, and the version comes first.
-static bool has_key(const struct entry *entry, const uint64_t *key, size_t count) {
-    for (size_t i = 0; i < count; i++)
+HOT bool has_key(const struct entry *entry, const uint64_t *key, size_t length) {
+    if (memcmp(entry->key, key, KEY_INPUTS * sizeof *key) != 0)
+        return false;
+    for (size_t i = KEY_INPUTS; i < length; i++) // keys of one version have one length
         if (entry->key[i] != key[i])
             return false;
     return true;
 }
 
-static struct entry *find_entry(const struct footprint_cache *cache, uint64_t hash) {
-    struct entry *entry = cache->bucket_count ? *bucket_of(cache, hash) : NULL;
-    while (entry && (entry->hash != hash || !has_key(entry, cache->key.items, cache->key.count)))
+HOT struct entry *find_entry(struct footprint_cache *cache, const struct inputs *inputs,
+                             const struct kernel_launch *arranged, size_t given_size) {
+    size_t length = key_length(inputs);
+    if (length > cache->key.capacity) // longer than that of any entry
+        return NULL;
+    struct entry *entry = *bucket_of(cache, make_key(cache->key.items, inputs, arranged, given_size));
+    while (entry && !has_key(entry, cache->key.items, length))
         entry = entry->next;
     return entry;
 }
@@ -145,15 +160,17 @@ static struct entry *make_entry(const struct footprint_cache *cache, const piece
     return entry;
 }
 
-static __attribute__((noinline)) struct entry *add_entry(struct footprint_cache *cache, struct kernel_summary *summary,
-                                                         const struct kernel_launch *launch,
-                                                         const struct kernel_launch *arranged) {
+COLD const struct kernel_footprint *add_entry(struct footprint_cache *cache, struct kernel_summary *summary,
+                                              const struct kernel_launch *launch,
+                                              const struct kernel_launch *arranged) {
     cache->misses++;
     if (!summary->inputs.version)
         inputs_renew(&summary->inputs);
     const piece_list *pieces = evaluate_launch(summary, launch, &cache->evaluated, &summary->inputs);
     // If that found more inputs, the kernel's older entries can no longer match, and wait for eviction.
-    uint64_t hash = make_key(cache, &summary->inputs, arranged, launch->arguments_size);
+    cache->key.count = key_length(&summary->inputs);
+    ARRAY_RESERVE(cache->key, cache->key.count);
+    uint64_t hash = make_key(cache->key.items, &summary->inputs, arranged, launch->arguments_size);
     struct entry *entry = make_entry(cache, pieces, arranged);
     entry->hash = hash;
     evict_down_to(cache, entry->size < MOST_BYTES ? MOST_BYTES - entry->size : 0);
@@ -161,26 +178,35 @@ static __attribute__((noinline)) struct entry *add_entry(struct footprint_cache 
     if (2 * ++cache->entry_count > cache->bucket_count)
         grow_buckets(cache);
     link_entry(cache, entry);
-    return entry;
+    return &entry->footprint;
+}
+
+HOT const struct kernel_footprint *get_arranged(struct footprint_cache *cache, struct kernel_summary *summary,
+                                                const struct kernel_launch *launch,
+                                                const struct kernel_launch *arranged) {
+    struct entry *entry = find_entry(cache, &summary->inputs, arranged, launch->arguments_size);
+    if (!entry)
+        return add_entry(cache, summary, launch, arranged);
+    for (size_t i = 0; i < entry->relocation_count; i++) {
+        const struct relocation *relocation = &entry->relocations[i];
+        uint64_t pointer;
+        memcpy(&pointer, arranged->arguments + relocation->offset, sizeof pointer);
+        *relocation->start = pointer + relocation->distance;
+    }
+    return &entry->footprint;
+}
+
+COLD const struct kernel_footprint *get_overaligned(struct footprint_cache *cache, struct kernel_summary *summary,
+                                                    const struct kernel_launch *launch) {
+    struct kernel_launch arranged = *launch;
+    arguments_arrange(summary, &arranged, &cache->layout);
+    return get_arranged(cache, summary, launch, &arranged);
 }
 
 const struct kernel_footprint *footprint_cache_get(struct footprint_cache *cache, struct kernel_summary *summary,
                                                    const struct kernel_launch *launch) {
-    const struct kernel_launch *arranged = launch;
-    struct kernel_launch moved;
-    if (arguments_may_move(summary)) {
-        moved = *launch;
-        arguments_arrange(summary, &moved, &cache->layout);
-        arranged = &moved;
-    }
-    struct entry *entry = find_entry(cache, make_key(cache, &summary->inputs, arranged, launch->arguments_size));
-    if (!entry)
-        return &add_entry(cache, summary, launch, arranged)->footprint;
-    for (size_t i = 0; i < entry->relocation_count; i++) {
-        const struct relocation *relocation = &entry->relocations[i];
-        *relocation->start = argument_word(arranged, relocation->offset) + relocation->distance;
-    }
-    return &entry->footprint;
+    return arguments_may_move(summary) ? get_overaligned(cache, summary, launch)
+                                       : get_arranged(cache, summary, launch, launch);
 }
 
 uint64_t footprint_cache_misses(const struct footprint_cache *cache) {

@@ -44,7 +44,7 @@ static inline bool looks_like_pointer(uint64_t word) {
 // Bytes past the end of the arguments read as 0.
 static inline uint64_t argument_word(const struct kernel_launch *launch, uint64_t offset) {
     uint64_t word = 0;
-    if (offset + sizeof word <= launch->arguments_size) {
+    if (__builtin_expect(offset + sizeof word <= launch->arguments_size, 1)) {
         memcpy(&word, launch->arguments + offset, sizeof word);
         return word;
     }
@@ -59,4 +59,8 @@ static inline uint64_t input_key(const struct input *input, const struct kernel_
         return word & input->bits;
     // With its other bits set it still looks like a pointer, so no number has the same key.
     return looks_like_pointer(word) ? word | (GREATEST_POINTER & ~input->bits) : word;
+}
+
+static inline uint64_t input_distance(const struct input_distance *distance, const struct kernel_launch *launch) {
+    return argument_word(launch, distance->to) - argument_word(launch, distance->from);
 }
