@@ -32,7 +32,8 @@ struct range value_range(const struct box *box, const struct value *value) {
 }
 
 struct value value_of_coordinate(const struct box *box, unsigned coordinate) {
-    struct value value = {.base = box->first[coordinate], .slack = box->unbounded >> coordinate & 1 ? ENDLESS : 0};
+    struct value value = value_of(box->first[coordinate]);
+    value.slack = box->unbounded >> coordinate & 1 ? ENDLESS : 0;
     for (unsigned i = 0; i < box->axis_count; i++) {
         const struct axis *axis = &box->axes[i];
         if (axis->coordinate == coordinate && !axis->is_trial)
@@ -58,7 +59,8 @@ struct value value_add(const struct value *a, const struct value *b, int64_t fac
 }
 
 struct value value_scale(const struct value *value, int64_t factor) {
-    return value_add(&(struct value){0}, value, factor);
+    struct value zero = value_of(0);
+    return value_add(&zero, value, factor);
 }
 
 static int steepest_axis(const struct box *box, const struct value *value, int excluded) {
@@ -145,7 +147,7 @@ struct value value_read(struct box *box, struct value value, unsigned bits, bool
 }
 
 enum truth value_is_less(struct box *box, const struct value *a, const struct value *b) {
-    struct value difference = {.base = a->base - b->base - b->slack, .slack = a->slack + b->slack};
+    struct value difference = value_between(a->base - b->base - b->slack, a->base + a->slack - b->base);
     for (unsigned i = 0; i < box->axis_count; i++)
         difference.factors[i] = a->factors[i] - b->factors[i];
     struct range range = value_range(box, &difference);
@@ -196,7 +198,7 @@ static bool want_flat_index(struct box *box, const struct value *value, const st
 }
 
 struct value value_divide(struct box *box, const struct value *value, wide divisor) {
-    struct value quotient = {0}, remainder = *value;
+    struct value quotient = value_of(0), remainder = *value;
     for (unsigned i = 0; i < box->axis_count && divisor <= INT64_MAX; i++) {
         quotient.factors[i] = value->factors[i] / (int64_t)divisor;
         remainder.factors[i] = value->factors[i] % (int64_t)divisor;

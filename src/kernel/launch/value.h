@@ -4,6 +4,8 @@
 // the true number, as comparison and division require. Any function here that takes a box may ask for a split.
 #pragma once
 
+#include <string.h>
+
 #include "kernel/launch/box.h"
 
 struct value {
@@ -18,11 +20,17 @@ struct range {
 
 enum truth { TRUTH_NO, TRUTH_YES, TRUTH_MAYBE };
 
-static inline struct value value_of(wide number) {
-    return (struct value){.base = number};
-}
+// Field by field, since GCC clears a whole struct of this size with a string instruction that is slow to start.
 static inline struct value value_between(wide low, wide high) {
-    return (struct value){.base = low, .slack = high - low};
+    struct value value;
+    value.base = low;
+    value.slack = high - low;
+    memset(value.factors, 0, sizeof value.factors);
+    value.origin = 0;
+    return value;
+}
+static inline struct value value_of(wide number) {
+    return value_between(number, number);
 }
 static inline struct value value_unknown(void) {
     return value_between(0, UINT64_MAX);
