@@ -110,7 +110,7 @@ static void an_alignment_test_keys_on_the_bits_tested(void **state) {
                  "@%q st.u64 [%a], 0; @!%q st.u8 [%b], 0;");
     assert_false(hits(A, B));
     assert_false(hits(A, B + 8));
-    hits(A, B); // the other path had a further input
+    assert_false(hits(A, B)); // the other path had a further input, which retired the first entry
     assert_true(hits(A + 16, B + FAR));
     assert_true(hits(A + FAR, B + 24));
 }
@@ -132,9 +132,9 @@ static void no_use_of_a_pointer_misleads_it(void **state) {
         "add.s64 %x, %a, -4294967400; setp.lt.u64 %q, %x, %a; @%q st.u8 [%b], 0;",
         "add.s64 %x, %a, 0x7fff800000000000; setp.lt.s64 %q, %a, %x; @%q st.u8 [%b], 0;",
         "add.s64 %x, %a, -4294967400; add.s64 %x, %x, %i; setp.eq.u64 %q, %x, 0; @%q st.u8 [%b], 0;",
-        "add.s64 %x, %a, 0x7fff800000000000; add.s64 %y, %a, 0x7fff800000000200; setp.eq.u64 %q, %u, 0;"
-        "selp.b64 %x, %x, %y, %q; sub.s64 %y, %x, %a; sub.s64 %y, %y, 0x7fff800000000000; add.s64 %x, %y, %b;"
-        "st.u8 [%x], 0;",
+        ("add.s64 %x, %a, 0x7fff800000000000; add.s64 %y, %a, 0x7fff800000000200; setp.eq.u64 %q, %u, 0;"
+         "selp.b64 %x, %x, %y, %q; sub.s64 %y, %x, %a; sub.s64 %y, %y, 0x7fff800000000000; add.s64 %x, %y, %b;"
+         "st.u8 [%x], 0;"),
         // Two pointers in one value.
         "add.s64 %x, %a, %b; st.u8 [%x], 0;",
         "sub.s64 %x, %b, %a; add.s64 %x, %x, %b; st.u8 [%x], 0;",
@@ -160,8 +160,8 @@ static void no_use_of_a_pointer_misleads_it(void **state) {
         // Addresses that are only known to derive from a word, if that looks like a pointer.
         "setp.eq.u64 %q, %u, 0; selp.b64 %x, %a, %b, %q; st.u8 [%x], 0;",
         "add.s64 %x, %a, %u; st.u8 [%x], 0; ld.u64 %y, [%b]; st.u64 [%y], %a;",
-        "mov.b64 %x, %a; again: st.u8 [%x], 0; ld.u64 %y, [%b]; add.s64 %x, %x, %y; setp.ne.u64 %q, %y, 0; @%q bra "
-        "again;",
+        ("mov.b64 %x, %a; again: st.u8 [%x], 0; ld.u64 %y, [%b]; add.s64 %x, %x, %y; setp.ne.u64 %q, %y, 0; @%q bra "
+         "again;"),
     };
     const uint64_t words[] = {A, B, 0};
     struct kernel_launch launch = launch_of(words, sizeof words);
