@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,6 +26,16 @@ static bool is_ignored(int number) {
 
 // What we were started with, which is what the program gets.
 static struct { sigset_t mask, ignored; } inherited;
+
+// The C library takes over signals of its own when the first thread starts, and its sigaction refuses to touch them.
+// So their actions are kept from before then, in the kernel's form, whatever that is.
+enum { FIRST_RESERVED = 32, RESERVED_COUNT = 2, KERNEL_MASK_BYTES = NSIG / 8 };
+static struct sigaction reserved_actions[RESERVED_COUNT];
+
+__attribute__((constructor)) static void note_reserved_actions(void) {
+    for (int i = 0; i < RESERVED_COUNT; i++)
+        syscall(SYS_rt_sigaction, FIRST_RESERVED + i, NULL, &reserved_actions[i], (size_t)KERNEL_MASK_BYTES);
+}
 
 // We must see our children end, and outlive an output that cannot be written.
 static const struct {
@@ -55,6 +66,8 @@ static int watch_signals(void) {
 static void become_program(char *const *arguments, const int *streams, int report) {
     for (size_t i = 0; i < COUNT_OF(own_actions); i++)
         signal(own_actions[i].number, sigismember(&inherited.ignored, own_actions[i].number) ? SIG_IGN : SIG_DFL);
+    for (int i = 0; i < RESERVED_COUNT; i++)
+        syscall(SYS_rt_sigaction, FIRST_RESERVED + i, &reserved_actions[i], NULL, (size_t)KERNEL_MASK_BYTES);
     sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
     for (int stream = STDIN_FILENO; streams && stream <= STDERR_FILENO; stream++)
         dup2(streams[stream], stream);
