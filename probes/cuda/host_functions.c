@@ -31,11 +31,13 @@ static struct closure closure_start(struct closure *closure) {
 static void CUDA_CB run_host_function(void *data) {
     struct closure closure = closure_start(data);
     ((CUhostFn)closure.function)(closure.data);
+    streamsan_host_function_returned();
 }
 
 static void CUDA_CB run_stream_callback(CUstream stream, CUresult status, void *data) {
     struct closure closure = closure_start(data);
     ((CUstreamCallback)closure.function)(stream, status, closure.data);
+    streamsan_host_function_returned();
 }
 
 static void describe_closure(struct api_call *api, uint64_t stream, const struct closure *closure) {

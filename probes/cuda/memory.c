@@ -47,7 +47,8 @@ void import_memory(struct api_call *api) {
 
 void map_memory(struct api_call *api) {
     const cuMemMap_params *p = api->parameters;
-    send_memory(api, RECORD_ALLOC, p->ptr, p->size, p->handle);
+    // The offset must be 0 so far. Should that change, such a mapping is taken as memory of its own.
+    send_memory(api, RECORD_ALLOC, p->ptr, p->size, p->offset ? 0 : p->handle);
 }
 
 void unmap_memory(struct api_call *api) {

@@ -111,6 +111,12 @@ void streamsan_driver_left(void) {
             listener->driver_left();
 }
 
+void streamsan_host_function_returned(void) {
+    for (struct shim_listener *listener = listeners; listener; listener = listener->next)
+        if (listener->host_function_returned)
+            listener->host_function_returned();
+}
+
 bool shim_in_driver(void) {
     return driver_depth > 0;
 }

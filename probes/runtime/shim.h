@@ -49,12 +49,14 @@ SHIM_EXPORT struct call streamsan_call(const char *name);
 SHIM_EXPORT void streamsan_driver_entered(void);
 SHIM_EXPORT void streamsan_driver_left(void);
 bool shim_in_driver(void);
+SHIM_EXPORT void streamsan_host_function_returned(void);
 
 // For the shim's own parts, from their constructors.
 struct shim_listener {
     void (*started)(void);                         // the channel has opened
     void (*record)(const struct record *complete); // each call and context, in order, under the channel's lock
     void (*driver_left)(void);                     // with no lock held
+    void (*host_function_returned)(void);          // likewise
     struct shim_listener *next;
 };
 void shim_listen(struct shim_listener *listener);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/status.h"
@@ -18,6 +19,15 @@ static void *checked(void *block) {
 
 void *alloc_zeroed(size_t size) {
     return checked(calloc(1, size ? size : 1));
+}
+
+void *alloc_table(size_t size) {
+    enum { CACHE_LINE_PAIR = 128 };
+    size_t alignment = size < ALLOC_HUGE ? CACHE_LINE_PAIR : ALLOC_HUGE;
+    void *table = checked(aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment));
+    if (size >= ALLOC_HUGE)
+        madvise(table, size, MADV_HUGEPAGE);
+    return table;
 }
 
 void *alloc_resize(void *block, size_t size) {

@@ -3,7 +3,12 @@
 
 #include <stddef.h>
 
+// From this size on, a table is worth huge pages.
+enum { ALLOC_HUGE = 2 << 20 };
+
 void *alloc_zeroed(size_t size) __attribute__((returns_nonnull));
+// For memory that is read at random: it starts at a cache line, and is not cleared.
+void *alloc_table(size_t size) __attribute__((returns_nonnull));
 void *alloc_resize(void *block, size_t size) __attribute__((returns_nonnull));
 void *alloc_copy(const void *bytes, size_t size) __attribute__((returns_nonnull));
 char *alloc_string(const char *string) __attribute__((returns_nonnull));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
@@ -13,15 +14,17 @@
         size_t count, capacity;  \
     }
 
+__attribute__((cold)) void *array_grown(void *items, size_t *capacity, size_t needed, size_t item_size);
+
 static inline void *array_with_room(void *items, size_t *capacity, size_t needed, size_t item_size) {
-    if (needed <= *capacity)
-        return items;
-    *capacity = needed > 2 * *capacity ? needed : 2 * *capacity;
-    return alloc_resize(items, *capacity * item_size);
+    return needed <= *capacity ? items : array_grown(items, capacity, needed, item_size);
 }
 
-#define ARRAY_RESERVE(array, needed) \
-    ((array).items = array_with_room((array).items, &(array).capacity, (needed), sizeof *(array).items))
+#define ARRAY_RESERVE(array, needed)                                                                        \
+    do {                                                                                                    \
+        if ((needed) > (array).capacity)                                                                    \
+            (array).items = array_grown((array).items, &(array).capacity, (needed), sizeof *(array).items); \
+    } while (0)
 
 #define ARRAY_PUSH(array, ...)                              \
     do {                                                    \
@@ -30,12 +33,28 @@ static inline void *array_with_room(void *items, size_t *capacity, size_t needed
         (array).items[(array).count++] = pushed_;           \
     } while (0)
 
-// Moves the last item into the gap, so order is not kept.
+#define ARRAY_INSERT(array, index, ...)                                                                         \
+    do {                                                                                                        \
+        size_t at_ = (index);                                                                                   \
+        ARRAY_RESERVE(array, (array).count + 1);                                                                \
+        memmove((array).items + at_ + 1, (array).items + at_, ((array).count++ - at_) * sizeof *(array).items); \
+        (array).items[at_] = (__VA_ARGS__);                                                                     \
+    } while (0)
+
+#define ARRAY_REMOVE(array, index)                                                                              \
+    do {                                                                                                        \
+        size_t at_ = (size_t)(index);                                                                           \
+        memmove((array).items + at_, (array).items + at_ + 1, (--(array).count - at_) * sizeof *(array).items); \
+    } while (0)
+
+// Moves the last item into its place, so order is not kept.
 #define ARRAY_SWAP_OUT(array, index) ((array).items[index] = (array).items[--(array).count])
 
 #define ARRAY_FREE(array) (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 
+// The body must not change the array's length.
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator
-#define ARRAY_EACH(item, array) \
-    for (__auto_type item = (array).items; item && item < (array).items + (array).count; item++)
+#define ARRAY_EACH(item, array)                                                                                   \
+    for (__typeof__(&*(array).items) item = (array).items, item##_end = item + (array).count; item != item##_end; \
+         item++)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -12,6 +12,7 @@ bool folder_create(const char *path);
 char *repository_root(void);
 
 // Declares `name` as the zero-terminated text of a file of the source tree.
-#define EMBED_TEXT(name, path)                                                              \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+#define EMBED_TEXT(name, path)                                                                      \
+    __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ": .incbin \"" path \
+            "\"\n.byte 0\n.popsection");                                                            \
     extern const char(name)[] __attribute__((visibility("hidden")))

@@ -12,6 +12,7 @@ static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
 static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     const unsigned char *next = bytes;
     uint64_t word;
+#pragma GCC unroll 4
     for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
         memcpy(&word, next, sizeof word);
         hash = hash_word(hash, word);

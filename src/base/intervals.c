@@ -2,8 +2,8 @@
 
 #include "base/hash.h"
 
-static uint64_t priority(const struct interval *node) {
-    return hash_word(hash_word(node->start, node->tag), node->end);
+static uint64_t priority(const struct interval *interval) {
+    return hash_word(hash_word(interval->start, interval->tag), interval->end);
 }
 
 static int compare(const struct interval *a, const struct interval *b) {
@@ -14,13 +14,13 @@ static int compare(const struct interval *a, const struct interval *b) {
     return (a->tag > b->tag) - (a->tag < b->tag);
 }
 
-static struct interval *refreshed(struct interval *node) {
-    node->largest_end = node->end;
-    if (node->left && node->left->largest_end > node->largest_end)
-        node->largest_end = node->left->largest_end;
-    if (node->right && node->right->largest_end > node->largest_end)
-        node->largest_end = node->right->largest_end;
-    return node;
+static struct interval *refreshed(struct interval *interval) {
+    interval->largest_end = interval->end;
+    if (interval->left && interval->left->largest_end > interval->largest_end)
+        interval->largest_end = interval->left->largest_end;
+    if (interval->right && interval->right->largest_end > interval->largest_end)
+        interval->largest_end = interval->right->largest_end;
+    return interval;
 }
 
 static void split(struct interval *tree, const struct interval *key, struct interval **below, struct interval **above) {
@@ -46,37 +46,31 @@ static struct interval *merge(struct interval *below, struct interval *above) {
     return refreshed(above);
 }
 
-void intervals_insert(struct interval **root, struct interval *node) {
-    for (uint64_t own = priority(node); *root && priority(*root) > own;) {
-        if (node->end > (*root)->largest_end)
-            (*root)->largest_end = node->end;
-        root = compare(node, *root) < 0 ? &(*root)->left : &(*root)->right;
+void intervals_insert(struct interval **root, struct interval *interval) {
+    for (uint64_t own = priority(interval); *root && priority(*root) > own;) {
+        if (interval->end > (*root)->largest_end)
+            (*root)->largest_end = interval->end;
+        root = compare(interval, *root) < 0 ? &(*root)->left : &(*root)->right;
     }
-    split(*root, node, &node->left, &node->right);
-    *root = refreshed(node);
+    split(*root, interval, &interval->left, &interval->right);
+    *root = refreshed(interval);
 }
 
-void intervals_remove(struct interval **root, struct interval *node) {
+void intervals_remove(struct interval **root, struct interval *interval) {
     struct interval *tree = *root;
-    if (tree == node) {
-        *root = merge(node->left, node->right);
+    if (tree == interval) {
+        *root = merge(interval->left, interval->right);
     } else if (tree) {
-        intervals_remove(compare(node, tree) < 0 ? &tree->left : &tree->right, node);
+        intervals_remove(compare(interval, tree) < 0 ? &tree->left : &tree->right, interval);
         refreshed(tree);
     }
 }
 
-struct interval *intervals_find(struct interval *root, const struct interval *key) {
-    for (int side; root && (side = compare(key, root));)
-        root = side < 0 ? root->left : root->right;
-    return root;
-}
-
-void intervals_overlapping_up_to(struct interval *root, uint64_t start, uint64_t end, interval_list *found,
-                                 size_t limit) {
+void intervals_overlapping(struct interval *root, uint64_t start, uint64_t end, interval_list *found) {
     for (; root && root->largest_end > start; root = root->right) {
-        intervals_overlapping_up_to(root->left, start, end, found, limit);
-        if (root->start >= end || found->count >= limit)
+        if (root->left && root->left->largest_end > start)
+            intervals_overlapping(root->left, start, end, found);
+        if (root->start >= end)
             return;
         if (root->end > start)
             ARRAY_PUSH(*found, root);
@@ -89,4 +83,19 @@ struct interval *intervals_holding(struct interval *root, uint64_t address) {
                : root->start <= address                        ? root->right
                                                                : NULL;
     return root;
+}
+
+static bool lies_between(const struct interval *tree, const struct interval *low, const struct interval *high) {
+    if (!tree)
+        return true;
+    struct interval expected = *tree;
+    return (!low || compare(low, tree) < 0) && (!high || compare(tree, high) < 0) &&
+           refreshed(&expected)->largest_end == tree->largest_end &&
+           (!tree->left || priority(tree->left) <= priority(tree)) &&
+           (!tree->right || priority(tree->right) <= priority(tree)) && lies_between(tree->left, low, tree) &&
+           lies_between(tree->right, tree, high);
+}
+
+bool intervals_are_consistent(const struct interval *root) {
+    return lies_between(root, NULL, NULL);
 }

@@ -49,13 +49,6 @@ bool region_normalise(struct region *region) {
     return fits;
 }
 
-uint64_t region_end(const struct region *region) {
-    uint64_t end = region->start + region->width;
-    for (size_t i = 0; i < REGION_STEPS && region->steps[i].count; i++)
-        end += region->steps[i].stride * (region->steps[i].count - 1);
-    return end;
-}
-
 uint64_t region_byte_count(const struct region *region) {
     uint64_t bytes = region->width, span = region_end(region) - region->start;
     for (size_t i = 0; i < REGION_STEPS && region->steps[i].count; i++)

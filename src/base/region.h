@@ -26,8 +26,22 @@ static inline struct region region_of_range(uint64_t start, uint64_t size) {
 // Returns false, and empties the region, if it passes the end of the address space.
 bool region_normalise(struct region *region);
 
+// Whether it is one range, and normalised as it is.
+static inline bool region_is_plain(const struct region *region) {
+    uint64_t steps = 0;
+    for (int i = 0; i < REGION_STEPS; i++)
+        steps |= region->steps[i].stride | region->steps[i].count;
+    return !steps && region->start + region->width >= region->start;
+}
+
 // The rest take normalised regions.
-uint64_t region_end(const struct region *region);
+static inline uint64_t region_end(const struct region *region) {
+    uint64_t end = region->start + region->width;
+    for (int i = 0; i < REGION_STEPS && region->steps[i].count; i++)
+        end += region->steps[i].stride * (region->steps[i].count - 1);
+    return end;
+}
+
 uint64_t region_byte_count(const struct region *region); // an upper bound if steps overlap each other
 static inline bool region_is_contiguous(const struct region *region) {
     return region->steps[0].count == 0;

@@ -2,16 +2,26 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <utlist.h>
 
-#include "base/text.h"
 #include "trace/late.h"
 #include "trace/schema.h"
 
+// It lasts while it has a process. Each pass of --confirm has its own.
+struct host_model {
+    const char *host;
+    const struct pass *pass;
+    struct model *model;
+    struct model *unmeasured; // in --confirm's second run
+    struct late_queue queue;
+    size_t processes;
+    struct host_model *prev, *next;
+};
+
 struct analysed_process {
     uint32_t id;
-    struct checks *checks;
-    struct checks *unmeasured; // in --confirm's second run
-    struct late_queue queue;
+    struct host_model *host;
+    struct checks *checks, *unmeasured;
     UT_hash_handle hh;
 };
 
@@ -38,190 +48,230 @@ static void read_strings(string_list *list, struct strings *strings, uint32_t co
 
 static void take_in_order(void *self, const struct record *record) {
     struct analysed_process *process = self;
-    checks_take(process->checks, record);
+    process_take(process->checks->process, record);
     if (process->unmeasured && record->type != RECORD_ACCESSES)
-        checks_take(process->unmeasured, record);
+        process_take(process->unmeasured->process, record);
 }
 
-static void end_process(struct analysis *analysis, struct analysed_process *process, bool timed_out) {
-    late_queue_flush(&process->queue);
+static struct host_model *join_host(struct analysis *analysis, const char *name, const struct pass *pass) {
+    struct host_model *host = analysis->hosts;
+    while (host && (host->pass != pass || strcmp(host->host, name) != 0))
+        host = host->next;
+    if (!host) {
+        host = NEW(struct host_model);
+        *host = (struct host_model){name, pass, model_create(analysis->options.strict_threads),
+                                    .queue.take = take_in_order};
+        DL_APPEND(analysis->hosts, host);
+    }
+    host->processes++;
+    return host;
+}
+
+static void leave_host(struct analysis *analysis, struct host_model *host) {
+    if (--host->processes)
+        return;
+    model_free(host->model);
+    if (host->unmeasured)
+        model_free(host->unmeasured);
+    DL_DELETE(analysis->hosts, host);
+    free(host);
+}
+
+static void end_process(struct analysed_run *run, struct analysed_process *process, bool timed_out) {
+    late_queue_flush(&process->host->queue, process);
     checks_finish(process->checks, timed_out);
     if (process->unmeasured)
         checks_finish(process->unmeasured, false);
-    if (analysis->current == process)
-        analysis->current = NULL;
-    HASH_DEL(analysis->processes, process);
+    leave_host(run->analysis, process->host);
+    if (run->current == process)
+        run->current = NULL;
+    HASH_DEL(run->processes, process);
     free(process);
 }
 
-static void start_process(struct analysis *analysis, const struct process_record *record) {
+static const struct process_identity *identify(struct analysed_run *run, const struct process_record *record) {
     struct strings strings = record_strings(&record->head);
     struct process_identity *identity = NEW(struct process_identity);
     *identity = (struct process_identity){alloc_string(strings_next(&strings)),
+                                          alloc_string(run->directory ? run->directory : ""),
                                           .pid = record->pid,
                                           .rank = record->rank,
                                           .ranks = record->ranks,
                                           .job = record->job,
-                                          .next = analysis->identities};
+                                          .next = run->analysis->identities};
     read_strings(&identity->arguments, &strings, record->argument_count);
-    analysis->identities = identity;
-    identity->directory = alloc_string(analysis->directory ? analysis->directory : "");
-    struct confirmation *confirmation = &analysis->confirmation;
-    struct pass *pass = !analysis->confirming ? NULL
-                        : confirmation->rerun ? &confirmation->second
-                                              : &confirmation->first;
-    struct coverage *coverage = pass ? &pass->coverage : &analysis->coverage;
-    coverage->processes++;
-
-    struct analysed_process *process = analysis->current = NEW(struct analysed_process);
-    process->id = analysis->current_id;
-    process->checks = checks_create(process->id, identity, pass ? &pass->findings : &analysis->findings, coverage,
-                                    analysis->options, analysis->frames);
-    if (pass == &confirmation->first)
-        process->checks->first_pass = pass;
-    else if (pass)
-        process->unmeasured = checks_create(process->id, identity, &confirmation->unmeasured.findings,
-                                            &confirmation->unmeasured.coverage, analysis->options, analysis->frames);
-    process->queue = (struct late_queue){.take = take_in_order, .self = process};
-    TABLE_ADD(analysis->processes, id, process);
+    return run->analysis->identities = identity;
 }
 
-static void end_processes(struct analysis *analysis) {
-    HASH_EACH (process, analysis->processes)
-        end_process(analysis, process, false);
+// With no pass, its findings and coverage go straight into the totals.
+static struct checks *start_checks(struct analysed_run *run, struct model *model,
+                                   const struct process_identity *identity, struct pass *pass) {
+    struct analysis *analysis = run->analysis;
+    bool is_shown = analysis->spectator.open && pass != &run->confirmation.unmeasured;
+    struct checks shared = {.identity = identity,
+                            .options = analysis->options,
+                            .findings = pass ? &pass->findings : &analysis->findings,
+                            .coverage = pass ? &pass->coverage : &analysis->coverage,
+                            .first_pass = pass == &run->confirmation.first ? pass : NULL};
+    shared.coverage->processes++;
+    return checks_create(shared, model, run->current_id, analysis->frames, is_shown ? &analysis->spectator : NULL);
 }
 
-static void distrust_rerun(struct analysis *analysis, const char *reason) {
-    if (!analysis->confirmation.difference)
-        analysis->confirmation.difference = alloc_string(reason);
+static void start_process(struct analysed_run *run, const struct process_record *record) {
+    const struct process_identity *identity = identify(run, record);
+    struct confirmation *confirmation = &run->confirmation;
+    struct pass *pass = !run->confirming ? NULL : confirmation->rerun ? &confirmation->second : &confirmation->first;
+    struct analysed_process *process = run->current = NEW(struct analysed_process);
+    struct host_model *host = process->host = join_host(run->analysis, identity->host, pass);
+    process->id = run->current_id;
+    process->checks = start_checks(run, host->model, identity, pass);
+    if (pass == &confirmation->second) {
+        if (!host->unmeasured)
+            host->unmeasured = model_create(run->analysis->options.strict_threads);
+        process->unmeasured = start_checks(run, host->unmeasured, identity, &confirmation->unmeasured);
+    }
+    TABLE_ADD(run->processes, id, process);
 }
 
-void analysis_end_run(struct analysis *analysis) {
-    end_processes(analysis);
-    if (!analysis->confirming)
+static void end_processes(struct analysed_run *run) {
+    HASH_EACH (process, run->processes)
+        end_process(run, process, false);
+}
+
+static void distrust_rerun(struct analysed_run *run, const char *reason) {
+    if (!run->confirmation.difference)
+        run->confirmation.difference = alloc_string(reason);
+}
+
+void analysed_run_end(struct analysed_run *run) {
+    end_processes(run);
+    free(run->directory);
+    run->directory = NULL;
+    if (!run->confirming)
         return;
-    if (analysis->confirmation.rerun && !analysis->run_ended)
-        distrust_rerun(analysis, "the second run's trace is cut short");
-    char *outcome = confirmation_conclude(&analysis->confirmation, &analysis->findings, &analysis->coverage);
+    if (run->confirmation.rerun && !run->ended)
+        distrust_rerun(run, "the second run's trace is cut short");
+    char *outcome = confirmation_conclude(&run->confirmation, &run->analysis->findings, &run->analysis->coverage);
     if (outcome)
-        ARRAY_PUSH(analysis->remarks, outcome);
-    analysis->confirming = false;
+        ARRAY_PUSH(run->analysis->remarks, outcome);
+    run->confirming = false;
 }
 
-static void take_run(struct analysis *analysis, const struct text_record *record) {
+static void take_run(struct analysed_run *run, const struct text_record *record) {
+    struct analysis *analysis = run->analysis;
     struct strings strings = record_strings(&record->head);
     string_list arguments = {0};
-    analysis_end_run(analysis);
+    analysed_run_end(run);
     read_strings(&arguments, &strings, record->count);
-    if (analysis->arguments.count)
+    if (analysis->arguments.count && analysis->arguments_from <= run->number) {
         string_list_free(&arguments);
-    else
+    } else {
+        string_list_free(&analysis->arguments);
         analysis->arguments = arguments;
-    free(analysis->directory);
-    analysis->directory = alloc_string(strings_next(&strings));
-    analysis->confirming = record->id & RUN_CONFIRMS;
+        analysis->arguments_from = run->number;
+    }
+    run->directory = alloc_string(strings_next(&strings));
+    run->confirming = record->id & RUN_CONFIRMS;
+    run->ended = false;
     analysis->recorded |= (record->id & RUN_RECORDED) != 0;
-    analysis->run_ended = false;
 }
 
 // The first run stands by itself, so the second one's troubles only leave its guesses unsettled.
-static void take_problem(struct analysis *analysis, const char *problem) {
-    if (analysis->confirmation.rerun)
-        distrust_rerun(analysis, problem);
+static void take_problem(struct analysed_run *run, const char *problem) {
+    if (run->confirmation.rerun)
+        distrust_rerun(run, problem);
     else
-        analysis_problem(analysis, "%s", problem);
+        analysis_problem(run->analysis, "%s", problem);
 }
 
-static void take_run_end(struct analysis *analysis, const struct end_record *end) {
-    analysis->exit_status = analysis->exit_status ? analysis->exit_status : end->exit_status;
+static void take_run_end(struct analysed_run *run, const struct end_record *end) {
+    struct analysis *analysis = run->analysis;
+    if (end->exit_status && (!analysis->exit_status || run->number < analysis->status_from)) {
+        analysis->exit_status = end->exit_status;
+        analysis->status_from = run->number;
+    }
     analysis->timed_out |= (end->flags & END_TIMED_OUT) != 0;
-    analysis->run_ended = true;
+    run->ended = true;
     if (end->flags & END_HALTED)
         analysis_problem(analysis, "the program was stopped at its first error");
     if (end->flags & END_TIMED_OUT)
         analysis_problem(analysis, "the time limit passed, and the program was ended");
     if (end->flags & END_INTERRUPTED)
         analysis_problem(analysis, "the run was interrupted");
-    analysis_end_run(analysis);
+    analysed_run_end(run);
+}
+
+__attribute__((noinline)) static void take_other(struct analysed_run *run, const struct record *record) {
+    const struct text_record *text = (const struct text_record *)record;
+    switch (record->type) {
+    case RECORD_RUN:
+        take_run(run, text);
+        break;
+    case RECORD_RERUN:
+        end_processes(run);
+        run->confirmation.rerun = run->confirming;
+        break;
+    case RECORD_RUN_END:
+        take_run_end(run, (const struct end_record *)record);
+        break;
+    case RECORD_SWITCH:
+        run->current_id = text->id;
+        run->current = TABLE_FIND(run->processes, text->id);
+        break;
+    case RECORD_PROBLEM:
+        take_problem(run, record_string(record));
+        break;
+    case RECORD_PROCESS:
+        if (!run->current)
+            start_process(run, (const struct process_record *)record);
+        break;
+    case RECORD_PROCESS_END:
+        if (run->current)
+            end_process(run, run->current, ((const struct end_record *)record)->flags & END_TIMED_OUT);
+        break;
+    default:
+        if (run->current)
+            late_queue_add(&run->current->host->queue, run->current, record);
+        else if (record->type == RECORD_BLIND_SPOT)
+            coverage_tell_blind_spot(&run->analysis->coverage, record_string(record));
+    }
+}
+
+void analysed_run_take(void *self, const struct record *record) {
+    struct analysed_run *run = self;
+    if (run->current && record_has_call(record))
+        late_queue_add(&run->current->host->queue, run->current, record);
+    else
+        take_other(run, record);
 }
 
 void analysis_take(void *self, const struct record *record) {
     struct analysis *analysis = self;
-    const struct text_record *text = (const struct text_record *)record;
-    switch (record->type) {
-    case RECORD_RUN:
-        take_run(analysis, text);
-        break;
-    case RECORD_RERUN:
-        end_processes(analysis);
-        analysis->confirmation.rerun = analysis->confirming;
-        break;
-    case RECORD_RUN_END:
-        take_run_end(analysis, (const struct end_record *)record);
-        break;
-    case RECORD_SWITCH:
-        analysis->current_id = text->id;
-        analysis->current = TABLE_FIND(analysis->processes, text->id);
-        break;
-    case RECORD_PROBLEM:
-        take_problem(analysis, record_string(record));
-        break;
-    case RECORD_PROCESS:
-        if (!analysis->current)
-            start_process(analysis, (const struct process_record *)record);
-        break;
-    case RECORD_PROCESS_END:
-        if (analysis->current)
-            end_process(analysis, analysis->current, ((const struct end_record *)record)->flags & END_TIMED_OUT);
-        break;
-    default:
-        if (analysis->current)
-            late_queue_add(&analysis->current->queue, record);
-        else if (record->type == RECORD_BLIND_SPOT)
-            coverage_blind_spot(&analysis->coverage, record_string(record))->count++;
-    }
+    analysis->run.analysis = analysis;
+    analysed_run_take(&analysis->run, record);
 }
 
-static bool same_job(const struct process_identity *a, const struct process_identity *b) {
-    return a->job == b->job && a->ranks == b->ranks;
+bool analysis_is_consistent(const struct analysis *analysis) {
+    bool good = true;
+    for (const struct host_model *host = analysis->hosts; host; host = host->next)
+        good &= model_is_consistent(host->model) && (!host->unmeasured || model_is_consistent(host->unmeasured));
+    return good;
 }
 
-static void check_job(struct analysis *analysis, const struct process_identity *first) {
-    enum { NAMED_MAX = 8, RANKS_MAX = 1 << 24 };
-    size_t ranks = first->ranks < RANKS_MAX ? (size_t)first->ranks : RANKS_MAX, missing = 0;
-    bool *seen = alloc_zeroed(ranks);
-    for (const struct process_identity *other = first; other; other = other->next)
-        if (same_job(first, other) && other->rank >= 0 && (size_t)other->rank < ranks)
-            seen[other->rank] = true;
-    struct text names = {0};
-    for (size_t rank = 0; rank < ranks; rank++)
-        if (!seen[rank] && missing++ < NAMED_MAX)
-            text_add(&names, "%s%zu", missing > 1 ? ", " : "", rank);
-    if (missing)
-        analysis_problem(analysis, "an MPI job of %zu ranks has no trace of rank%s %s%s", ranks, missing > 1 ? "s" : "",
-                         names.chars, missing > NAMED_MAX ? " and more" : "");
-    free(names.chars);
-    free(seen);
-}
-
-void analysis_check_ranks(struct analysis *analysis) {
-    for (const struct process_identity *identity = analysis->identities; identity; identity = identity->next) {
-        const struct process_identity *first = analysis->identities;
-        while (identity->ranks > 1 && !same_job(first, identity))
-            first = first->next;
-        if (identity->ranks > 1 && first == identity)
-            check_job(analysis, identity);
-    }
+size_t analysis_model_count(const struct analysis *analysis) {
+    size_t count = 0;
+    for (const struct host_model *host = analysis->hosts; host; host = host->next)
+        count++;
+    return count;
 }
 
 void analysis_free(struct analysis *analysis) {
-    analysis_end_run(analysis);
+    analysed_run_end(&analysis->run);
     findings_free(&analysis->findings);
     coverage_free(&analysis->coverage);
     string_list_free(&analysis->arguments);
     string_list_free(&analysis->problems);
     string_list_free(&analysis->remarks);
-    free(analysis->directory);
     for (struct process_identity *identity; (identity = analysis->identities); free(identity)) {
         analysis->identities = identity->next;
         string_list_free(&identity->arguments);

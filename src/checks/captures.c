@@ -4,38 +4,48 @@
 
 enum { ESCAPES_MAX = 1024, CAPTURED_MAX = 1 << 16 };
 
-typedef ARRAY(struct party) party_list;
+typedef ARRAY(struct operation_access) made_list;
+
+extern const struct check captures_check;
 
 struct open_capture {
     uint64_t id;
     struct call begin;
-    party_list captured, escaped;
+    made_list captured, escaped;
 };
 
-static void add_parties(party_list *list, size_t limit, struct operation *operation, const access_list *accesses) {
+struct captures {
+    ARRAY(struct open_capture) open;
+};
+
+static void add_accesses(made_list *list, size_t limit, struct operation *operation, const access_list *accesses) {
     ARRAY_EACH (access, *accesses) {
         if (list->count < limit && access->allocation->kind != MEMORY_UNSEEN) {
-            allocation_keep(access->allocation);
-            ARRAY_PUSH(*list, (struct party){operation_keep(operation), *access});
+            ARRAY_PUSH(*list, (struct operation_access){operation, *access});
+            operation_access_keep(&list->items[list->count - 1]);
         }
     }
 }
 
-static void free_parties(party_list *list) {
-    ARRAY_EACH (party, *list) {
-        operation_release(party->operation);
-        allocation_release(party->access.allocation);
-    }
+static void free_accesses(made_list *list) {
+    ARRAY_EACH (made, *list)
+        operation_access_release(made);
     ARRAY_FREE(*list);
 }
 
-void captures_note(struct checks *checks, uint64_t capture, struct operation *operation, const access_list *accesses) {
-    ARRAY_EACH (open, checks->captures) {
+static void on_captured(struct checks *checks, void *state, uint64_t capture, struct operation *operation,
+                        const access_list *accesses) {
+    (void)checks;
+    ARRAY_EACH (open, ((struct captures *)state)->open)
         if (open->id == capture)
-            add_parties(&open->captured, CAPTURED_MAX, operation, accesses);
-        else if (!capture && submitting_call(operation)->thread == open->begin.thread)
-            add_parties(&open->escaped, ESCAPES_MAX, operation, accesses);
-    }
+            add_accesses(&open->captured, CAPTURED_MAX, operation, accesses);
+}
+
+static void on_operation(struct checks *checks, void *state, struct operation *operation, const access_list *accesses) {
+    (void)checks;
+    ARRAY_EACH (open, ((struct captures *)state)->open)
+        if (submitting_call(operation)->thread == open->begin.thread)
+            add_accesses(&open->escaped, ESCAPES_MAX, operation, accesses);
 }
 
 static bool shares_data(const struct access *a, const struct access *b) {
@@ -43,11 +53,11 @@ static bool shares_data(const struct access *a, const struct access *b) {
            region_overlap(&a->region, &b->region, NULL) != OVERLAP_NONE;
 }
 
-static void report(struct checks *checks, const struct open_capture *capture, const struct party *escaped,
-                   const struct party *captured) {
+static void report(struct checks *checks, const struct open_capture *capture, const struct operation_access *escaped,
+                   const struct operation_access *captured) {
     uint64_t key = finding_key("capture-escape", site_of_operation(checks, escaped->operation),
                                site_of_call(checks, &capture->begin));
-    struct finding *finding = checks_report(checks, key, FINDING_CAPTURE_ESCAPE, SEVERITY_WARNING, 1);
+    struct finding *finding = checks_report(checks, key, FINDING_CAPTURE_ESCAPE, SEVERITY_WARNING);
     if (!finding)
         return;
     struct text memory = {0};
@@ -55,7 +65,7 @@ static void report(struct checks *checks, const struct open_capture *capture, co
     cite_operation(checks, finding, NULL, escaped->operation, &escaped->access);
     cite_operation(checks, finding, "used inside the capture", captured->operation, &captured->access);
     cite_call(checks, finding, "capture begun", &capture->begin, NULL);
-    add_allocation(checks, &memory, escaped->access.allocation);
+    add_allocation(checks, &memory, access_owner(&escaped->access));
     finding->memory = text_take(&memory);
     finding->message = alloc_format("%s that shares data with a captured graph ran outside the capture",
                                     phrase_noun(checks, escaped->operation).text);
@@ -80,26 +90,36 @@ static void judge(struct checks *checks, const struct open_capture *capture) {
     }
 }
 
-static void close_capture(struct checks *checks, size_t index) {
-    free_parties(&checks->captures.items[index].captured);
-    free_parties(&checks->captures.items[index].escaped);
-    ARRAY_SWAP_OUT(checks->captures, index);
+static void close_capture(struct captures *state, size_t index) {
+    free_accesses(&state->open.items[index].captured);
+    free_accesses(&state->open.items[index].escaped);
+    ARRAY_SWAP_OUT(state->open, index);
 }
 
-void captures_record(struct checks *checks, const struct record *record) {
+static void on_record(struct checks *checks, void *self, const struct record *record, const struct order_step *step) {
+    struct captures *state = self;
+    (void)step;
     if (record->type == RECORD_CAPTURE_BEGIN && record_handle(record))
-        ARRAY_PUSH(checks->captures, (struct open_capture){.id = record_handle(record), .begin = *record_call(record)});
-    for (size_t i = 0; record->type == RECORD_CAPTURE_END && i < checks->captures.count; i++) {
-        if (checks->captures.items[i].id != record_handle(record))
+        ARRAY_PUSH(state->open, (struct open_capture){.id = record_handle(record), .begin = *record_call(record)});
+    for (size_t i = 0; record->type == RECORD_CAPTURE_END && i < state->open.count; i++) {
+        if (state->open.items[i].id != record_handle(record))
             continue;
         if (!(record_call(record)->flags & CAPTURE_VOID))
-            judge(checks, &checks->captures.items[i]);
-        close_capture(checks, i);
+            judge(checks, &state->open.items[i]);
+        close_capture(state, i);
     }
+    checks_attend(checks, &captures_check, state->open.count);
 }
 
-void captures_finish(struct checks *checks) {
-    while (checks->captures.count)
-        close_capture(checks, 0);
-    ARRAY_FREE(checks->captures);
+static void finish(struct checks *checks, void *self, bool timed_out) {
+    struct captures *state = self;
+    (void)checks, (void)timed_out;
+    while (state->open.count)
+        close_capture(state, 0);
+    ARRAY_FREE(state->open);
 }
+
+const struct check captures_check = {
+    sizeof(struct captures), .record_types = RECORD_TYPES(RECORD_CAPTURE_BEGIN, RECORD_CAPTURE_END),
+    .record = on_record,     .operation = on_operation,
+    .captured = on_captured, .finish = finish};

@@ -5,35 +5,47 @@
 #include "checks/wording.h"
 #include "trace/schema.h"
 
+extern const struct check codelets_check;
+
+struct queued_work {
+    struct operation *operation;
+    struct clock clock; // of the call that queued it
+};
+
 struct codelet_scope {
     struct codelet_record *entry;
-    ARRAY(struct operation *) latest; // on each stream
+    ARRAY(struct queued_work) latest; // on each stream
     unsigned depth;         // a codelet that another calls, itself included, leaves the waiting to the outermost
     struct call final_wait; // a wait with no work queued after it; its name is 0 if there is none
 };
 
-static struct codelet_scope *scope_of(struct checks *checks, uint32_t thread) {
-    ARRAY_EACH (scope, checks->codelets)
+struct codelets {
+    ARRAY(struct codelet_scope) scopes;
+};
+
+static struct codelet_scope *scope_of(struct codelets *state, uint32_t thread) {
+    ARRAY_EACH (scope, state->scopes)
         if (scope->entry->call.thread == thread)
             return scope;
     return NULL;
 }
 
-void codelets_note(struct checks *checks, struct operation *operation) {
+static void on_operation(struct checks *checks, void *state, struct operation *operation, const access_list *accesses) {
+    (void)checks, (void)accesses;
     bool does_work = operation->kind <= OPERATION_HOST_FUNCTION;
-    struct codelet_scope *scope = does_work ? scope_of(checks, submitting_call(operation)->thread) : NULL;
+    struct codelet_scope *scope = does_work ? scope_of(state, submitting_call(operation)->thread) : NULL;
     if (!scope)
         return;
     scope->final_wait.name = 0;
     operation_keep(operation);
     ARRAY_EACH (latest, scope->latest) {
-        if ((*latest)->mark.whole.lane == operation->mark.whole.lane) {
-            operation_release(*latest);
-            *latest = operation;
+        if (latest->operation->timestamp.outer.lane == operation->timestamp.outer.lane) {
+            operation_release(latest->operation);
+            latest->operation = operation;
             return;
         }
     }
-    ARRAY_PUSH(scope->latest, operation);
+    ARRAY_PUSH(scope->latest, (struct queued_work){.operation = operation});
 }
 
 static void add_codelet_name(struct text *text, const struct codelet_record *entry) {
@@ -53,16 +65,17 @@ static void cite_codelet(struct checks *checks, struct finding *finding, const s
     ARRAY_PUSH(finding->citations,
                (struct citation){.role = text_take(&role),
                                  .call = alloc_string("codelet"),
-                                 .stack = stack_keep(process_stack(&checks->process, &entry->call, NULL))});
+                                 .stack = stack_keep(process_stack(checks->process, entry->call.stack, NULL))});
 }
 
 // Only the function itself counts: its callers are the runtime's.
 static uint64_t site_of_codelet(struct checks *checks, const struct codelet_record *entry) {
-    const struct frame *top = stack_top(process_stack(&checks->process, &entry->call, NULL));
+    const struct frame *top = stack_top(process_stack(checks->process, entry->call.stack, NULL));
     return hash_string(0, top ? top->function : "");
 }
 
-static char *fix_for(const struct codelet_record *entry, const struct operation *pending, const struct stream *worker) {
+static char *fix_for(const struct codelet_record *entry, const struct operation *pending,
+                     const struct stream_label *worker) {
     struct phrase stream = phrase_stream(pending->stream);
     if (entry->call.flags & CODELET_ASYNCHRONOUS)
         return alloc_format("queue the work on starpu_cuda_get_local_stream(), or record an event on %s and make "
@@ -70,7 +83,7 @@ static char *fix_for(const struct codelet_record *entry, const struct operation 
                             stream.text, stream.text);
     if (!(entry->call.flags & CODELET_OF_STARPU))
         return alloc_format("synchronise %s before returning", stream.text);
-    bool on_worker = worker && worker->label.number == pending->stream.number;
+    bool on_worker = worker && worker->number == pending->stream.number;
     return alloc_format("call cudaStreamSynchronize(%s) before returning, or %sset STARPU_CUDA_ASYNC in the codelet's "
                         "cuda_flags. STARPU_CUDA_ASYNC is always defined, so #ifndef on it removes a wait for good",
                         on_worker ? "starpu_cuda_get_local_stream()" : "the work's stream",
@@ -78,10 +91,10 @@ static char *fix_for(const struct codelet_record *entry, const struct operation 
 }
 
 static void report_pending(struct checks *checks, const struct codelet_record *entry, const struct operation *pending,
-                           const struct stream *worker, enum severity severity) {
+                           const struct stream_label *worker, enum severity severity) {
     uint64_t key =
         finding_key("codelet-unsynchronized", site_of_codelet(checks, entry), site_of_operation(checks, pending));
-    struct finding *finding = checks_report(checks, key, FINDING_CODELET_UNSYNCHRONIZED, severity, 1);
+    struct finding *finding = checks_report(checks, key, FINDING_CODELET_UNSYNCHRONIZED, severity);
     if (!finding)
         return;
     struct text message = {0}, why = {0};
@@ -98,14 +111,14 @@ static void report_pending(struct checks *checks, const struct codelet_record *e
                             ? "A call that blocks on today's drivers waits for it, but CUDA does not promise that"
                         : severity == SEVERITY_WARNING ? "The work sets a flag: if the codelet polls it, all is well"
                                                        : NULL;
-    set_why(finding, &why, (struct verdict){.doubt = doubt});
+    set_why(finding, &why, doubt, SHORTFALL_NONE);
     finding->fix = fix_for(entry, pending, worker);
 }
 
 static void report_needless_wait(struct checks *checks, const struct codelet_scope *scope) {
     uint64_t key = finding_key("codelet-needless-sync", site_of_codelet(checks, scope->entry),
                                site_of_call(checks, &scope->final_wait));
-    struct finding *finding = checks_report(checks, key, FINDING_CODELET_NEEDLESS_SYNC, SEVERITY_NOTE, 1);
+    struct finding *finding = checks_report(checks, key, FINDING_CODELET_NEEDLESS_SYNC, SEVERITY_NOTE);
     if (!finding)
         return;
     struct text message = {0};
@@ -120,57 +133,79 @@ static void report_needless_wait(struct checks *checks, const struct codelet_sco
                                 phrase_place(checks, finding, &scope->final_wait).text);
 }
 
-static void judge(struct checks *checks, const struct codelet_scope *scope) {
+static bool is_left_pending(struct checks *checks, const struct codelet_record *entry, const struct operation *work) {
+    return process_known(checks->process, &work->timestamp) < GRADE_GUARANTEED &&
+           !(entry->call.flags & CODELET_ASYNCHRONOUS &&
+             process_stream_would_follow(checks->process, entry->stream, &work->timestamp));
+}
+
+static void judge(struct checks *checks, struct codelet_scope *scope) {
     static const enum severity severities[] = {SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE};
     const struct codelet_record *entry = scope->entry;
-    struct order *order = &checks->process.order;
     bool asynchronous = entry->call.flags & CODELET_ASYNCHRONOUS;
-    struct stream_key key = {.handle = entry->stream};
-    const struct stream *worker = TABLE_FIND(order->streams, key);
+    const struct stream_label *worker = process_created_stream(checks->process, entry->stream);
     if (asynchronous && !worker && scope->latest.count) {
-        process_blind_spot(&checks->process, "asynchronous codelet whose worker's stream is unknown");
+        coverage_tell_blind_spot(checks->coverage, "asynchronous codelet whose worker's stream is unknown");
         return;
     }
     ARRAY_EACH (latest, scope->latest) {
-        struct point point = (*latest)->mark.whole;
-        enum grade known = mark_known(&order->lanes, (*latest)->mark);
-        if (known == GRADE_GUARANTEED || (asynchronous && order_stream_would_follow(worker, point)))
-            continue;
-        report_pending(checks, entry, *latest, worker, severities[known]);
-        // The races that follow are this same bug.
-        if (known == GRADE_NONE)
-            lanes_learn_point(&order->lanes, point);
+        enum grade known = process_known(checks->process, &latest->operation->timestamp);
+        bool pending = is_left_pending(checks, entry, latest->operation);
+        if (pending)
+            report_pending(checks, entry, latest->operation, worker, severities[known]);
+        if (!pending || known != GRADE_NONE)
+            clock_release(&latest->clock);
     }
+    // The races that follow an error are this same bug.
+    ARRAY_EACH (latest, scope->latest)
+        process_assume_complete(checks->process, &latest->clock);
     if (asynchronous && scope->final_wait.name)
         report_needless_wait(checks, scope);
 }
 
-static void close_scope(struct checks *checks, struct codelet_scope *scope) {
-    ARRAY_EACH (latest, scope->latest)
-        operation_release(*latest);
+static void close_scope(struct codelets *state, struct codelet_scope *scope) {
+    ARRAY_EACH (latest, scope->latest) {
+        operation_release(latest->operation);
+        clock_release(&latest->clock);
+    }
     ARRAY_FREE(scope->latest);
     free(scope->entry);
-    ARRAY_SWAP_OUT(checks->codelets, scope - checks->codelets.items);
+    ARRAY_SWAP_OUT(state->scopes, scope - state->scopes.items);
 }
 
-void codelets_record(struct checks *checks, const struct record *record) {
+static void note_clock(struct codelet_scope *scope, const struct order_step *step) {
+    ARRAY_EACH (latest, scope->latest)
+        if (latest->operation->timestamp.outer.tick == step->timestamp.outer.tick)
+            clock_assign(&latest->clock, step->clock);
+}
+
+static void on_record(struct checks *checks, void *self, const struct record *record, const struct order_step *step) {
+    struct codelets *state = self;
     const struct call *call = record_call(record);
-    struct codelet_scope *scope = scope_of(checks, call->thread);
+    struct codelet_scope *scope = scope_of(state, call->thread);
     if (!scope) {
         if (record->type == RECORD_CODELET_ENTER)
-            ARRAY_PUSH(checks->codelets, (struct codelet_scope){.entry = alloc_copy(record, record->size), .depth = 1});
+            ARRAY_PUSH(state->scopes, (struct codelet_scope){.entry = alloc_copy(record, record->size), .depth = 1});
+    } else if (record_is_work(record)) {
+        note_clock(scope, step);
     } else if (record->type == RECORD_CODELET_ENTER) {
         scope->depth++;
     } else if (record->type == RECORD_CODELET_LEAVE && --scope->depth == 0) {
         judge(checks, scope);
-        close_scope(checks, scope);
+        close_scope(state, scope);
     } else if (record->type == RECORD_WAIT_END && !call->flags && scope->latest.count) {
         scope->final_wait = *call;
     }
+    checks_attend(checks, &codelets_check, state->scopes.count);
 }
 
-void codelets_discard(struct checks *checks) {
-    while (checks->codelets.count)
-        close_scope(checks, checks->codelets.items);
-    ARRAY_FREE(checks->codelets);
+static void finish(struct checks *checks, void *self, bool timed_out) {
+    struct codelets *state = self;
+    (void)checks, (void)timed_out;
+    while (state->scopes.count)
+        close_scope(state, state->scopes.items);
+    ARRAY_FREE(state->scopes);
 }
+
+const struct check codelets_check = {sizeof(struct codelets), .record_types = RECORD_TYPES(RECORD_CODELET_ENTER),
+                                     .record = on_record, .operation = on_operation, .finish = finish};

@@ -41,13 +41,36 @@ static void pass_free(struct pass *pass) {
     TABLE_FREE(pass->in_question, name_free);
 }
 
+static bool was_met(const struct findings *findings, const struct finding *finding) {
+    return findings_have(findings, finding->key, SEVERITY_NOTE) ||
+           findings_repeat(findings, finding->key, finding->leader);
+}
+
+static bool is_guess(const struct finding *finding) {
+    return finding->guessed && finding->severity == SEVERITY_WARNING;
+}
+
+// The second run speaks for a guess that it met again, and for all else that it saw too.
+static void move_repeats(struct confirmation *confirmation, struct findings *findings) {
+    struct findings *first = &confirmation->first.findings, *second = &confirmation->second.findings;
+    bool trusted = confirmation->rerun && !confirmation->difference;
+    HASH_EACH (repeat, first->repeats) {
+        const struct finding *again = findings_repeat(second, repeat->key, repeat->leader);
+        if (!(again && again->severity >= repeat->severity) &&
+            !(trusted && is_guess(repeat) && was_met(&confirmation->unmeasured.findings, repeat)))
+            findings_move(findings, first, repeat);
+    }
+    HASH_EACH (repeat, second->repeats)
+        findings_move(findings, second, repeat);
+}
+
 char *confirmation_conclude(struct confirmation *confirmation, struct findings *findings, struct coverage *coverage) {
     struct findings *first = &confirmation->first.findings, *second = &confirmation->second.findings;
     const char *difference = confirmation->difference;
     uint64_t guesses = 0, cleared = 0, proven = 0;
     HASH_EACH (finding, first->table) {
         struct finding *again = TABLE_FIND(second->table, finding->key);
-        bool guessed = finding->guessed && finding->severity == SEVERITY_WARNING;
+        bool guessed = is_guess(finding);
         bool replaced = again && again->severity >= finding->severity;
         bool settled = guessed && !replaced && confirmation->rerun && !difference &&
                        TABLE_FIND(confirmation->unmeasured.findings.table, finding->key);
@@ -66,6 +89,8 @@ char *confirmation_conclude(struct confirmation *confirmation, struct findings *
     }
     HASH_EACH (finding, second->table)
         findings_move(findings, second, finding);
+    move_repeats(confirmation, findings);
+    findings_promote_leaderless(findings, NULL);
     coverage_add(coverage,
                  confirmation->rerun && !difference ? &confirmation->second.coverage : &confirmation->first.coverage);
 

@@ -1,23 +1,52 @@
-// Decides whether a conflict is a finding, and how grave. One that cannot be decided yet is held.
-#include "checks/checks.h"
+// Decides whether a conflict is a finding, and how grave, and announces the verdict to the checks that word it.
+// One that cannot be decided yet is held.
+#include "checks/identity.h"
+#include "checks/libraries.h"
+#include "checks/repeats.h"
 
-enum { HELD_MAX = 2048 };
+enum { HELD_MAX = 2048, RECENT_PAIRS = 256 };
+
+extern const struct check conflicts_check;
+
+// What is known of a conflict besides itself.
+struct circumstances {
+    uint64_t key, count, leader;
+    bool may_be_ordered; // by a wait on memory
+    bool relaunched;
+    bool only_others_know; // that the earlier operation is over
+};
 
 struct held_conflict {
     struct conflict conflict;
-    uint64_t count;
-    bool may_be_ordered; // by a wait on memory
-    bool relaunched;
+    struct circumstances circumstances;
 };
 
-static const struct party *guessed_party(const struct conflict *conflict) {
+// What follows from the two call sites of a race alone. A bug in a loop has the same ones each time.
+struct site_pair {
+    struct pair_id {
+        uint32_t stacks[4]; // of the two calls and their launches
+        uint32_t manner;
+    } id;
+    uint64_t key; // 0 if the slot is empty
+    bool in_one_library;
+};
+
+struct conflicts {
+    struct site_pair pairs[RECENT_PAIRS];
+    ARRAY(struct held_conflict) held;
+    uint64_t seen_knowledge;
+    struct repeats repeats;
+    ARRAY(struct keyed_conflict) in_hand;
+};
+
+static const struct operation_access *guessed_side(const struct conflict *conflict) {
     return conflict->earlier.access.certainty == CERTAINTY_EXACT || !conflict->earlier.operation->kernel
                ? &conflict->later
                : &conflict->earlier;
 }
 
 static const char *guess_doubt(const struct conflict *conflict) {
-    const struct party *guessed = guessed_party(conflict);
+    const struct operation_access *guessed = guessed_side(conflict);
     const struct kernel *kernel = guessed->operation->kernel;
     if (!kernel || guessed->access.certainty == CERTAINTY_EXACT)
         return "This is a guess: the work may not run, or the two patterns are too intricate to compare";
@@ -30,12 +59,11 @@ static const char *guess_doubt(const struct conflict *conflict) {
 }
 
 // What keeps a conflict that nothing orders from being an error.
-static const char *doubt_of(const struct held_conflict *held) {
-    const struct conflict *conflict = &held->conflict;
+static const char *doubt_of(const struct conflict *conflict, const struct circumstances *circumstances) {
     const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
     if (conflict->certainty != CERTAINTY_EXACT)
         return guess_doubt(conflict);
-    if (held->may_be_ordered)
+    if (circumstances->may_be_ordered)
         return "A wait on memory, or for another process, lies between them and may order them unseen";
     if (earlier->signals && later->signals)
         return "Both kernels signal through memory, so they may order themselves";
@@ -48,136 +76,222 @@ static const char *doubt_of(const struct held_conflict *held) {
     return NULL;
 }
 
-static struct verdict verdict_of(const struct held_conflict *held) {
-    struct verdict verdict = {
-        SEVERITY_NOTE,
-        "Today's drivers order them all the same, because a free or a copy of pageable or managed "
-        "memory blocks the host, but CUDA does not promise that",
-        .count = held->count, .relaunched = held->relaunched};
-    if (held->conflict.known < GRADE_PRACTICAL) {
-        verdict.doubt = doubt_of(held);
-        if (held->conflict.certainty != CERTAINTY_EXACT)
-            verdict.unmeasured = guessed_party(&held->conflict)->operation->unmeasured;
+static void announce(struct checks *checks, const struct conflict *conflict, const struct circumstances *circumstances,
+                     const struct open_wait *cause) {
+    struct verdict verdict = {conflict,
+                              circumstances->key,
+                              circumstances->leader,
+                              circumstances->count,
+                              .relaunched = circumstances->relaunched,
+                              .cause = cause};
+    if (circumstances->only_others_know) {
+        verdict.severity = SEVERITY_WARNING;
+        verdict.witness = process_witness(checks->process, &conflict->earlier.operation->timestamp);
+        verdict.doubt = "Only another thread had seen the first one finish. If that thread tells this one so, through "
+                        "a lock, a queue or a join, all is well; if not, the order was luck";
+    } else if (conflict->known >= GRADE_PRACTICAL) {
+        verdict.severity = SEVERITY_NOTE;
+        verdict.doubt = "Today's drivers order them all the same, because a free or a copy of pageable or managed "
+                        "memory blocks the host, but CUDA does not promise that";
+    } else {
+        verdict.doubt = doubt_of(conflict, circumstances);
         verdict.severity = verdict.doubt ? SEVERITY_WARNING : SEVERITY_ERROR;
+        if (conflict->certainty != CERTAINTY_EXACT)
+            verdict.unmeasured = guessed_side(conflict)->operation->unmeasured;
     }
-    return verdict;
+    if (cause || !findings_recount(checks->findings, verdict.key, verdict.leader, verdict.severity, verdict.count))
+        checks_announce(checks, &verdict);
+}
+
+// --strict-threads: nothing that we can see passes what one thread has learnt on to another.
+static bool only_others_know(const struct checks *checks, const struct conflict *conflict) {
+    const struct operation_access *earlier = &conflict->earlier;
+    return checks->options.strict_threads && conflict->kind == CONFLICT_RACE && conflict->known >= GRADE_PRACTICAL &&
+           conflict->certainty == CERTAINTY_EXACT && earlier->access.released == GRADE_NONE &&
+           !earlier->access.signals &&
+           !process_thread_knows(checks->process, submitting_call(conflict->later.operation)->thread,
+                                 &earlier->operation->timestamp);
 }
 
 // Polling a flag is a protocol, and a guess about what is safe in practice is not worth a word.
-static bool is_harmless(const struct conflict *conflict) {
+static bool is_harmless(const struct checks *checks, const struct conflict *conflict) {
     const struct access *gpu = &conflict->earlier.access;
     if (conflict->kind == CONFLICT_RACE && conflict->later.operation->kind == OPERATION_HOST && gpu->signals &&
         (gpu->mode != ACCESS_ATOMIC || gpu->polls || conflict->known == GRADE_POSSIBLE))
         return true;
-    return conflict->known >= GRADE_PRACTICAL && conflict->certainty != CERTAINTY_EXACT;
+    if (conflict->known >= GRADE_GUARANTEED)
+        return !only_others_know(checks, conflict);
+    return conflict->known == GRADE_PRACTICAL && conflict->certainty != CERTAINTY_EXACT;
 }
 
 // Refilling a graph's input is a relaunch hazard if another launch follows, and a plain race if none does.
-static bool awaits_relaunch(const struct held_conflict *held) {
-    const struct party *earlier = &held->conflict.earlier, *later = &held->conflict.later;
-    return held->conflict.kind == CONFLICT_RACE && earlier->operation->run.number == 1 && !held->relaunched &&
-           !later->operation->run.number && later->operation->kind != OPERATION_HOST &&
-           earlier->access.mode == ACCESS_READ;
+static bool awaits_relaunch(const struct conflict *conflict) {
+    const struct operation_access *earlier = &conflict->earlier, *later = &conflict->later;
+    return conflict->kind == CONFLICT_RACE && earlier->operation->run->number == 1 && !later->operation->run->number &&
+           later->operation->kind != OPERATION_HOST && earlier->access.mode == ACCESS_READ;
+}
+
+// Kernels that merely point into one allocation, which turns out to hold several buffers, are no finding.
+static bool is_out_of_reach(const struct conflict *conflict) {
+    if (conflict->kind != CONFLICT_RACE || conflict->certainty != CERTAINTY_REMOTE)
+        return false;
+    return !access_reaches_whole_owner(&conflict->earlier.access) &&
+           !access_reaches_whole_owner(&conflict->later.access);
 }
 
 // Returns false if it must wait. With `now`, it is judged on what is known.
-static bool settle(struct checks *checks, struct held_conflict *held, bool now) {
-    const struct conflict *conflict = &held->conflict;
-    struct gap *gap;
-    enum gap_verdict gaps = gaps_judge(&checks->process, conflict, &gap);
-    // Kernels that merely point into one allocation, which turns out to hold several buffers, are no finding.
+static bool settle(struct checks *checks, const struct conflict *conflict, struct circumstances *circumstances,
+                   bool now) {
+    const struct open_wait *wait;
+    enum wait_bearing bearing = process_wait_bearing(checks->process, conflict, &wait);
     bool remote = conflict->certainty == CERTAINTY_REMOTE;
-    if (gaps == GAP_ORDERS || (remote && conflict->allocation->subdivided))
+    if (bearing == BEARING_ORDERS || is_out_of_reach(conflict))
         return true;
-    held->may_be_ordered |= gaps == GAP_MAY_ORDER || (now && gaps == GAP_UNDECIDED && gap->kind >= GAP_VALUE);
-    if (gaps == GAP_IS_CAUSE && conflict->kind == CONFLICT_RACE && !remote) {
-        events_report_race(checks, conflict, gap, verdict_of(held));
-        return true;
-    }
-    if (!now && (gaps == GAP_UNDECIDED || (remote && !conflict->allocation->death) || awaits_relaunch(held)))
+    circumstances->may_be_ordered |=
+        bearing == BEARING_MAY_ORDER || (now && bearing == BEARING_UNDECIDED && !open_wait_is_on_event(wait));
+    bool blames_wait = bearing == BEARING_CAUSES && conflict->kind == CONFLICT_RACE && !remote;
+    if (!now && !blames_wait &&
+        (bearing == BEARING_UNDECIDED || (remote && !conflict->allocation->death) ||
+         (awaits_relaunch(conflict) && !circumstances->relaunched)))
         return false;
-    if (conflict->kind == CONFLICT_RACE)
-        races_report(checks, conflict, verdict_of(held));
-    else
-        lifetimes_report(checks, conflict, verdict_of(held));
+    announce(checks, conflict, circumstances, blames_wait ? wait : NULL);
     return true;
 }
 
-static bool is_repeat_of(const struct party *a, const struct party *b) {
-    return a->operation->call.stack == b->operation->call.stack && a->operation->gaps == b->operation->gaps &&
-           a->operation->stream.number == b->operation->stream.number &&
-           a->operation->run.exec == b->operation->run.exec;
+static bool is_recurrence_of(const struct operation *old, const struct operation *again) {
+    return operation_is_like(old, again) && old->stream.number == again->stream.number &&
+           old->run->exec == again->run->exec && old->timestamp.own.lane == again->timestamp.own.lane &&
+           old->timestamp.own.tick <= again->timestamp.own.tick;
 }
 
-// A repeat's later operations stand for the earlier ones: what orders them orders those too.
-static bool merge_repeat(struct checks *checks, const struct conflict *conflict) {
-    ARRAY_EACH (held, checks->held) {
+// A recurrence's later operations stand for the earlier ones: what orders them orders those too.
+static bool merge_recurrence(struct conflicts *state, const struct conflict *conflict,
+                             const struct circumstances *circumstances) {
+    ARRAY_EACH (held, state->held) {
         const struct conflict *old = &held->conflict;
-        if (old->allocation == conflict->allocation && old->certainty == conflict->certainty &&
+        if (held->circumstances.key == circumstances->key && held->circumstances.leader == circumstances->leader &&
+            held->circumstances.only_others_know == circumstances->only_others_know &&
+            old->allocation == conflict->allocation && old->certainty == conflict->certainty &&
             old->kind == conflict->kind && old->known == conflict->known &&
-            is_repeat_of(&old->earlier, &conflict->earlier) && is_repeat_of(&old->later, &conflict->later)) {
+            is_recurrence_of(old->earlier.operation, conflict->earlier.operation) &&
+            is_recurrence_of(old->later.operation, conflict->later.operation)) {
             conflict_keep(conflict);
             conflict_release(old);
             held->conflict = *conflict;
-            held->count++;
+            held->circumstances.count++;
             return true;
         }
     }
     return false;
 }
 
-void conflicts_take(struct checks *checks, const struct conflict *conflict) {
-    struct held_conflict held = {*conflict, .count = 1};
-    if (is_harmless(conflict) || libraries_own(checks, conflict))
-        return;
-    const struct party *parties[] = {&conflict->earlier, &conflict->later};
-    for (size_t i = 0; i < COUNT_OF(parties); i++)
-        if (parties[i]->access.certainty != CERTAINTY_EXACT)
-            checks_question(checks, parties[i]->operation->kernel);
+static void take(struct checks *checks, struct conflicts *state, const struct keyed_conflict *keyed) {
+    const struct conflict *conflict = keyed->conflict;
+    struct circumstances circumstances = {
+        .key = keyed->key, .count = 1, .leader = keyed->leader, .only_others_know = only_others_know(checks, conflict)};
+    if (conflict->earlier.access.certainty != CERTAINTY_EXACT)
+        checks_question(checks, conflict->earlier.operation->kernel);
+    if (conflict->later.access.certainty != CERTAINTY_EXACT)
+        checks_question(checks, conflict->later.operation->kernel);
     bool now = checks->options.impatient && conflict->certainty == CERTAINTY_EXACT;
-    if (settle(checks, &held, now) || merge_repeat(checks, conflict))
+    if (settle(checks, conflict, &circumstances, now) || merge_recurrence(state, conflict, &circumstances))
         return;
-    if (checks->held.count < HELD_MAX) {
+    if (state->held.count < HELD_MAX) {
         conflict_keep(conflict);
-        ARRAY_PUSH(checks->held, held);
+        ARRAY_PUSH(state->held, (struct held_conflict){*conflict, circumstances});
+        checks_attend(checks, &conflicts_check, true);
     } else if (conflict->certainty != CERTAINTY_REMOTE) {
-        settle(checks, &held, true);
+        settle(checks, conflict, &circumstances, true);
     }
 }
 
-static void settle_held(struct checks *checks, bool now) {
-    size_t kept = 0;
-    ARRAY_EACH (held, checks->held) {
-        if (settle(checks, held, now))
-            conflict_release(&held->conflict);
+static const struct site_pair *site_pair_of(struct checks *checks, struct conflicts *state,
+                                            const struct conflict *conflict) {
+    const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
+    uint32_t in_graphs =
+        (earlier->run->number != 0) | (later->run->number != 0) << 1 | operation_same_run(earlier, later) << 2;
+    struct pair_id id = {{earlier->call.stack, later->call.stack, earlier->run->call.stack, later->run->call.stack},
+                         earlier->kind << 16 | later->kind << 8 | in_graphs};
+    struct site_pair *pair = &state->pairs[(id.stacks[0] * 31 + id.stacks[1]) % RECENT_PAIRS];
+    bool known = pair->key && pair->id.manner == id.manner;
+    for (size_t i = 0; i < COUNT_OF(id.stacks); i++)
+        known &= pair->id.stacks[i] == id.stacks[i];
+    if (!known)
+        *pair = (struct site_pair){id, conflict_key(checks, conflict), libraries_make_both(checks, conflict)};
+    return pair;
+}
+
+// Returns 0 if it is no finding.
+static uint64_t key_of(struct checks *checks, struct conflicts *state, const struct conflict *conflict) {
+    if (is_harmless(checks, conflict))
+        return 0;
+    if (conflict->kind != CONFLICT_RACE)
+        return conflict_key(checks, conflict);
+    const struct site_pair *pair = site_pair_of(checks, state, conflict);
+    return pair->in_one_library && libraries_own(checks, conflict) ? 0 : pair->key;
+}
+
+// Leaders go first, so that a repeat that has its leader's key costs nothing.
+static void on_conflicts(struct checks *checks, void *self, const struct conflict *conflicts, size_t count,
+                         const struct clock *clock) {
+    struct conflicts *state = self;
+    state->in_hand.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = key_of(checks, state, &conflicts[i]);
+        if (key)
+            ARRAY_PUSH(state->in_hand, (struct keyed_conflict){&conflicts[i], .key = key});
+    }
+    repeats_find_leaders(&state->repeats, checks->process, state->in_hand.items, state->in_hand.count, clock);
+    size_t repeats = 0;
+    ARRAY_EACH (keyed, state->in_hand) {
+        if (keyed->leader)
+            state->in_hand.items[repeats++] = *keyed;
         else
-            checks->held.items[kept++] = *held;
+            take(checks, state, keyed);
     }
-    checks->held.count = kept;
+    for (size_t i = 0; i < repeats; i++)
+        take(checks, state, &state->in_hand.items[i]);
 }
 
-void conflicts_reconsider(struct checks *checks) {
-    settle_held(checks, false);
+static void settle_held(struct checks *checks, struct conflicts *state, bool now) {
+    size_t kept = 0;
+    ARRAY_EACH (held, state->held) {
+        if (settle(checks, &held->conflict, &held->circumstances, now))
+            conflict_release(&held->conflict);
+        else if (held != &state->held.items[kept++])
+            state->held.items[kept - 1] = *held;
+    }
+    state->held.count = kept;
+    checks_attend(checks, &conflicts_check, kept);
 }
 
-void conflicts_record(struct checks *checks, const struct record *record) {
-    uint64_t lessons = checks->process.order.lanes.lessons;
-    if (!checks->held.count ||
-        (record->type != RECORD_GRAPH_LAUNCH && record->type != RECORD_FREE && checks->seen_lessons == lessons))
+static void on_wait_changed(struct checks *checks, void *state, const struct open_wait *wait) {
+    (void)wait;
+    settle_held(checks, state, false);
+}
+
+static void on_record(struct checks *checks, void *self, const struct record *record, const struct order_step *step) {
+    struct conflicts *state = self;
+    uint64_t knowledge = process_knowledge_version(checks->process);
+    if (record->type != RECORD_GRAPH_LAUNCH && record->type != RECORD_FREE && state->seen_knowledge == knowledge)
         return;
-    checks->seen_lessons = lessons;
-    if (record->type == RECORD_GRAPH_LAUNCH) {
-        const struct exec *exec =
-            TABLE_FIND(checks->process.graphs.execs, ((const struct pair_record *)record)->object);
-        ARRAY_EACH (held, checks->held) {
-            const struct graph_run *run = &held->conflict.earlier.operation->run;
-            held->relaunched |= exec && exec->serial == run->exec && exec->launches > run->number;
-        }
+    state->seen_knowledge = knowledge;
+    ARRAY_EACH (held, state->held) {
+        const struct graph_run *run = held->conflict.earlier.operation->run;
+        held->circumstances.relaunched |=
+            step->exec && step->exec->serial == run->exec && step->exec->launches > run->number;
     }
-    settle_held(checks, false);
+    settle_held(checks, state, false);
 }
 
-void conflicts_finish(struct checks *checks) {
-    settle_held(checks, true);
-    ARRAY_FREE(checks->held);
+static void finish(struct checks *checks, void *self, bool timed_out) {
+    struct conflicts *state = self;
+    (void)timed_out;
+    settle_held(checks, state, true);
+    ARRAY_FREE(state->held);
+    ARRAY_FREE(state->in_hand);
+    repeats_free(&state->repeats);
 }
+
+const struct check conflicts_check = {sizeof(struct conflicts), .record = on_record, .conflicts = on_conflicts,
+                                      .wait_changed = on_wait_changed, .finish = finish};

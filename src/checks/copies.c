@@ -18,7 +18,7 @@ static const struct operand_item *pageable_end(const struct transfer_record *tra
 
 static void word(struct checks *checks, struct finding *finding, const struct transfer_record *transfer,
                  const struct operand_item *pageable, const struct stream_label *stream) {
-    const char *library = process_stack(&checks->process, &transfer->call, NULL)->library;
+    const char *library = process_stack(checks->process, transfer->call.stack, NULL)->library;
     bool upload = pageable->mode == ACCESS_READ;
     struct region region = pageable->region;
     region_normalise(&region);
@@ -38,22 +38,26 @@ static void word(struct checks *checks, struct finding *finding, const struct tr
                              : "allocate the host buffer with cudaMallocHost, or pin it with cudaHostRegister");
 }
 
-void copies_check_pageable(struct checks *checks, const struct transfer_record *transfer,
-                           const struct order_step *step) {
+static void on_transfer(struct checks *checks, void *state, const struct record *record,
+                        const struct order_step *step) {
+    (void)state;
+    const struct transfer_record *transfer = (const struct transfer_record *)record;
     const struct call *call = &transfer->call;
     const struct operand_item *pageable =
         call->flags & TRANSFER_ASYNC && !(call->flags & TRANSFER_FILL) ? pageable_end(transfer) : NULL;
     if (!pageable)
         return;
     // A library's copies are one note for each direction, wherever it makes them.
-    const struct stack *stack = process_stack(&checks->process, call, NULL);
+    const struct stack *stack = process_stack(checks->process, call->stack, NULL);
     uint64_t key = finding_key("pageable-async-copy", stack->library ? hash_string(0, stack->library) : stack->site,
                                pageable->mode);
     struct finding *finding =
-        checks_report(checks, key, FINDING_PAGEABLE_ASYNC_COPY, stack->library ? SEVERITY_NOTE : SEVERITY_WARNING, 1);
+        checks_report(checks, key, FINDING_PAGEABLE_ASYNC_COPY, stack->library ? SEVERITY_NOTE : SEVERITY_WARNING);
     if (finding)
-        word(checks, finding, transfer, pageable, &step->stream->label);
+        word(checks, finding, transfer, pageable, step->stream);
     else
         finding = TABLE_FIND(checks->findings->table, key);
     finding->blocked += call->ended - call->began;
 }
+
+const struct check copies_check = {.record_types = RECORD_TYPES(RECORD_TRANSFER), .record = on_transfer};

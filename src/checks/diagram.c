@@ -25,12 +25,13 @@ static struct row add_row(struct drawing *drawing, const struct call *call, int 
     return drawing->rows[at] = (struct row){call->began, column, text};
 }
 
-static struct row add_party(struct drawing *drawing, const struct party *party, int column, bool in_one_graph) {
+static struct row add_side(struct drawing *drawing, const struct operation_access *side, int column,
+                           bool in_one_graph) {
     static const char *const verbs[] = {"reads", "writes", "updates"};
-    const struct operation *operation = party->operation;
+    const struct operation *operation = side->operation;
     struct phrase noun = phrase_noun(drawing->checks, operation);
     char *what = alloc_format("%s %s", starts_with(noun.text, "a ") ? noun.text + 2 : noun.text,
-                              party->access.direction_unknown ? "uses" : verbs[party->access.mode]);
+                              side->access.direction_unknown ? "uses" : verbs[side->access.mode]);
     struct row row = add_row(drawing, in_one_graph ? &operation->call : submitting_call(operation), column, what);
     free(what);
     return row;
@@ -83,8 +84,8 @@ void draw_race(struct checks *checks, struct finding *finding, const struct conf
     struct drawing drawing = {checks, finding, .count = 0};
     const struct operation *earlier = conflict->earlier.operation;
     bool in_one_graph = operation_same_run(earlier, conflict->later.operation);
-    struct row first = add_party(&drawing, &conflict->earlier, 0, in_one_graph);
-    struct row second = add_party(&drawing, &conflict->later, 1, in_one_graph);
+    struct row first = add_side(&drawing, &conflict->earlier, 0, in_one_graph);
+    struct row second = add_side(&drawing, &conflict->later, 1, in_one_graph);
     struct row last = first.time > second.time ? first : second;
     int from_column = !last.column;
     if (pair) {

@@ -1,33 +1,42 @@
 // Events that were waited for, or asked about, before their record.
 #include "checks/wording.h"
 
-static struct finding *report(struct checks *checks, const struct gap *gap, struct verdict verdict) {
+struct events {
+    uint64_t blamed; // a bit for the slot of each open wait that a finding names
+};
+
+static struct finding *report(struct checks *checks, const struct open_wait *wait, const struct verdict *verdict) {
     uint64_t key =
-        finding_key("unrecorded-event", site_of_call(checks, &gap->call), site_of_call(checks, &gap->resolver));
-    struct finding *finding = checks_report(checks, key, FINDING_UNRECORDED_EVENT, verdict.severity, verdict.count);
+        finding_key("unrecorded-event", site_of_call(checks, &wait->call), site_of_call(checks, &wait->resolver));
+    struct finding *finding = checks_report_verdict(checks, key, FINDING_UNRECORDED_EVENT, verdict);
     if (!finding)
         return NULL;
-    bool threads = gap->call.thread != gap->resolver.thread;
+    bool threads = wait->call.thread != wait->resolver.thread;
     struct text why = {0};
     cite_call(checks, finding,
-              gap->call.flags & WAIT_QUERY && gap->kind == GAP_HOST_WAIT ? "asked about" : "waited for", &gap->call,
-              &gap->stream);
+              wait->call.flags & WAIT_QUERY && wait->kind == OPEN_HOST_WAIT ? "asked about" : "waited for", &wait->call,
+              &wait->stream);
     cite_call(checks, finding, threads ? "recorded only later, in another thread," : "recorded only later",
-              &gap->resolver, &gap->resolver_stream);
-    text_add(&why, "an event that has no record yet counts as complete, so %s %s", phrase_call(checks, &gap->call).text,
-             gap->kind == GAP_HOST_WAIT ? "succeeded at once" : "ordered nothing");
-    set_why(finding, &why, verdict);
-    finding->fix =
-        alloc_format("make the record at %s happen before the call at %s%s",
-                     phrase_place(checks, finding, &gap->resolver).text, phrase_place(checks, finding, &gap->call).text,
-                     threads ? ": hand the event to the other thread only once it is recorded" : "");
+              &wait->resolver, &wait->resolver_stream);
+    text_add(&why, "an event that has no record yet counts as complete, so %s %s",
+             phrase_call(checks, &wait->call).text,
+             wait->kind == OPEN_HOST_WAIT ? "succeeded at once" : "ordered nothing");
+    set_why(finding, &why, verdict->doubt, verdict->unmeasured);
+    finding->fix = alloc_format("make the record at %s happen before the call at %s%s",
+                                phrase_place(checks, finding, &wait->resolver).text,
+                                phrase_place(checks, finding, &wait->call).text,
+                                threads ? ": hand the event to the other thread only once it is recorded" : "");
     return finding;
 }
 
-void events_report_race(struct checks *checks, const struct conflict *conflict, struct gap *gap,
-                        struct verdict verdict) {
-    gap->blamed = true;
-    struct finding *finding = report(checks, gap, verdict);
+static void report_race(struct checks *checks, void *self, const struct verdict *verdict) {
+    struct events *state = self;
+    const struct conflict *conflict = verdict->conflict;
+    const struct open_wait *wait = verdict->cause;
+    if (!wait)
+        return;
+    state->blamed |= 1ULL << wait->slot;
+    struct finding *finding = report(checks, wait, verdict);
     if (!finding)
         return;
     finding->message = alloc_format("an event is used before its record, so %s races with %s",
@@ -37,14 +46,21 @@ void events_report_race(struct checks *checks, const struct conflict *conflict, 
     finding->primary = 0;
     draw_race(
         checks, finding, conflict,
-        &(struct event_pair){gap->stream.number, gap->resolver_stream.number, gap->call, .record = gap->resolver});
+        &(struct event_pair){wait->stream.number, wait->resolver_stream.number, wait->call, .record = wait->resolver});
 }
 
 // With no race behind it, only the host's question about another thread's event is suspect.
-void events_gap_closing(struct checks *checks, const struct gap *gap) {
-    if (gap->kind != GAP_HOST_WAIT || !gap->resolved || gap->blamed || gap->resolver.thread == gap->call.thread)
+static void on_wait_changed(struct checks *checks, void *self, const struct open_wait *wait) {
+    struct events *state = self;
+    if (!wait->closing)
         return;
-    struct finding *finding = report(checks, gap, (struct verdict){SEVERITY_WARNING, .count = 1});
+    bool blamed = state->blamed >> wait->slot & 1;
+    state->blamed &= ~(1ULL << wait->slot);
+    if (wait->kind != OPEN_HOST_WAIT || !wait->resolved || blamed || wait->resolver.thread == wait->call.thread)
+        return;
+    struct finding *finding = report(checks, wait, &(struct verdict){.count = 1, .severity = SEVERITY_WARNING});
     if (finding)
         finding->message = alloc_string("a thread is told that an event is complete before another thread records it");
 }
+
+const struct check events_check = {sizeof(struct events), .wait_changed = on_wait_changed, .verdict = report_race};

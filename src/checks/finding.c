@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+// Beyond this a repeat is a finding like any other, so that none is ever hidden.
+enum { REPEATS_MAX = 20000 };
+
 #define NAME_KIND(symbol, name) name,
 const char *const finding_kind_names[FINDING_KIND_LIMIT] = {FINDING_KINDS(NAME_KIND)};
 const char *const severity_names[SEVERITY_LIMIT] = {"note", "warning", "error"};
@@ -49,62 +52,125 @@ static void clear_wording(struct finding *finding) {
     }
 }
 
-struct finding *findings_count(struct findings *findings, uint64_t key, enum finding_kind kind, enum severity severity,
-                               uint64_t count, bool *fresh) {
-    struct finding *finding = TABLE_FIND(findings->table, key);
-    *fresh = !finding || severity > finding->severity;
+// A repeat's key and leader lie side by side, and are hashed together.
+struct finding *findings_repeat(const struct findings *findings, uint64_t key, uint64_t leader) {
+    const uint64_t both[] = {key, leader};
+    return TABLE_FIND(findings->repeats, both);
+}
+
+static struct finding *twin_of(const struct findings *findings, uint64_t key, uint64_t leader) {
+    return leader ? findings_repeat(findings, key, leader) : TABLE_FIND(findings->table, key);
+}
+
+static void add(struct findings *findings, struct finding *finding) {
+    if (finding->leader)
+        HASH_ADD(hh, findings->repeats, key, sizeof finding->key + sizeof finding->leader, finding);
+    else
+        TABLE_ADD(findings->table, key, finding);
+}
+
+static void take_out(struct findings *findings, struct finding *finding) {
+    if (finding->leader)
+        HASH_DEL(findings->repeats, finding);
+    else
+        HASH_DEL(findings->table, finding);
+}
+
+bool findings_have(const struct findings *findings, uint64_t key, enum severity severity) {
+    const struct finding *finding = TABLE_FIND(findings->table, key);
+    return finding && finding->severity >= severity;
+}
+
+// A repeat of what is a finding anyway adds nothing.
+bool findings_recount(struct findings *findings, uint64_t key, uint64_t leader, enum severity severity,
+                      uint64_t count) {
+    if (leader && findings_have(findings, key, severity))
+        return true;
+    struct finding *finding = twin_of(findings, key, leader);
+    if (!finding || severity > finding->severity)
+        return false;
+    finding->count += count;
+    return true;
+}
+
+struct finding *findings_count(struct findings *findings, struct sighting sighting) {
+    if (findings_recount(findings, sighting.key, sighting.leader, sighting.severity, sighting.count))
+        return NULL;
+    struct finding *finding = twin_of(findings, sighting.key, sighting.leader);
+    if (!finding && sighting.leader && HASH_COUNT(findings->repeats) >= REPEATS_MAX) {
+        sighting.leader = 0;
+        return findings_count(findings, sighting);
+    }
     if (!finding) {
         finding = NEW(struct finding);
-        finding->key = key;
-        TABLE_ADD(findings->table, key, finding);
+        finding->key = sighting.key;
+        finding->leader = sighting.leader;
+        add(findings, finding);
     }
-    finding->count += count;
-    if (*fresh) {
-        clear_wording(finding);
-        finding->kind = kind;
-        finding->severity = severity;
-        finding->shown_count = 0;
-        finding->standing = STANDING_UNJUDGED;
-        findings->unjudged++;
-        findings->unshown++;
-    }
+    clear_wording(finding);
+    finding->count += sighting.count;
+    finding->kind = sighting.kind;
+    finding->severity = sighting.severity;
+    finding->shown_count = 0;
+    finding->standing = STANDING_UNJUDGED;
+    findings->unjudged++;
+    findings->unshown++;
     return finding;
 }
 
 static void finding_free(struct finding *finding) {
     clear_wording(finding);
+    ARRAY_FREE(finding->repeats);
     free(finding);
 }
 
 void findings_remove(struct findings *findings, struct finding *finding) {
-    HASH_DEL(findings->table, finding);
+    take_out(findings, finding);
     finding_free(finding);
 }
 
-void findings_move(struct findings *to, struct findings *from, struct finding *finding) {
-    struct finding *twin = TABLE_FIND(to->table, finding->key);
+// The finding is in no table.
+static void merge_into(struct findings *findings, struct finding *finding) {
+    struct finding *twin = twin_of(findings, finding->key, finding->leader);
     if (twin && twin->severity >= finding->severity) {
         twin->count += finding->count;
-        findings_remove(from, finding);
+        finding_free(finding);
         return;
     }
     if (twin) {
         finding->count += twin->count;
-        findings_remove(to, twin);
+        findings_remove(findings, twin);
     }
-    HASH_DEL(from->table, finding);
-    TABLE_ADD(to->table, key, finding);
-    to->unjudged++;
-    to->unshown++;
+    add(findings, finding);
+    findings->unjudged++;
+    findings->unshown++;
+}
+
+void findings_move(struct findings *to, struct findings *from, struct finding *finding) {
+    take_out(from, finding);
+    merge_into(to, finding);
+}
+
+void findings_promote(struct findings *findings, struct finding *repeat) {
+    if (findings_have(findings, repeat->key, repeat->severity)) {
+        findings_remove(findings, repeat);
+        return;
+    }
+    take_out(findings, repeat);
+    repeat->leader = 0;
+    repeat->standing = STANDING_UNJUDGED;
+    merge_into(findings, repeat);
+}
+
+void findings_promote_leaderless(struct findings *findings, const struct process_identity *process) {
+    HASH_EACH (repeat, findings->repeats)
+        if ((!process || repeat->process == process) && !findings_have(findings, repeat->leader, SEVERITY_NOTE))
+            findings_promote(findings, repeat);
 }
 
 void findings_free(struct findings *findings) {
     TABLE_FREE(findings->table, finding_free);
-}
-
-uint64_t finding_key(const char *family, uint64_t site, uint64_t other_site) {
-    uint64_t low = site < other_site ? site : other_site, high = site < other_site ? other_site : site;
-    return hash_word(hash_word(hash_word(hash_string(0, family), low), high), 0);
+    TABLE_FREE(findings->repeats, finding_free);
 }
 
 char *finding_message(const struct finding *finding) {

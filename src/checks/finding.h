@@ -64,6 +64,7 @@ struct citation {
 
 struct finding {
     uint64_t key;
+    uint64_t leader; // of a repeat: the key of a finding whose fix would cure this one too
     enum finding_kind kind;
     enum severity severity;
     uint64_t count;
@@ -75,26 +76,46 @@ struct finding {
     bool guessed; // it rests on a kernel's access that measuring could settle
     const struct process_identity *process;
     enum standing standing;
-    uint64_t shown_count; // when the text report last printed it; 0 if it has not
+    uint64_t shown_count;                  // when the text report last printed it; 0 if it has not
+    ARRAY(const struct finding *) repeats; // that the gate has merged into it
     UT_hash_handle hh;
 };
 
 struct findings {
-    struct finding *table; // in the order found
+    struct finding *table;   // in the order found
+    struct finding *repeats; // by key and leader; one is promoted to the table if its leader cannot stand for it
     size_t unjudged, unshown;
 };
 
-// Counts `count` sightings. Returns the finding, and sets `fresh` if it is new or graver than before:
-// it is then empty, and the caller must word it.
-struct finding *findings_count(struct findings *findings, uint64_t key, enum finding_kind kind, enum severity severity,
-                               uint64_t count, bool *fresh);
+struct sighting {
+    uint64_t key, leader;
+    enum finding_kind kind;
+    enum severity severity;
+    uint64_t count;
+};
+
+// Returns the finding if it is new or graver than before: it is then empty, and the caller must word it.
+struct finding *findings_count(struct findings *findings, struct sighting sighting);
+// Counts it only if that takes no wording. Returns whether it did.
+bool findings_recount(struct findings *findings, uint64_t key, uint64_t leader, enum severity severity, uint64_t count);
+// The repeat of that key and leader, or NULL.
+struct finding *findings_repeat(const struct findings *findings, uint64_t key, uint64_t leader);
+// Whether the table has a finding of that key, at least as grave.
+bool findings_have(const struct findings *findings, uint64_t key, enum severity severity);
+// These two take repeats as well. The second merges it with its twin in `to`, if there is one.
 void findings_remove(struct findings *findings, struct finding *finding);
-// Merges it with its twin in `to`, if there is one.
 void findings_move(struct findings *to, struct findings *from, struct finding *finding);
+void findings_promote(struct findings *findings, struct finding *repeat);
+// Of the repeats that this process saw first, or of all if it is NULL: those whose leader came to nothing.
+void findings_promote_leaderless(struct findings *findings, const struct process_identity *process);
 void findings_free(struct findings *findings);
 
 // The same whichever site comes first.
-uint64_t finding_key(const char *family, uint64_t site, uint64_t other_site);
+static inline uint64_t finding_key(const char *family, uint64_t site, uint64_t other_site) {
+    uint64_t low = site < other_site ? site : other_site, high = site < other_site ? other_site : site;
+    return hash_word(hash_word(hash_word(hash_string(0, family), low), high), 0);
+}
+
 static inline uint32_t finding_id(const struct finding *finding) {
     return (uint32_t)(finding->key >> 32);
 }

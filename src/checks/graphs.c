@@ -1,4 +1,4 @@
-// Words the hazards of launching a graph again that are not races on its buffers.
+// The hazards of launching a graph again that are not races on its buffers.
 #include "checks/wording.h"
 
 static const struct {
@@ -30,14 +30,15 @@ static const struct {
          "synchronise the launcher's stream before the update, and upload the graph again after it"},
 };
 
-void graphs_report_hazard(struct checks *checks, const struct graph_hazard *hazard) {
-    const struct device_use *earlier = hazard->launcher_is_later ? &hazard->later : &hazard->earlier;
-    const struct device_use *later = hazard->launcher_is_later ? &hazard->earlier : &hazard->later;
+static void report(struct checks *checks, void *state, const struct graph_hazard *hazard) {
+    (void)state;
+    const struct stream_call *earlier = hazard->launcher_is_later ? &hazard->later : &hazard->earlier;
+    const struct stream_call *later = hazard->launcher_is_later ? &hazard->earlier : &hazard->later;
     uint64_t key = finding_key("graph-relaunch", hash_word(site_of_call(checks, &earlier->call), hazard->kind),
                                site_of_call(checks, &later->call));
     enum severity severity =
         hazard->kind == HAZARD_TAIL_RELAUNCH || hazard->kind == HAZARD_FREE_PENDING ? SEVERITY_WARNING : SEVERITY_ERROR;
-    struct finding *finding = checks_report(checks, key, FINDING_GRAPH_RELAUNCH, severity, 1);
+    struct finding *finding = checks_report(checks, key, FINDING_GRAPH_RELAUNCH, severity);
     if (!finding)
         return;
     cite_call(checks, finding, words[hazard->kind].earlier, &earlier->call, &earlier->stream);
@@ -54,3 +55,5 @@ void graphs_report_hazard(struct checks *checks, const struct graph_hazard *haza
     finding->why = alloc_string(words[hazard->kind].why);
     finding->fix = alloc_string(words[hazard->kind].fix);
 }
+
+const struct check graphs_check = {.graph_hazard = report};

@@ -1,28 +1,33 @@
-// Conflicts that are a known library's own business: its user could neither see a wrong result nor mend them.
-#include "checks/checks.h"
+#include "checks/libraries.h"
 
-static const struct stack *stack_of(struct checks *checks, uint32_t stack, const struct kernel *kernel) {
-    return process_stack(&checks->process, &(struct call){.stack = stack}, kernel);
+// A bit for each.
+static uint32_t libraries_behind_both(struct checks *checks, const struct conflict *race) {
+    const struct operation *earlier = race->earlier.operation, *later = race->later.operation;
+    const struct stack *first = process_stack(checks->process, earlier->call.stack, earlier->kernel);
+    const struct stack *second = process_stack(checks->process, later->call.stack, later->kernel);
+    return first->closed_caller && second->closed_caller ? first->closed_callers & second->closed_callers : 0;
 }
 
-bool libraries_own(struct checks *checks, const struct conflict *conflict) {
-    const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
-    const struct stack *first = stack_of(checks, earlier->call.stack, earlier->kernel);
-    const struct stack *second = stack_of(checks, later->call.stack, later->kernel);
-    uint32_t common = first->closed_callers & second->closed_callers;
-    if (conflict->kind != CONFLICT_RACE || !common || !first->closed_caller || !second->closed_caller)
+bool libraries_make_both(struct checks *checks, const struct conflict *race) {
+    return libraries_behind_both(checks, race);
+}
+
+bool libraries_own(struct checks *checks, const struct conflict *race) {
+    const struct operation *earlier = race->earlier.operation, *later = race->later.operation;
+    uint32_t common = libraries_behind_both(checks, race);
+    if (!common)
         return false;
-    const struct allocation *memory = conflict->allocation;
-    bool own_memory = memory->name || stack_of(checks, memory->call.stack, NULL)->closed_caller & common;
+    const struct allocation *memory = race->allocation;
+    bool own_memory = memory->name || process_stack(checks->process, memory->call.stack, NULL)->closed_caller & common;
     // cuFFT, for one, sets up its tables with a plain upload while it plans, and never waits for it.
     if (own_memory && earlier->returns_early)
         return true;
-    if (conflict->certainty == CERTAINTY_EXACT)
+    if (race->certainty == CERTAINTY_EXACT)
         return false;
     // A guess is no match for a library's knowledge of its own streams and flags. Its user's streams are another
     // matter: one handle used on two of them is a real bug.
     if (later->kind == OPERATION_HOST)
         return own_memory;
-    return common & (stack_of(checks, earlier->stream.stack, NULL)->closed_caller |
-                     stack_of(checks, later->stream.stack, NULL)->closed_caller);
+    return common & (process_stack(checks->process, earlier->stream.stack, NULL)->closed_caller |
+                     process_stack(checks->process, later->stream.stack, NULL)->closed_caller);
 }

@@ -1,13 +1,8 @@
-// Words uses that lie outside their allocation's life.
+// Uses that lie outside their allocation's life.
 #include "checks/wording.h"
 
-struct sides {
-    const struct party *use;
-    const struct operation *bound; // the allocation or the free
-};
-
 static void word_after_free(struct checks *checks, struct finding *finding, const struct conflict *conflict,
-                            struct sides sides, struct text *why) {
+                            struct lifetime_sides sides, struct text *why) {
     const struct operation *user = sides.use->operation, *death = sides.bound;
     struct phrase noun = phrase_noun(checks, user), stream = phrase_stream(user->stream);
     struct phrase used = phrase_place(checks, finding, submitting_call(user));
@@ -36,7 +31,8 @@ static void word_after_free(struct checks *checks, struct finding *finding, cons
     }
 }
 
-static void word_before_alloc(struct checks *checks, struct finding *finding, struct sides sides, struct text *why) {
+static void word_before_alloc(struct checks *checks, struct finding *finding, struct lifetime_sides sides,
+                              struct text *why) {
     const struct operation *user = sides.use->operation, *birth = sides.bound;
     finding->message = alloc_format("%s may %s memory before it is allocated", phrase_noun(checks, user).text,
                                     user->kind == OPERATION_FREE ? "release" : "use");
@@ -58,8 +54,8 @@ static void word_before_alloc(struct checks *checks, struct finding *finding, st
 }
 
 static void word_stale(struct checks *checks, struct finding *finding, const struct conflict *conflict,
-                       struct sides sides, struct text *why) {
-    const struct allocation *owner = memory_at(&checks->process.memory, conflict->allocation->range.start);
+                       struct lifetime_sides sides, struct text *why) {
+    const struct allocation *owner = process_allocation_at(checks->process, allocation_address(conflict->allocation));
     finding->message = alloc_format("%s uses memory that was freed after the node was made",
                                     phrase_noun(checks, sides.use->operation).text);
     text_add(why, "a graph holds addresses, and does not keep their memory alive");
@@ -72,30 +68,20 @@ static void word_stale(struct checks *checks, struct finding *finding, const str
                                 phrase_place(checks, finding, submitting_call(sides.bound)).text);
 }
 
-static enum finding_kind kind_of(const struct conflict *conflict, const struct operation *bound) {
-    if (conflict->kind != CONFLICT_AFTER_FREE)
-        return conflict->kind == CONFLICT_STALE ? FINDING_GRAPH_STALE_MEMORY : FINDING_USE_BEFORE_ALLOC;
-    bool freed_by_launch = bound->run.number && bound->call.began == bound->run.call.began;
-    return freed_by_launch ? FINDING_GRAPH_RELAUNCH : FINDING_USE_AFTER_FREE;
-}
-
-void lifetimes_report(struct checks *checks, const struct conflict *conflict, struct verdict verdict) {
-    bool bound_is_later = conflict->kind == CONFLICT_AFTER_FREE && conflict->later.operation->kind == OPERATION_FREE;
-    struct sides sides = bound_is_later ? (struct sides){&conflict->earlier, conflict->later.operation}
-                                        : (struct sides){&conflict->later, conflict->earlier.operation};
+static void report(struct checks *checks, void *state, const struct verdict *verdict) {
+    const struct conflict *conflict = verdict->conflict;
+    (void)state;
+    if (conflict->kind == CONFLICT_RACE)
+        return;
+    struct lifetime_sides sides = lifetime_sides_of(conflict);
     const struct operation *user = sides.use->operation;
-    enum finding_kind kind = kind_of(conflict, sides.bound);
-    uint64_t use_site = site_of_operation(checks, user);
-    if (kind == FINDING_GRAPH_STALE_MEMORY)
-        use_site = site_of_call(checks, &user->run.call);
-    uint64_t key = finding_key(finding_kind_names[kind], use_site, site_of_operation(checks, sides.bound));
-    struct finding *finding = checks_report(checks, key, kind, verdict.severity, verdict.count);
+    struct finding *finding = checks_report_verdict(checks, verdict->key, sides.kind, verdict);
     if (!finding)
         return;
     struct text why = {0}, memory = {0};
     bool only_frees = user->kind == OPERATION_FREE;
     cite_operation(checks, finding, only_frees ? "freed" : NULL, user, only_frees ? NULL : &sides.use->access);
-    cite_operation(checks, finding, kind == FINDING_USE_BEFORE_ALLOC ? "allocated" : "freed", sides.bound, NULL);
+    cite_operation(checks, finding, sides.kind == FINDING_USE_BEFORE_ALLOC ? "allocated" : "freed", sides.bound, NULL);
     add_allocation(checks, &memory, conflict->allocation);
     finding->memory = text_take(&memory);
     if (conflict->kind == CONFLICT_AFTER_FREE)
@@ -104,5 +90,7 @@ void lifetimes_report(struct checks *checks, const struct conflict *conflict, st
         word_before_alloc(checks, finding, sides, &why);
     else
         word_stale(checks, finding, conflict, sides, &why);
-    set_why(finding, &why, verdict);
+    set_why(finding, &why, verdict->doubt, verdict->unmeasured);
 }
+
+const struct check lifetimes_check = {.verdict = report};

@@ -1,48 +1,55 @@
-// Words races: between streams, with the host, inside a graph and between its launches.
+// Races: between streams, with the host, inside a graph and between its launches.
 #include "checks/wording.h"
 
-static struct event_pair *wait_slot(struct checks *checks, uint32_t waiter, uint32_t source) {
-    if (!checks->waits)
-        checks->waits = alloc_zeroed(REMEMBERED_WAITS * sizeof *checks->waits);
-    return &checks->waits[(hash_word(hash_word(0, waiter), source) >> 32) % REMEMBERED_WAITS];
+enum { REMEMBERED_WAITS = 1024 };
+
+struct races {
+    struct event_pair *waits; // the latest of one stream for another, by hash; they explain why a wait fell short
+};
+
+static struct event_pair *wait_slot(struct races *state, uint32_t waiter, uint32_t source) {
+    if (!state->waits)
+        state->waits = alloc_zeroed(REMEMBERED_WAITS * sizeof *state->waits);
+    return &state->waits[(hash_word(hash_word(0, waiter), source) >> 32) % REMEMBERED_WAITS];
 }
 
-void races_note_wait(struct checks *checks, const struct call *call, const struct order_step *step) {
+static void note_wait(struct checks *checks, void *state, const struct record *record, const struct order_step *step) {
+    (void)checks;
     if (!step->stream || !step->event->recorded)
         return;
-    uint32_t waiter = step->stream->label.number, source = step->event->stream.number;
-    *wait_slot(checks, waiter, source) =
-        (struct event_pair){waiter, source, *call, step->event->call, step->event->point.tick};
+    uint32_t waiter = step->stream->number, source = step->event->stream.number;
+    *wait_slot(state, waiter, source) =
+        (struct event_pair){waiter, source, *record_call(record), step->event->call, step->event->tick};
 }
 
-static const struct event_pair *wait_of(struct checks *checks, const struct operation *waiter,
+static const struct event_pair *wait_of(struct races *state, const struct operation *waiter,
                                         const struct operation *source) {
-    const struct event_pair *wait = wait_slot(checks, waiter->stream.number, source->stream.number);
+    const struct event_pair *wait = wait_slot(state, waiter->stream.number, source->stream.number);
     return wait->waiter == waiter->stream.number && wait->recorder == source->stream.number ? wait : NULL;
 }
 
 // The wait that a reader would think orders the two, if there is one.
-static const struct event_pair *wait_between(struct checks *checks, const struct operation *earlier,
+static const struct event_pair *wait_between(struct races *state, const struct operation *earlier,
                                              const struct operation *later) {
     if (!earlier->stream.number || !later->stream.number || earlier->stream.number == later->stream.number)
         return NULL;
-    const struct event_pair *forward = wait_of(checks, later, earlier);
-    return forward && forward->record_tick < earlier->mark.own.tick ? forward : wait_of(checks, earlier, later);
+    const struct event_pair *forward = wait_of(state, later, earlier);
+    return forward && forward->record_tick < earlier->timestamp.own.tick ? forward : wait_of(state, earlier, later);
 }
 
-static enum finding_kind kind_of(const struct conflict *conflict, struct verdict verdict) {
+static enum finding_kind kind_of(const struct conflict *conflict, bool relaunched) {
     const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
     if (earlier->kind == OPERATION_HOST || later->kind == OPERATION_HOST)
         return FINDING_HOST_RACE;
     if (operation_same_run(earlier, later))
         return FINDING_STREAM_RACE;
-    bool twins = earlier->run.number && later->run.number && earlier->run.graph == later->run.graph;
-    bool refilled = conflict->earlier.access.mode == ACCESS_READ && (earlier->run.number > 1 || verdict.relaunched);
-    return twins || refilled || later->run.number > 1 ? FINDING_GRAPH_RELAUNCH : FINDING_STREAM_RACE;
+    bool twins = earlier->run->number && later->run->number && earlier->run->graph == later->run->graph;
+    bool refilled = conflict->earlier.access.mode == ACCESS_READ && (earlier->run->number > 1 || relaunched);
+    return twins || refilled || later->run->number > 1 ? FINDING_GRAPH_RELAUNCH : FINDING_STREAM_RACE;
 }
 
 static char *message_of(struct checks *checks, const struct conflict *conflict) {
-    const struct party *earlier = &conflict->earlier, *later = &conflict->later;
+    const struct operation_access *earlier = &conflict->earlier, *later = &conflict->later;
     uint64_t size = shared_size(conflict);
     bool unsure = earlier->access.direction_unknown || later->access.direction_unknown;
     const char *does = later->access.direction_unknown       ? "use"
@@ -56,9 +63,8 @@ static char *message_of(struct checks *checks, const struct conflict *conflict) 
 }
 
 static void explain_streams(struct checks *checks, const struct finding *finding, const struct operation *earlier,
-                            const struct operation *later, struct text *why) {
+                            const struct operation *later, const struct event_pair *wait, struct text *why) {
     struct phrase first = phrase_stream(earlier->stream), second = phrase_stream(later->stream);
-    const struct event_pair *wait = wait_between(checks, earlier, later);
     if (earlier->returns_early)
         text_add(why, "%s returns before its work is done, and ", phrase_call(checks, &earlier->call).text);
     if (wait && wait->waiter == later->stream.number)
@@ -77,7 +83,7 @@ static void explain_streams(struct checks *checks, const struct finding *finding
 }
 
 static void word_gpu_race(struct checks *checks, struct finding *finding, const struct conflict *conflict,
-                          struct text *why) {
+                          const struct event_pair *wait, struct text *why) {
     const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
     struct phrase first = phrase_place(checks, finding, submitting_call(earlier));
     struct phrase second = phrase_place(checks, finding, submitting_call(later));
@@ -101,7 +107,7 @@ static void word_gpu_race(struct checks *checks, struct finding *finding, const 
     } else {
         if (finding->kind == FINDING_GRAPH_RELAUNCH)
             text_add(why, "every launch of a graph uses the same buffers, and ");
-        explain_streams(checks, finding, earlier, later, why);
+        explain_streams(checks, finding, earlier, later, wait, why);
         finding->fix = alloc_format("record an event on %s after %s, and make %s wait for it before %s",
                                     phrase_stream(earlier->stream).text, first.text, phrase_stream(later->stream).text,
                                     second.text);
@@ -123,27 +129,40 @@ static void word_host_race(struct checks *checks, struct finding *finding, const
     }
 }
 
-// Between launches the fault is the launch's, whichever nodes show it.
-static uint64_t site_in(struct checks *checks, const struct operation *operation, const struct operation *other) {
-    uint64_t own = site_of_operation(checks, operation);
-    return operation->run.number && !operation_same_run(operation, other) ? site_of_call(checks, &operation->run.call)
-                                                                          : own;
+static void cite_witness(struct checks *checks, struct finding *finding, const struct witness *witness) {
+    if (witness->means == LEARNT_BY_WAIT || witness->means == LEARNT_BY_POLL)
+        cite_call(checks, finding,
+                  witness->means == LEARNT_BY_POLL ? "the first found complete, in another thread,"
+                                                   : "the first waited for, in another thread,",
+                  &witness->call, NULL);
 }
 
-void races_report(struct checks *checks, const struct conflict *conflict, struct verdict verdict) {
-    const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
-    // The kind is no part of the key: a loop shows one missing wait first as a race, then as a relaunch.
-    uint64_t key = finding_key("race", site_in(checks, earlier, later), site_in(checks, later, earlier));
-    struct finding *finding = checks_report(checks, key, kind_of(conflict, verdict), verdict.severity, verdict.count);
+static void report(struct checks *checks, void *state, const struct verdict *verdict) {
+    const struct conflict *conflict = verdict->conflict;
+    struct finding *finding =
+        conflict->kind == CONFLICT_RACE && !verdict->cause
+            ? checks_report_verdict(checks, verdict->key, kind_of(conflict, verdict->relaunched), verdict)
+            : NULL;
     if (!finding)
         return;
+    const struct event_pair *wait = wait_between(state, conflict->earlier.operation, conflict->later.operation);
     struct text why = {0};
     cite_race(checks, finding, conflict);
     finding->message = message_of(checks, conflict);
     if (finding->kind == FINDING_HOST_RACE)
         word_host_race(checks, finding, conflict, &why);
     else
-        word_gpu_race(checks, finding, conflict, &why);
-    draw_race(checks, finding, conflict, wait_between(checks, earlier, later));
-    set_why(finding, &why, verdict);
+        word_gpu_race(checks, finding, conflict, wait, &why);
+    draw_race(checks, finding, conflict, wait);
+    set_why(finding, &why, verdict->doubt, verdict->unmeasured);
+    if (verdict->witness)
+        cite_witness(checks, finding, verdict->witness);
 }
+
+static void finish(struct checks *checks, void *state, bool timed_out) {
+    (void)checks, (void)timed_out;
+    free(((struct races *)state)->waits);
+}
+
+const struct check races_check = {sizeof(struct races), .record_types = RECORD_TYPES(RECORD_EVENT_WAIT),
+                                  .record = note_wait, .verdict = report, .finish = finish};

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "checks/blind_spots.h"
 #include "symbols/names.h"
 
 __attribute__((format(printf, 1, 2))) static struct phrase phrase_of(const char *format, ...) {
@@ -24,8 +25,8 @@ struct phrase phrase_stream(struct stream_label stream) {
     return phrase_of("stream %" PRIu32 "%s", stream.number, device.text);
 }
 
-static char *describe_stream(const struct checks *checks, struct stream_label stream) {
-    const char *name = stream_names_find(checks, stream.number);
+char *describe_stream(const struct process *process, struct stream_label stream) {
+    const char *name = process_stream_name(process, stream.number);
     struct text text = {0};
     text_add(&text, "%s", phrase_stream(stream).text);
     if (name)
@@ -42,12 +43,19 @@ struct phrase phrase_size(uint64_t bytes) {
     return phrase;
 }
 
+char *describe_call(const char *name, const struct stack *stack) {
+    if (!starts_with(name, "cu"))
+        return alloc_string(name);
+    return stack->runtime_call ? alloc_string(stack->runtime_call)
+                               : alloc_format("%.*s", (int)strcspn(name, "_"), name);
+}
+
 struct phrase phrase_call(struct checks *checks, const struct call *call) {
-    const char *name = process_call_name(&checks->process, call);
-    const char *runtime = starts_with(name, "cu") ? process_stack(&checks->process, call, NULL)->runtime_call : NULL;
-    if (runtime)
-        return phrase_of("%s", runtime);
-    return phrase_of("%.*s", (int)(starts_with(name, "cu") ? strcspn(name, "_") : strlen(name)), name);
+    const char *name = process_call_name(checks->process, call);
+    char *text = describe_call(name ? name : "an unknown call", process_stack(checks->process, call->stack, NULL));
+    struct phrase phrase = phrase_of("%s", text);
+    free(text);
+    return phrase;
 }
 
 static struct phrase place_of(const struct frame *top, const char *known_file) {
@@ -82,13 +90,14 @@ static const struct frame *telling_frame(const struct stack *stack, const struct
 }
 
 struct phrase phrase_place(struct checks *checks, const struct finding *finding, const struct call *call) {
-    const struct stack *stack = process_stack(&checks->process, call, NULL);
+    const struct stack *stack = process_stack(checks->process, call->stack, NULL);
     const struct frame *first = finding && finding->citations.count ? stack_top(finding->citations.items->stack) : NULL;
     return place_of(first ? telling_frame(stack, finding) : stack_top(stack), first ? first->file : NULL);
 }
 
 static bool is_cpu(struct checks *checks, const struct operation *operation) {
-    return strcmp(process_call_name(&checks->process, &operation->call), "CPU") == 0;
+    const char *name = process_call_name(checks->process, &operation->call);
+    return name && strcmp(name, "CPU") == 0;
 }
 
 struct phrase phrase_noun(struct checks *checks, const struct operation *operation) {
@@ -104,34 +113,26 @@ struct phrase phrase_noun(struct checks *checks, const struct operation *operati
     };
     if (operation->kind == OPERATION_HOST)
         return is_cpu(checks, operation) ? phrase_of("the CPU") : phrase_call(checks, &operation->call);
-    return phrase_of("a %s%s", operation->run.number ? "graph's " : "", nouns[operation->kind]);
+    return phrase_of("a %s%s", operation->run->number ? "graph's " : "", nouns[operation->kind]);
 }
 
 struct phrase phrase_other(struct checks *checks, const struct operation *operation, const struct operation *first) {
     struct phrase noun = phrase_noun(checks, operation);
     bool alike = starts_with(noun.text, "a ") && strcmp(noun.text, phrase_noun(checks, first).text) == 0;
-    return alike && !operation->run.number ? phrase_of("another %s", noun.text + 2)
-           : alike                         ? phrase_of("another %s", noun.text + strlen("a graph's "))
-                                           : noun;
-}
-
-uint64_t site_of_call(struct checks *checks, const struct call *call) {
-    return process_stack(&checks->process, call, NULL)->site;
-}
-
-uint64_t site_of_operation(struct checks *checks, const struct operation *operation) {
-    return hash_word(process_stack(&checks->process, &operation->call, operation->kernel)->site, operation->kind);
+    return alike && !operation->run->number ? phrase_of("another %s", noun.text + 2)
+           : alike                          ? phrase_of("another %s", noun.text + strlen("a graph's "))
+                                            : noun;
 }
 
 static struct citation *cite(struct checks *checks, struct finding *finding, struct text *role, const struct call *call,
                              const struct stream_label *stream) {
     struct citation citation = {.call = alloc_string(phrase_call(checks, call).text),
                                 .source = *call,
-                                .stack = stack_keep(process_stack(&checks->process, call, NULL))};
+                                .stack = stack_keep(process_stack(checks->process, call->stack, NULL))};
     if (citation.stack->entry)
         text_add(role, " inside %s", citation.stack->entry);
     if (stream && stream->number) {
-        citation.stream = describe_stream(checks, *stream);
+        citation.stream = describe_stream(checks->process, *stream);
         text_add(role, " on %s", citation.stream);
     }
     citation.role = text_take(role);
@@ -186,10 +187,10 @@ static void cite_without_launch(struct checks *checks, struct finding *finding, 
     static const char *const modes[] = {"read", "write", "atomic"};
     static const char *const evidence[] = {"api", "ptx", "measured", "argument"};
     struct text role = {0};
-    process_stack(&checks->process, &operation->call, operation->kernel);
+    process_stack(checks->process, operation->call.stack, operation->kernel);
     text_add(&role, "%s by ", what ? what : participle_of(access));
     add_subject(checks, &role, operation, access);
-    bool is_node = operation->run.number && operation->call.began != operation->run.call.began;
+    bool is_node = operation->run->number && operation->call.began != operation->run->call.began;
     if (is_node)
         text_add(&role, " in a graph");
     struct citation *citation = cite(checks, finding, &role, &operation->call, &operation->stream);
@@ -204,9 +205,9 @@ static void cite_without_launch(struct checks *checks, struct finding *finding, 
 }
 
 static void cite_launch(struct checks *checks, struct finding *finding, const struct operation *operation) {
-    if (operation->run.number && operation->call.began != operation->run.call.began)
-        cite_call(checks, finding, phrase_of("launch %" PRIu64 " of that graph", operation->run.number).text,
-                  &operation->run.call, &operation->stream);
+    if (operation->run->number && operation->call.began != operation->run->call.began)
+        cite_call(checks, finding, phrase_of("launch %" PRIu64 " of that graph", operation->run->number).text,
+                  &operation->run->call, &operation->stream);
 }
 
 void cite_operation(struct checks *checks, struct finding *finding, const char *what, const struct operation *operation,
@@ -217,21 +218,14 @@ void cite_operation(struct checks *checks, struct finding *finding, const char *
 
 void add_allocation(struct checks *checks, struct text *text, const struct allocation *allocation) {
     static const char *const kinds[] = {
-        [MEMORY_PAGEABLE] = "pageable memory",
-        [MEMORY_DEVICE] = "device memory",
-        [MEMORY_PINNED] = "pinned memory",
-        [MEMORY_REGISTERED] = "registered host memory",
-        [MEMORY_MANAGED] = "managed memory",
-        [MEMORY_POOL] = "stream-ordered memory",
-        [MEMORY_VIRTUAL] = "virtual memory",
-        [MEMORY_GRAPH] = "graph memory",
-        [MEMORY_ARRAY] = "a CUDA array",
-        [MEMORY_IMPORTED] = "imported memory",
-        [MEMORY_VARIABLE] = "a variable",
-        [MEMORY_ALIAS] = "host memory",
-        [MEMORY_TEXTURE] = "a texture object",
-        [MEMORY_SURFACE] = "a surface object",
-        [MEMORY_UNSEEN] = "pageable or untracked memory",
+        [MEMORY_PAGEABLE] = "pageable memory", [MEMORY_DEVICE] = "device memory",
+        [MEMORY_PINNED] = "pinned memory",     [MEMORY_REGISTERED] = "registered host memory",
+        [MEMORY_MANAGED] = "managed memory",   [MEMORY_POOL] = "stream-ordered memory",
+        [MEMORY_VIRTUAL] = "virtual memory",   [MEMORY_GRAPH] = "graph memory",
+        [MEMORY_ARRAY] = "a CUDA array",       [MEMORY_IMPORTED] = "imported memory",
+        [MEMORY_VARIABLE] = "a variable",      [MEMORY_ALIAS] = "host memory",
+        [MEMORY_BLOCK] = "a pool's memory",    [MEMORY_TEXTURE] = "a texture object",
+        [MEMORY_SURFACE] = "a surface object", [MEMORY_UNSEEN] = "pageable or untracked memory",
     };
     if (allocation->name) {
         char *name = name_demangle(allocation->name);
@@ -262,8 +256,8 @@ uint64_t shared_size(const struct conflict *conflict) {
 }
 
 void cite_race(struct checks *checks, struct finding *finding, const struct conflict *conflict) {
-    const struct party *earlier = &conflict->earlier, *later = &conflict->later;
-    const struct allocation *allocation = conflict->allocation;
+    const struct operation_access *earlier = &conflict->earlier, *later = &conflict->later;
+    const struct allocation *allocation = access_owner(&later->access);
     cite_without_launch(checks, finding, NULL, earlier->operation, &earlier->access);
     if (!operation_same_run(earlier->operation, later->operation))
         cite_launch(checks, finding, earlier->operation);
@@ -271,7 +265,8 @@ void cite_race(struct checks *checks, struct finding *finding, const struct conf
     finding->primary = finding->citations.count - 1;
 
     struct text memory = {0};
-    uint64_t offset = conflict->shared - allocation->origin, size = shared_size(conflict);
+    uint64_t address = allocation_address_of(later->access.allocation, conflict->shared);
+    uint64_t offset = address - allocation_address(allocation), size = shared_size(conflict);
     bool contiguous = region_is_contiguous(&earlier->access.region) && region_is_contiguous(&later->access.region);
     if (allocation->kind == MEMORY_ARRAY || allocation->kind == MEMORY_UNSEEN)
         text_add(&memory, "in ");
@@ -280,13 +275,16 @@ void cite_race(struct checks *checks, struct finding *finding, const struct conf
     else
         text_add(&memory, "byte %" PRIu64 ", and perhaps more, of ", offset);
     add_allocation(checks, &memory, allocation);
+    if (earlier->access.allocation != later->access.allocation)
+        text_add(&memory, ", which the first reaches through its other mapping, made at %s",
+                 phrase_place(checks, NULL, &earlier->access.allocation->call).text);
     finding->memory = text_take(&memory);
 }
 
-void set_why(struct finding *finding, struct text *why, struct verdict verdict) {
-    if (verdict.doubt)
-        text_add(why, "%s%s", why->length ? ". " : "", verdict.doubt);
-    if (verdict.unmeasured)
-        text_add(why, ": %s", verdict.unmeasured);
+void set_why(struct finding *finding, struct text *why, const char *doubt, enum shortfall unmeasured) {
+    if (doubt)
+        text_add(why, "%s%s", why->length ? ". " : "", doubt);
+    if (unmeasured != SHORTFALL_NONE)
+        text_add(why, ": %s", shortfall_text(unmeasured));
     finding->why = text_take(why);
 }

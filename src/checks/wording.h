@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "checks/checks.h"
+#include "checks/identity.h"
 
 // Short enough to pass by value, so that phrases can be arguments of one printf.
 struct phrase {
@@ -10,9 +10,13 @@ struct phrase {
 };
 
 struct phrase phrase_stream(struct stream_label stream); // "stream 2"
+// The same, with its name and whether it is non-blocking. The caller frees it.
+char *describe_stream(const struct process *process, struct stream_label stream);
 struct phrase phrase_size(uint64_t bytes);
 // The function that the user called, such as cudaMemcpyAsync.
 struct phrase phrase_call(struct checks *checks, const struct call *call);
+// The same, from the name of the driver's call and its stack. The caller frees it.
+char *describe_call(const char *name, const struct stack *stack);
 // "line 51" if the finding's first citation is in the same file, else "pipeline.cu:51", or a function and offset.
 struct phrase phrase_place(struct checks *checks, const struct finding *finding, const struct call *call);
 // "a kernel", "a copy", "the CPU"
@@ -20,14 +24,6 @@ struct phrase phrase_noun(struct checks *checks, const struct operation *operati
 
 // The same, but "another kernel" if `first` is a kernel too.
 struct phrase phrase_other(struct checks *checks, const struct operation *operation, const struct operation *first);
-
-// The call to put a fix beside: the launch, for a node of a graph.
-static inline const struct call *submitting_call(const struct operation *operation) {
-    return operation->run.number ? &operation->run.call : &operation->call;
-}
-
-uint64_t site_of_call(struct checks *checks, const struct call *call);
-uint64_t site_of_operation(struct checks *checks, const struct operation *operation);
 
 // `stream` may be NULL. The role reads "WHAT by cudaEventRecord on stream 2".
 void cite_call(struct checks *checks, struct finding *finding, const char *what, const struct call *call,
@@ -38,6 +34,13 @@ void cite_operation(struct checks *checks, struct finding *finding, const char *
 // Cites both sides of a race, and says which bytes they share.
 void cite_race(struct checks *checks, struct finding *finding, const struct conflict *conflict);
 
+// A wait for an event, and the record that goes with it.
+struct event_pair {
+    uint32_t waiter, recorder; // stream numbers
+    struct call wait, record;
+    uint64_t record_tick;
+};
+
 // `pair` may be NULL.
 void draw_race(struct checks *checks, struct finding *finding, const struct conflict *conflict,
                const struct event_pair *pair);
@@ -46,5 +49,5 @@ void draw_race(struct checks *checks, struct finding *finding, const struct conf
 void add_allocation(struct checks *checks, struct text *text, const struct allocation *allocation);
 // 0 if it is not known.
 uint64_t shared_size(const struct conflict *conflict);
-// Takes over `why`, and adds the verdict's doubt to it.
-void set_why(struct finding *finding, struct text *why, struct verdict verdict);
+// Takes over `why`, and adds the doubt to it, which may be NULL.
+void set_why(struct finding *finding, struct text *why, const char *doubt, enum shortfall unmeasured);

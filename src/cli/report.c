@@ -10,7 +10,7 @@
 #include "cli/commands.h"
 #include "cli/reporting.h"
 #include "live/session.h"
-#include "trace/file.h"
+#include "trace/merge.h"
 
 enum { PROGRESS_BYTES = 1 << 20 };
 static const double PROGRESS_SECONDS = 0.5;
@@ -38,7 +38,9 @@ static bool add_traces(string_list *paths, const char *operand) {
 
 struct reading {
     struct reporting reporting;
-    uint64_t done, total; // bytes
+    const string_list *paths;
+    struct analysed_run *runs; // one for each
+    uint64_t done, total;      // bytes
     uint64_t next_look;
     double shown_at;
     bool on_terminal, shown;
@@ -54,12 +56,19 @@ static void show_progress(struct reading *reading) {
     reading->shown = true;
 }
 
-static void take(void *self, const struct record *record) {
+static void take(void *self, size_t trace, const struct record *record) {
     struct reading *reading = self;
-    reporting_take(&reading->reporting, record);
+    analysed_run_take(&reading->runs[trace], record);
     reading->done += record->size;
     if (reading->on_terminal && reading->done >= reading->next_look)
         show_progress(reading);
+}
+
+static void end_trace(void *self, size_t trace, const char *problem) {
+    struct reading *reading = self;
+    analysed_run_end(&reading->runs[trace]);
+    if (problem)
+        analysis_problem(&reading->reporting.analysis, "%s: %s", reading->paths->items[trace], problem);
 }
 
 static int analyse(struct reading *reading, const string_list *paths) {
@@ -71,13 +80,12 @@ static int analyse(struct reading *reading, const string_list *paths) {
     reporting_start(&reading->reporting);
     ARRAY_EACH (path, *paths)
         reading->total += stat(*path, &status) == 0 ? (uint64_t)status.st_size : 0;
-    ARRAY_EACH (path, *paths) {
-        char *problem = trace_read(*path, take, reading);
-        analysis_end_run(analysis);
-        if (problem)
-            analysis_problem(analysis, "%s: %s", *path, problem);
-        free(problem);
-    }
+    reading->paths = paths;
+    reading->runs = alloc_zeroed(paths->count * sizeof *reading->runs);
+    for (size_t i = 0; i < paths->count; i++)
+        reading->runs[i] = (struct analysed_run){analysis, .number = i};
+    traces_merge(paths->items, paths->count, (struct merge_sink){take, end_trace, reading});
+    free(reading->runs);
     if (reading->shown)
         fputs("\r\033[K", stderr);
     analysis_check_ranks(analysis);

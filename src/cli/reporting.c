@@ -47,14 +47,7 @@ void reporting_start(struct reporting *reporting) {
     FILE *log = outputs[OUTPUT_LOG] ? output_open(outputs[OUTPUT_LOG]) : stderr;
     reporting->text = text_report_to(log ? log : stderr);
     reporting->output_failed = !log;
-    reporting->timeline = outputs[OUTPUT_TIMELINE] ? timeline_create() : NULL;
-}
-
-void reporting_take(void *self, const struct record *record) {
-    struct reporting *reporting = self;
-    analysis_take(&reporting->analysis, record);
-    if (reporting->timeline)
-        timeline_take(reporting->timeline, record);
+    reporting->timeline = outputs[OUTPUT_TIMELINE] ? timeline_create(&reporting->analysis) : NULL;
 }
 
 struct document {
@@ -120,8 +113,8 @@ int reporting_status(const struct reporting *reporting) {
 }
 
 void reporting_free(struct reporting *reporting) {
+    analysis_free(&reporting->analysis);
     if (reporting->timeline)
         timeline_free(reporting->timeline);
-    analysis_free(&reporting->analysis);
     gate_free(&reporting->gate);
 }

@@ -19,7 +19,6 @@ struct reporting {
 bool reporting_prepare(struct reporting *reporting, const struct options *options, char *const *inputs,
                        size_t input_count);
 void reporting_start(struct reporting *reporting);
-void reporting_take(void *self, const struct record *record);
 // Writes every output.
 void reporting_finish(struct reporting *reporting);
 int reporting_status(const struct reporting *reporting);

@@ -24,7 +24,7 @@ static void take(void *self, const struct record *record) {
     struct run *run = self;
     if (run->trace)
         trace_write(run->trace, record);
-    reporting_take(&run->reporting, record);
+    analysis_take(&run->reporting.analysis, record);
 }
 
 // The process is still inside the call that made the error, waiting for our verdict.
@@ -87,7 +87,7 @@ static char *run_again(struct run *run, struct end_record *first) {
 
 static void confirm(struct run *run, struct end_record *first) {
     struct collector *collector = &run->session.collector;
-    string_list kernels = confirmation_kernels(&run->reporting.analysis.confirmation);
+    string_list kernels = confirmation_kernels(&run->reporting.analysis.run.confirmation);
     if (kernels.count && !first->flags) {
         char *problem = measuring_prepare(NULL, (const char *const *)kernels.items, kernels.count);
         collector_add_text(collector, RECORD_RERUN, "");

@@ -26,7 +26,11 @@ static bool add_entry(struct baseline *baseline, const json_t *finding) {
         TABLE_ADD(baseline->entries, id, entry);
     }
     entry->severity = severity > entry->severity ? severity : entry->severity;
-    return true;
+    const json_t *repeats = json_object_get(finding, "repeats");
+    bool good = true;
+    for (size_t i = 0; good && i < json_array_size(repeats); i++)
+        good = add_entry(baseline, json_array_get(repeats, i));
+    return good;
 }
 
 static char *read_report(struct baseline *baseline, const json_t *report) {

@@ -38,22 +38,67 @@ char *failure_policy_parse(struct failure_policy *policy, const char *list) {
     return problem;
 }
 
-const struct finding *gate_judge(struct gate *gate, struct findings *findings) {
+static void judge(struct gate *gate, struct finding *finding) {
+    bool known = baseline_knows(&gate->baseline, finding);
+    finding->standing = suppressions_match(&gate->suppressions, finding) ? STANDING_SUPPRESSED
+                        : known                                          ? STANDING_IN_BASELINE
+                                                                         : STANDING_NEW;
+}
+
+// Returns a new error among them, or NULL.
+static const struct finding *judge_table(struct gate *gate, struct findings *findings) {
     const struct finding *error = NULL;
-    if (!findings->unjudged)
-        return NULL;
-    findings->unjudged = 0;
     HASH_EACH (finding, findings->table) {
         if (finding->standing != STANDING_UNJUDGED)
             continue;
-        bool known = baseline_knows(&gate->baseline, finding);
-        finding->standing = suppressions_match(&gate->suppressions, finding) ? STANDING_SUPPRESSED
-                            : known                                          ? STANDING_IN_BASELINE
-                                                                             : STANDING_NEW;
+        judge(gate, finding);
         if (!error && finding->standing == STANDING_NEW && finding->severity == SEVERITY_ERROR)
             error = finding;
     }
     return error;
+}
+
+// Merging must cost the user nothing: not a line of the report, an entry of the next baseline, or the run's failure.
+static bool can_stand_for(const struct gate *gate, const struct finding *leader, const struct finding *repeat) {
+    static const int prominence[] = {[STANDING_SUPPRESSED] = 0, [STANDING_IN_BASELINE] = 1, [STANDING_NEW] = 2};
+    if (leader->standing != repeat->standing)
+        return prominence[leader->standing] > prominence[repeat->standing];
+    return leader->severity >= repeat->severity && (gate_fails(gate, leader) || !gate_fails(gate, repeat));
+}
+
+// A leader that is still held back may yet come.
+static void promote_repeats(struct gate *gate, struct findings *findings) {
+    HASH_EACH (repeat, findings->repeats) {
+        struct finding *leader = TABLE_FIND(findings->table, repeat->leader);
+        if (repeat->standing == STANDING_UNJUDGED)
+            judge(gate, repeat);
+        if (leader && leader->standing != STANDING_UNJUDGED && !can_stand_for(gate, leader, repeat))
+            findings_promote(findings, repeat);
+    }
+}
+
+const struct finding *gate_judge(struct gate *gate, struct findings *findings) {
+    const struct finding *first_error = NULL;
+    while (findings->unjudged) {
+        findings->unjudged = 0;
+        const struct finding *error = judge_table(gate, findings);
+        first_error = first_error ? first_error : error;
+        promote_repeats(gate, findings);
+    }
+    return first_error;
+}
+
+static void merge_repeat(struct gate *gate, struct findings *findings, const struct finding *repeat) {
+    struct finding *leader = TABLE_FIND(findings->table, repeat->leader);
+    if (!leader || findings_have(findings, repeat->key, repeat->severity))
+        return;
+    if (repeat->standing != STANDING_SUPPRESSED) {
+        ARRAY_PUSH(leader->repeats, repeat);
+        return;
+    }
+    struct suppression *suppression = suppressions_match(&gate->suppressions, repeat);
+    if (suppression != suppressions_match(&gate->suppressions, leader))
+        suppression->hits += repeat->count;
 }
 
 void gate_finish(struct gate *gate, struct findings *findings) {
@@ -61,6 +106,8 @@ void gate_finish(struct gate *gate, struct findings *findings) {
     HASH_EACH (finding, findings->table)
         if (finding->standing == STANDING_SUPPRESSED)
             suppressions_match(&gate->suppressions, finding)->hits += finding->count;
+    HASH_EACH (repeat, findings->repeats)
+        merge_repeat(gate, findings, repeat);
 }
 
 bool gate_fails(const struct gate *gate, const struct finding *finding) {

@@ -39,7 +39,7 @@ size_t ring_reader_refill(struct ring_reader *reader) {
 
 // A process in a time namespace may have a clock that is ahead of ours, but no call ended after we read of it.
 uint64_t ring_reader_time(const struct ring_reader *reader) {
-    return record_has_call(reader->front) ? least(record_call(reader->front)->ended, reader->read_at) : 0;
+    return least(record_time(reader->front), reader->read_at);
 }
 
 void ring_reader_advance(struct ring_reader *reader) {

@@ -1,10 +1,50 @@
 // What was checked, and what was not.
 #pragma once
 
-#include "model/operation.h"
+#include <stdint.h>
+
+#include "base/table.h"
+
+// Why measuring a kernel left guesses.
+enum shortfall {
+    SHORTFALL_NONE,
+    SHORTFALL_NEVER_CAME,
+    SHORTFALL_NOT_PATCHED,
+    SHORTFALL_NO_TABLE,
+    SHORTFALL_TABLE_FULL,
+    SHORTFALL_HIDDEN,
+    SHORTFALL_SAW_NOTHING,
+    SHORTFALL_VARIABLE,
+    SHORTFALL_DEPENDENCY_WAIT,
+    SHORTFALL_PADDED_READS,
+    SHORTFALL_UNSEEN_MEMORY,
+    SHORTFALL_SCATTERED,
+};
+
+enum blind_spot_kind {
+    BLIND_SPOT_TOLD,                  // by a probe or a check, whose words are the detail
+    BLIND_SPOT_KERNEL_NOT_UNDERSTOOD, // the detail is the reader's reason
+    BLIND_SPOT_KERNEL_CODE_UNSEEN,
+    BLIND_SPOT_KERNEL_NOT_MEASURED, // with a shortfall
+    BLIND_SPOT_ADOPTED_STREAM,
+    BLIND_SPOT_FORGOTTEN_ACCESS,
+    BLIND_SPOT_TOO_MANY_WAITS,
+    BLIND_SPOT_FOREIGN_WAIT,
+    BLIND_SPOT_LATE_PAGEABLE_SOURCE,
+    BLIND_SPOT_UNKNOWN_GRAPH,
+    BLIND_SPOT_UNKNOWN_NODE_EDITED,
+    BLIND_SPOT_UNMODELLED_NODE,
+};
+
+struct blind_spot_cause {
+    enum blind_spot_kind kind;
+    enum shortfall shortfall;
+    const char *detail; // or NULL
+};
 
 struct blind_spot {
-    char *what;
+    uint64_t key;
+    struct blind_spot_cause cause;
     uint64_t count;
     UT_hash_handle hh;
 };
@@ -19,20 +59,8 @@ struct coverage {
 };
 
 // The entry stays valid until coverage_free.
-struct blind_spot *coverage_blind_spot(struct coverage *coverage, const char *what);
+struct blind_spot *coverage_blind_spot(struct coverage *coverage, struct blind_spot_cause cause);
+void coverage_tell_blind_spot(struct coverage *coverage, const char *what);
 uint64_t coverage_blind_total(const struct coverage *coverage);
 void coverage_add(struct coverage *total, const struct coverage *part);
 void coverage_free(struct coverage *coverage);
-
-// Watches one process for kernels with unknown ranges that run beside other work.
-struct company {
-    ARRAY(struct busy_lane) lanes;
-    ARRAY(uint32_t) busy;
-    size_t uncounted;
-    ARRAY(const struct kernel *) revealed; // by the latest operation
-};
-
-// Returns how many such kernels this operation reveals, itself included.
-uint64_t company_add(struct company *company, const struct lanes *lanes, const struct operation *operation,
-                     const struct clock *clock);
-void company_free(struct company *company);

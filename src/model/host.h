@@ -1,11 +1,11 @@
 // What the CPU does to memory: single accesses, those that last (MPI's), and those made inside host functions.
 #pragma once
 
-#include "model/operation.h"
+#include "model/model.h"
 
 struct host_function {
     uint64_t token;
-    struct mark mark;
+    struct timestamp timestamp;
     uint32_t thread; // that runs it; 0 until it starts
     uint64_t start_tick;
 };
@@ -15,9 +15,7 @@ struct host {
     struct lasting_access *lasting;
 };
 
-struct process;
-
 // Records of host accesses and host functions' starts; ignores the rest.
 void host_take(struct process *process, const struct record *record);
-void host_queue_function(struct process *process, uint64_t token, struct mark mark);
-void host_free(struct host *host);
+void host_queue_function(struct host *host, uint64_t token, const struct timestamp *timestamp);
+void host_free(struct process *process);

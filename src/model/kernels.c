@@ -1,30 +1,29 @@
 #include "model/kernels.h"
 
 #include "base/text.h"
+#include "kernel/footprints.h"
 #include "symbols/names.h"
 #include "trace/schema.h"
 
-enum { CACHED_FOOTPRINTS = 4096, PARAMETERS_MAX = 256, LOWEST_POINTER = 1 << 16 };
+// A kernel takes at most 32 KiB of arguments.
+enum { PARAMETERS_MAX = 256, ARGUMENT_WORDS_MAX = 4096, LOWEST_POINTER = 1 << 16 };
 
 // cudaStreamGraphTailLaunch, as PTX spells it.
 #define TAIL_LAUNCH_STREAM "72057594037927936"
 
-struct cached_footprint {
-    uint64_t key;
-    struct kernel_footprint footprint;
-    struct blind_spot *missed;
-};
-
-struct kernel *kernels_find(struct kernels *kernels, uint32_t id) {
-    if (kernels->latest_found && kernels->latest_found->id == id)
-        return kernels->latest_found;
+__attribute__((noinline)) static struct kernel *look_up(struct kernels *kernels, uint32_t id) {
     struct kernel *kernel = TABLE_FIND(kernels->table, id);
     if (!kernel) {
         kernel = NEW(struct kernel);
         kernel->id = id;
         TABLE_ADD(kernels->table, id, kernel);
     }
-    return kernels->latest_found = kernel;
+    return kernel;
+}
+
+struct kernel *kernels_find(struct kernels *kernels, uint32_t id) {
+    struct kernel **recent = &kernels->recent[id % RECENT_KERNELS];
+    return *recent && (*recent)->id == id ? *recent : (*recent = look_up(kernels, id));
 }
 
 static bool type_ends_with(struct name_part type, const char *suffix) {
@@ -43,17 +42,20 @@ void kernels_define(struct kernels *kernels, const struct kernel_record *record)
     bool typed =
         name_parameters(kernel->name, types, PARAMETERS_MAX) == record->count && record->count <= PARAMETERS_MAX;
     const struct parameter_item *items = RECORD_ITEMS(record);
-    for (uint32_t i = 0; i < record->count; i++)
-        ARRAY_PUSH(kernel->parameters, (struct kernel_parameter){
-                                           items[i].offset, items[i].size, typed && type_ends_with(types[i], " const*"),
-                                           typed && type_ends_with(types[i], "unsigned long long")});
+    for (uint32_t i = 0; i < record->count; i++) {
+        struct argument_word word = {0, (int16_t)i, items[i].size == sizeof(uint64_t),
+                                     typed && type_ends_with(types[i], " const*"),
+                                     typed && type_ends_with(types[i], "unsigned long long")};
+        for (size_t at = record_padded(items[i].offset), end = (size_t)items[i].offset + items[i].size;
+             at + sizeof(uint64_t) <= end && kernel->words.count < ARGUMENT_WORDS_MAX; at += sizeof(uint64_t)) {
+            word.offset = (uint32_t)at;
+            ARRAY_PUSH(kernel->words, word);
+        }
+    }
 }
 
-static struct blind_spot *blind_spot_for(struct coverage *coverage, const char *reason) {
-    char *what = alloc_format("kernel not understood: %s", reason);
-    struct blind_spot *spot = coverage_blind_spot(coverage, what);
-    free(what);
-    return spot;
+static struct blind_spot *not_understood(struct coverage *coverage, const char *reason) {
+    return coverage_blind_spot(coverage, (struct blind_spot_cause){BLIND_SPOT_KERNEL_NOT_UNDERSTOOD, .detail = reason});
 }
 
 void kernels_attach_code(struct kernels *kernels, struct coverage *coverage, const struct kernel_code_record *record) {
@@ -67,80 +69,72 @@ void kernels_attach_code(struct kernels *kernels, struct coverage *coverage, con
     if (*ptx)
         kernel->summary = kernel_analyse(ptx, strlen(ptx), kernel->mangled, &why_not);
     if (!kernel->summary)
-        kernel->why_unknown = blind_spot_for(coverage, why_not);
+        kernel->missed = not_understood(coverage, why_not);
 }
 
 static void kernel_free(struct kernel *kernel) {
     if (kernel->summary)
         kernel_summary_free(kernel->summary);
-    ARRAY_FREE(kernel->parameters);
+    ARRAY_FREE(kernel->words);
     free(kernel->mangled);
     free(kernel->name);
     free(kernel);
 }
 
 void kernels_free(struct kernels *kernels) {
-    for (size_t i = 0; kernels->cache && i < CACHED_FOOTPRINTS; i++)
-        kernel_footprint_free(&kernels->cache[i].footprint);
-    free(kernels->cache);
+    if (kernels->footprints)
+        footprint_cache_free(kernels->footprints);
     TABLE_FREE(kernels->table, kernel_free);
 }
 
-static const struct cached_footprint *footprint_of(struct kernels *kernels, struct coverage *coverage,
-                                                   struct kernel *kernel, const struct launch_record *launch) {
-    if (!kernels->cache)
-        kernels->cache = alloc_zeroed(CACHED_FOOTPRINTS * sizeof *kernels->cache);
-    size_t size = sizeof *launch - offsetof(struct launch_record, grid) + launch->count;
-    uint64_t key = hash_bytes(0, (const char *)launch + offsetof(struct launch_record, grid), size) | 1;
-    struct cached_footprint *cached = &kernels->cache[(key >> 32) % CACHED_FOOTPRINTS];
-    if (cached->key == key)
-        return cached;
-    struct kernel_launch shape = {.arguments = RECORD_ITEMS(launch), .arguments_size = launch->count};
-    memcpy(shape.grid, launch->grid, sizeof shape.grid);
-    memcpy(shape.block, launch->block, sizeof shape.block);
-    kernel_evaluate(kernel->summary, &shape, &cached->footprint);
-    cached->key = key;
-    cached->missed = cached->footprint.unknown ? blind_spot_for(coverage, cached->footprint.unknown) : NULL;
-    return cached;
+static const struct kernel_footprint *footprint_of(struct kernels *kernels, const struct kernel *kernel,
+                                                   const struct launch_record *launch) {
+    if (!kernels->footprints)
+        kernels->footprints = footprint_cache_create();
+    struct kernel_launch shape;
+    memcpy(&shape, (const char *)launch + offsetof(struct launch_record, grid), sizeof shape.grid + sizeof shape.block);
+    shape.arguments = RECORD_ITEMS(launch);
+    shape.arguments_size = launch->count;
+    return footprint_cache_get(kernels->footprints, kernel->summary, &shape);
 }
 
 struct launch_in_hand {
-    struct memory *memory;
+    struct address_space *space;
     const struct kernel *kernel;
     const struct launch_record *launch;
     access_list *accesses;
 };
 
-static struct access guess_at(uint64_t address, size_t argument, bool read_only) {
-    return (struct access){.region = region_of_range(address, 1),
-                           .argument = (int16_t)argument,
-                           .mode = read_only ? ACCESS_READ : ACCESS_WRITE,
-                           .evidence = EVIDENCE_ARGUMENT,
-                           .certainty = CERTAINTY_GUESS,
-                           .open = true,
-                           .direction_unknown = !read_only};
+static struct access *add_guess(const struct launch_in_hand *hand, uint64_t address, int16_t argument, bool read_only) {
+    static const struct region one_byte = {.width = 1};
+    struct access *access =
+        access_add(hand->accesses, &one_byte, read_only ? ACCESS_READ : ACCESS_WRITE, EVIDENCE_ARGUMENT);
+    access->region.start = address;
+    access->region.width = address != UINT64_MAX;
+    access->argument = argument;
+    access->certainty = CERTAINTY_GUESS;
+    access->open = true;
+    access->direction_unknown = !read_only;
+    return access;
 }
 
 // Being handed the object is the use of it. What it does to the memory behind is a guess.
-static void add_texture(const struct launch_in_hand *hand, uint64_t handle, size_t argument, bool sure) {
-    struct allocation *texture = memory_by_handle(hand->memory, MEMORY_TEXTURE, handle);
-    struct allocation *surface = memory_by_handle(hand->memory, MEMORY_SURFACE, handle);
+static void add_texture(const struct launch_in_hand *hand, uint64_t handle, int16_t argument, bool sure) {
+    struct allocation *texture = space_by_handle(hand->space, MEMORY_TEXTURE, handle);
+    struct allocation *surface = space_by_handle(hand->space, MEMORY_SURFACE, handle);
     struct allocation *object = texture ? texture : surface;
     if (!object || (texture && surface))
         return;
-    struct access use = guess_at(0, argument, true), behind = guess_at(object->backing, argument, texture);
-    use.allocation = object;
-    use.open = false;
-    use.evidence = sure ? EVIDENCE_PTX : EVIDENCE_ARGUMENT;
-    use.certainty = sure ? CERTAINTY_EXACT : CERTAINTY_GUESS;
-    ARRAY_PUSH(*hand->accesses, use);
-    if (object->backed_by_array) {
-        behind.region.start = 0;
-        behind.allocation = memory_array(hand->memory, object->backing);
-        ARRAY_PUSH(*hand->accesses, behind);
-    } else {
-        memory_resolve(hand->memory, behind, hand->accesses);
-    }
+    struct access *use = add_guess(hand, 0, argument, true);
+    use->allocation = object;
+    use->open = false;
+    use->evidence = sure ? EVIDENCE_PTX : EVIDENCE_ARGUMENT;
+    use->certainty = sure ? CERTAINTY_EXACT : CERTAINTY_GUESS;
+    struct access *viewed = add_guess(hand, object->views_array ? 0 : object->viewed, argument, texture);
+    if (object->views_array)
+        viewed->allocation = space_array(hand->space, object->viewed);
+    else
+        space_resolve_last(hand->space, hand->accesses);
 }
 
 static bool is_opaque(const struct kernel_footprint *footprint, size_t offset) {
@@ -152,79 +146,86 @@ static bool is_opaque(const struct kernel_footprint *footprint, size_t offset) {
     return false;
 }
 
-// Any aligned word of the arguments may be a pointer. Those that the footprint accounts for are no guess.
+// Those words that the footprint accounts for are no guess.
 static void scan_arguments(const struct launch_in_hand *hand, const struct kernel_footprint *footprint) {
     bool uses_textures = footprint && footprint->unknown && strcmp(footprint->unknown, UNKNOWN_THROUGH_TEXTURE) == 0;
-    ARRAY_EACH (parameter, hand->kernel->parameters) {
-        size_t index = (size_t)(parameter - hand->kernel->parameters.items);
-        size_t end = (size_t)parameter->offset + parameter->size;
-        for (size_t offset = record_padded(parameter->offset);
-             offset + sizeof(uint64_t) <= end && offset < hand->launch->count; offset += sizeof(uint64_t)) {
-            uint64_t word = launch_word(hand->launch, offset);
-            struct allocation *holder = word >= LOWEST_POINTER ? memory_at(hand->memory, word) : NULL;
-            if (holder && word != holder->range.start)
-                holder->subdivided = true;
-            if (!is_opaque(footprint, offset))
-                continue;
-            // Handles are small numbers, so only the parameter's type and the code together make it sure.
-            if (!holder && hand->memory->textures && (parameter->may_be_texture || uses_textures))
-                add_texture(hand, word, index, parameter->may_be_texture && uses_textures);
-            // Padding in a struct can hold any old pointer, so only a plain one may point at freed memory.
-            if (holder || (word >= LOWEST_POINTER && parameter->size == sizeof word))
-                memory_resolve(hand->memory, guess_at(word, index, parameter->points_to_const), hand->accesses);
+    ARRAY_EACH (word, hand->kernel->words) {
+        uint64_t value = launch_word(hand->launch, word->offset);
+        bool is_pointer = value >= LOWEST_POINTER && space_note_pointer(hand->space, value);
+        if (!is_opaque(footprint, word->offset))
+            continue;
+        // Handles are small numbers, so only the parameter's type and the code together make it sure.
+        if (!is_pointer && (word->may_be_texture || uses_textures) && space_has_textures(hand->space))
+            add_texture(hand, value, word->parameter, word->may_be_texture && uses_textures);
+        // Padding in a struct can hold any old pointer, so only a plain one may point at freed memory.
+        if (is_pointer || (value >= LOWEST_POINTER && word->is_whole)) {
+            add_guess(hand, value, word->parameter, word->points_to_const);
+            space_resolve_last(hand->space, hand->accesses);
         }
     }
 }
 
 static void add_from_ptx(const struct launch_in_hand *hand, const struct kernel_access *found, uint32_t device) {
-    bool open = found->extent == EXTENT_OPEN;
-    struct access access = {
-        .region = open ? region_of_range(found->region.start, 1) : found->region,
-        .file = found->file,
-        .line = found->line,
-        .argument = (int16_t)found->argument,
-        .mode = found->mode,
-        .evidence = open ? EVIDENCE_ARGUMENT : EVIDENCE_PTX,
-        .certainty = found->extent == EXTENT_TIGHT && !hand->kernel->other_target ? CERTAINTY_EXACT : CERTAINTY_GUESS,
-        .open = open,
-        .signals = found->signals,
-        .polls = found->polls,
-        .before_dependency_wait = found->before_dependency_wait && !hand->kernel->other_target,
-    };
-    if (!found->variable) {
-        memory_resolve(hand->memory, access, hand->accesses);
-    } else if (access.region.width) {
-        access.allocation = memory_variable(hand->memory, hand->kernel->image, device, found->variable);
-        ARRAY_PUSH(*hand->accesses, access);
+    struct access *access = access_add(hand->accesses, &found->region, found->mode, EVIDENCE_PTX);
+    access->file = found->file;
+    access->line = found->line;
+    access->argument = (int16_t)found->argument;
+    if (found->extent != EXTENT_TIGHT || hand->kernel->other_target)
+        access->certainty = CERTAINTY_GUESS;
+    if (found->extent == EXTENT_OPEN) {
+        access->region = region_of_range(found->region.start, 1);
+        region_normalise(&access->region);
+        access->evidence = EVIDENCE_ARGUMENT;
+        access->open = true;
     }
+    access->signals = found->signals;
+    access->polls = found->polls;
+    access->before_dependency_wait = found->before_dependency_wait && !hand->kernel->other_target;
+    if (!found->variable) {
+        space_resolve_last(hand->space, hand->accesses);
+        return;
+    }
+    access->allocation = space_variable(hand->space, hand->kernel->image, device, found->variable);
+    access->region.start += access->allocation->mapping.origin;
+    hand->accesses->count -= !region_normalise(&access->region) || !access->region.width;
 }
 
-struct launch_knowledge kernels_accesses(struct kernels *kernels, struct memory *memory, struct coverage *coverage,
-                                         const struct launch_record *launch, uint32_t device, access_list *accesses) {
-    struct kernel *kernel = kernels_find(kernels, launch->kernel);
-    struct launch_in_hand hand = {memory, kernel, launch, accesses};
-    size_t first = accesses->count;
-    struct launch_knowledge knowledge = {0};
-    if (kernel->summary) {
-        const struct cached_footprint *cached = footprint_of(kernels, coverage, kernel, launch);
-        const struct kernel_footprint *footprint = &cached->footprint;
-        knowledge = (struct launch_knowledge){.exact = !cached->missed && !kernel->other_target,
-                                              .missed = cached->missed,
-                                              .signals = footprint->signals,
-                                              .system_fence = footprint->system_fence,
-                                              .launches_graph = footprint->launches_graph};
-        scan_arguments(&hand, footprint);
-        ARRAY_EACH (found, footprint->accesses) {
-            add_from_ptx(&hand, found, device);
-            knowledge.exact &= found->extent == EXTENT_TIGHT;
-        }
-        for (size_t i = first; i < accesses->count; i++)
-            knowledge.signals_host |= access_may_signal_host(&accesses->items[i], footprint->system_fence);
-    } else {
-        if (!kernel->why_unknown)
-            kernel->why_unknown = blind_spot_for(coverage, "its code was not seen");
-        knowledge.missed = kernel->why_unknown;
-        scan_arguments(&hand, NULL);
+static void add_footprint(const struct launch_in_hand *hand, const struct kernel_footprint *footprint, uint32_t device,
+                          struct launch_knowledge *knowledge) {
+    size_t first = hand->accesses->count;
+    bool may_signal = footprint->system_fence;
+    knowledge->exact = !footprint->unknown && !hand->kernel->other_target;
+    knowledge->signals = footprint->signals;
+    knowledge->system_fence = footprint->system_fence;
+    scan_arguments(hand, footprint);
+    ARRAY_EACH (found, footprint->accesses) {
+        add_from_ptx(hand, found, device);
+        knowledge->exact &= found->extent == EXTENT_TIGHT;
+        may_signal |= found->signals;
     }
-    return knowledge;
+    for (size_t i = first; may_signal && i < hand->accesses->count; i++)
+        knowledge->signals_host |= access_may_signal_host(&hand->accesses->items[i], footprint->system_fence);
+}
+
+const struct kernel *kernels_accesses(struct kernels *kernels, struct address_space *space, struct coverage *coverage,
+                                      const struct launch_record *launch, uint32_t device, access_list *accesses,
+                                      struct launch_knowledge *knowledge) {
+    struct kernel *kernel = kernels_find(kernels, launch->kernel);
+    struct launch_in_hand hand = {space, kernel, launch, accesses};
+    if (!kernel->summary) {
+        if (!kernel->missed)
+            kernel->missed =
+                coverage_blind_spot(coverage, (struct blind_spot_cause){.kind = BLIND_SPOT_KERNEL_CODE_UNSEEN});
+        knowledge->missed = kernel->missed;
+        scan_arguments(&hand, NULL);
+        return kernel;
+    }
+    const struct kernel_footprint *footprint = footprint_of(kernels, kernel, launch);
+    if (footprint->unknown && footprint->unknown != kernel->missed_reason) {
+        kernel->missed_reason = footprint->unknown;
+        kernel->missed = not_understood(coverage, footprint->unknown);
+    }
+    knowledge->missed = footprint->unknown ? kernel->missed : NULL;
+    add_footprint(&hand, footprint, device, knowledge);
+    return kernel;
 }

@@ -1,30 +1,14 @@
 // The kernels of one process, and what each launch of one touches.
 #pragma once
 
-#include "kernel/kernel.h"
-#include "model/coverage.h"
-#include "model/memory.h"
+#include "memory/space.h"
+#include "model/model.h"
 
-struct kernel_parameter {
-    uint32_t offset, size;
-    bool points_to_const;
-    bool may_be_texture; // it has the type of a texture or surface object
-};
-
-struct kernel {
-    uint32_t id, image;
-    char *mangled, *name;
-    ARRAY(struct kernel_parameter) parameters;
-    struct kernel_summary *summary; // NULL without usable PTX
-    struct blind_spot *why_unknown; // if so
-    bool other_target;
-    bool never_tail_launches; // its PTX does not name the stream for tail launches
-    UT_hash_handle hh;
-};
+enum { RECENT_KERNELS = 256 };
 
 struct kernels {
-    struct kernel *table, *latest_found;
-    struct cached_footprint *cache;
+    struct kernel *table, *recent[RECENT_KERNELS];
+    struct footprint_cache *footprints;
 };
 
 struct kernel *kernels_find(struct kernels *kernels, uint32_t id); // makes a nameless one if need be
@@ -33,15 +17,16 @@ void kernels_attach_code(struct kernels *kernels, struct coverage *coverage, con
 void kernels_free(struct kernels *kernels);
 
 struct launch_knowledge {
-    bool exact;                // every access is known exactly
-    struct blind_spot *missed; // why some have no known place, or NULL
-    const char *unmeasured;    // as in struct operation
-    bool signals, system_fence, signals_host, launches_graph;
+    struct blind_spot *missed; // why some accesses have no known place, or NULL
+    enum shortfall unmeasured;
+    bool exact; // every access is known exactly
+    bool signals, system_fence, signals_host;
 };
 
-// Appends the launch's accesses.
-struct launch_knowledge kernels_accesses(struct kernels *kernels, struct memory *memory, struct coverage *coverage,
-                                         const struct launch_record *launch, uint32_t device, access_list *accesses);
+// Appends the launch's accesses, fills in `knowledge`, which is zeroed, and returns the kernel.
+const struct kernel *kernels_accesses(struct kernels *kernels, struct address_space *space, struct coverage *coverage,
+                                      const struct launch_record *launch, uint32_t device, access_list *accesses,
+                                      struct launch_knowledge *knowledge);
 
 static inline bool access_may_signal_host(const struct access *access, bool system_fence) {
     return allocation_is_host_visible(access->allocation) && access->mode != ACCESS_READ &&

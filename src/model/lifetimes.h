@@ -8,8 +8,10 @@ void lifetimes_take(struct process *process, const struct record *record);
 // An allocation or a free in stream order.
 void lifetimes_run(struct process *process, const struct memory_record *record, struct operation *operation,
                    const struct clock *clock);
-// `clock` is what the free follows; NULL ends the allocation without a check.
-void lifetimes_end(struct process *process, struct allocation *allocation, struct operation *death,
+// `clock` is what the free follows; NULL ends the allocation without a check. Returns whether a use conflicts with it.
+bool lifetimes_end(struct process *process, struct allocation *allocation, struct operation *death,
                    const struct clock *clock);
+// The process is gone.
+void lifetimes_forget_all(struct process *process);
 // Reports the accesses in hand that lie outside their allocation's life, and drops those to freed memory.
 void lifetimes_check_uses(struct process *process, struct operation *operation, const struct clock *clock);

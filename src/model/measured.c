@@ -4,8 +4,7 @@
 
 #include "trace/measured.h"
 
-// An access this small may be to a flag.
-enum { FLAG_SIZE_MAX = 16, SPLITS_MAX = 4096 };
+enum { SPLITS_MAX = 4096 };
 // Never sent by a probe.
 enum { ACCESSES_NEVER_CAME = 1 << 30 };
 
@@ -15,18 +14,14 @@ struct node_measurement {
     UT_hash_handle hh;
 };
 
-static const struct shortfall {
+static const struct {
     uint32_t flag;
-    bool ours; // the measuring failed, which is worth a blind spot of its own
-    const char *reason;
+    enum shortfall shortfall;
 } shortfalls[] = {
-    {ACCESSES_NEVER_CAME, true, "the kernel had not ended when its measurement was needed"},
-    {ACCESSES_NOT_PATCHED, true, "the Sanitizer library could not patch the kernel"},
-    {ACCESSES_NO_TABLE, true, "no table was free to measure the kernel in"},
-    {ACCESSES_TABLE_FULL, true, "the kernel touched more than the table holds (STREAMSAN_TABLE_MIB enlarges it)"},
-    {ACCESSES_HIDDEN, false, "the kernel has TMA copies, textures or child launches, which cannot be measured"},
+    {ACCESSES_NEVER_CAME, SHORTFALL_NEVER_CAME}, {ACCESSES_NOT_PATCHED, SHORTFALL_NOT_PATCHED},
+    {ACCESSES_NO_TABLE, SHORTFALL_NO_TABLE},     {ACCESSES_TABLE_FULL, SHORTFALL_TABLE_FULL},
+    {ACCESSES_HIDDEN, SHORTFALL_HIDDEN},
 };
-static const struct shortfall saw_nothing = {0, false, "the measurement saw no access at all, which proves nothing"};
 
 void measurements_add(struct measurements *measurements, const struct accesses_record *record) {
     if (TABLE_FIND(measurements->by_node, record->node))
@@ -39,9 +34,12 @@ void measurements_add(struct measurements *measurements, const struct accesses_r
 
 void measurements_choose(struct measurements *measurements, const struct call *launch, uint64_t node) {
     static const struct accesses_record never_came = {.call.flags = ACCESSES_NEVER_CAME};
+    if (!measurements->by_node) {
+        measurements->chosen = launch->flags & LAUNCH_ACCESSES_FOLLOW ? &never_came : NULL;
+        return;
+    }
     const struct node_measurement *found = TABLE_FIND(measurements->by_node, node);
-    bool overdue = launch->flags & LAUNCH_ACCESSES_FOLLOW && !measurements->by_node;
-    measurements->chosen = found ? found->record : overdue ? &never_came : NULL;
+    measurements->chosen = found ? found->record : NULL;
 }
 
 static void node_measurement_free(struct node_measurement *measurement) {
@@ -54,15 +52,15 @@ void measurements_clear(struct measurements *measurements) {
     measurements->chosen = NULL;
 }
 
-static const struct shortfall *shortfall_of(const struct accesses_record *measured) {
+static enum shortfall shortfall_of(const struct accesses_record *measured) {
     for (size_t i = 0; i < COUNT_OF(shortfalls); i++)
         if (measured->call.flags & shortfalls[i].flag)
-            return &shortfalls[i];
-    return measured->count ? NULL : &saw_nothing;
+            return shortfalls[i].shortfall;
+    return measured->count ? SHORTFALL_NONE : SHORTFALL_SAW_NOTHING;
 }
 
 bool measured_is_complete(const struct accesses_record *measured) {
-    return !shortfall_of(measured);
+    return shortfall_of(measured) == SHORTFALL_NONE;
 }
 
 // Its region is empty if the operand is damaged.
@@ -75,7 +73,7 @@ static struct access access_of(const struct operand_item *operand) {
     return access;
 }
 
-enum overlap measured_touches(const struct accesses_record *measured, struct interval range, struct access *place) {
+enum overlap measured_touches(const struct accesses_record *measured, struct byte_range range, struct access *place) {
     const struct operand_item *operands = RECORD_ITEMS(measured);
     struct region whole = region_of_range(range.start, range.end - range.start);
     enum overlap best = OVERLAP_NONE;
@@ -93,16 +91,9 @@ enum overlap measured_touches(const struct accesses_record *measured, struct int
 }
 
 // Where the region first leaves the allocation that it starts in, or enters one.
-static uint64_t next_boundary(struct memory *memory, const struct region *region) {
-    const struct allocation *holder = memory_at(memory, region->start);
-    uint64_t boundary = region_end(region);
-    if (holder)
-        return holder->range.end;
-    memory->found.count = 0;
-    intervals_overlapping(memory->live, region->start, boundary, &memory->found);
-    ARRAY_EACH (range, memory->found)
-        boundary = (*range)->start < boundary ? (*range)->start : boundary;
-    return boundary;
+static uint64_t next_boundary(struct address_space *space, const struct region *region) {
+    const struct mapping *first = space_first_mapping(space, region->start, region_end(region));
+    return !first ? region_end(region) : first->range.start <= region->start ? first->range.end : first->range.start;
 }
 
 // Takes from the front of the region: all that lies before the boundary, or else its first row.
@@ -128,15 +119,17 @@ static struct region take_front(struct region *region, uint64_t boundary) {
 }
 
 // The probe knows no allocations, so one region may run through several that lie side by side.
-static void resolve_in_parts(struct memory *memory, struct access access, access_list *accesses, unsigned *splits) {
+static void resolve_in_parts(struct address_space *space, struct access access, access_list *accesses,
+                             unsigned *splits) {
     for (uint64_t boundary;
-         *splits < SPLITS_MAX && (boundary = next_boundary(memory, &access.region)) < region_end(&access.region);) {
+         *splits < SPLITS_MAX && (boundary = next_boundary(space, &access.region)) < region_end(&access.region);) {
         struct access front = access;
         ++*splits;
         front.region = take_front(&access.region, boundary);
-        resolve_in_parts(memory, front, accesses, splits);
+        resolve_in_parts(space, front, accesses, splits);
     }
-    memory_resolve(memory, access, accesses);
+    ARRAY_PUSH(*accesses, access);
+    space_resolve_last(space, accesses);
 }
 
 static bool may_fulfil(const struct access *measured, const struct access *foreseen) {
@@ -191,7 +184,7 @@ static bool outlives_measurement(const struct access *guess, const struct access
         if (guess->before_dependency_wait && !one->before_dependency_wait && may_fulfil(one, guess))
             return true;
     }
-    return !seen && guess->allocation->kind == MEMORY_VARIABLE && guess->allocation->origin == 0;
+    return !seen && guess->allocation->kind == MEMORY_VARIABLE;
 }
 
 static void drop_guesses(access_list *accesses, size_t foreseen) {
@@ -203,51 +196,45 @@ static void drop_guesses(access_list *accesses, size_t foreseen) {
     accesses->count = kept;
 }
 
-static void add_operand(const struct operand_item *operand, struct memory *memory, access_list *accesses) {
+static void add_operand(const struct operand_item *operand, struct address_space *space, access_list *accesses) {
     struct access access = access_of(operand);
     uint8_t certainty = access.certainty;
     size_t first = accesses->count;
     unsigned splits = 0;
     access.certainty = CERTAINTY_EXACT; // so that a bound, too, reaches every allocation under it
-    resolve_in_parts(memory, access, accesses, &splits);
+    resolve_in_parts(space, access, accesses, &splits);
     size_t kept = first;
     for (size_t i = first; i < accesses->count; i++) {
         struct access part = accesses->items[i];
         part.certainty = certainty;
-        if (certainty == CERTAINTY_EXACT || (part.allocation != &memory->unseen && !part.allocation->death))
+        if (certainty == CERTAINTY_EXACT || (part.allocation->kind != MEMORY_UNSEEN && !part.allocation->death))
             accesses->items[kept++] = part;
     }
     accesses->count = kept;
 }
 
-static const char *why_still_guessed(const access_list *accesses, const struct memory *memory, uint32_t flags) {
+static enum shortfall why_still_guessed(const access_list *accesses, uint32_t flags) {
     ARRAY_EACH (access, *accesses) {
         if (access->certainty == CERTAINTY_EXACT)
             continue;
         if (access->evidence != EVIDENCE_MEASURED)
-            return access->allocation->kind == MEMORY_VARIABLE
-                       ? "accesses to a constant, or to a variable that the host never names, cannot be measured"
-                       : "a measurement does not show which accesses came before the kernel's dependency wait";
+            return access->allocation->kind == MEMORY_VARIABLE ? SHORTFALL_VARIABLE : SHORTFALL_DEPENDENCY_WAIT;
         if (access->mode == ACCESS_READ && flags & ACCESSES_PADS_READS)
-            return "the kernel has asynchronous copies of a varying size, which are measured only as whole blocks";
-        return access->allocation == &memory->unseen
-                   ? "the kernel touched memory that was never seen allocated, so its owner may have changed"
-                   : "the kernel's accesses were too scattered to list, and only their bounds were kept";
+            return SHORTFALL_PADDED_READS;
+        return access->allocation->kind == MEMORY_UNSEEN ? SHORTFALL_UNSEEN_MEMORY : SHORTFALL_SCATTERED;
     }
-    return NULL;
+    return SHORTFALL_NONE;
 }
 
-static void note_shortfall(const struct shortfall *shortfall, struct coverage *coverage,
-                           struct launch_knowledge *knowledge) {
-    knowledge->unmeasured = shortfall->reason;
-    if (shortfall->ours || knowledge->missed) {
-        char *what = alloc_format("kernel not fully measured: %s", shortfall->reason);
-        knowledge->missed = coverage_blind_spot(coverage, what);
-        free(what);
-    }
+// Where the measuring itself failed, that is worth a blind spot of its own.
+static void note_shortfall(enum shortfall shortfall, struct coverage *coverage, struct launch_knowledge *knowledge) {
+    knowledge->unmeasured = shortfall;
+    if (knowledge->missed || (shortfall != SHORTFALL_HIDDEN && shortfall != SHORTFALL_SAW_NOTHING))
+        knowledge->missed = coverage_blind_spot(
+            coverage, (struct blind_spot_cause){BLIND_SPOT_KERNEL_NOT_MEASURED, .shortfall = shortfall});
 }
 
-void measured_apply(const struct accesses_record *measured, const struct kernel *kernel, struct memory *memory,
+void measured_apply(const struct accesses_record *measured, const struct kernel *kernel, struct address_space *space,
                     struct coverage *coverage, access_list *accesses, struct launch_knowledge *knowledge) {
     if (knowledge->exact)
         return;
@@ -255,7 +242,7 @@ void measured_apply(const struct accesses_record *measured, const struct kernel 
     uint32_t flags = measured->call.flags;
     size_t foreseen = accesses->count, kept = foreseen;
     for (uint32_t i = 0; i < measured->count; i++)
-        add_operand(&operands[i], memory, accesses);
+        add_operand(&operands[i], space, accesses);
     for (size_t i = foreseen; i < accesses->count; i++) {
         struct access access = accesses->items[i];
         if (!inherit(&access, accesses->items, foreseen))
@@ -263,7 +250,7 @@ void measured_apply(const struct accesses_record *measured, const struct kernel 
         if (!kernel->summary)
             suspect_flag(&access, flags);
         // A pointer from nowhere may lead into the device's own heap, where blocks are reused unseen.
-        if (access.allocation == &memory->unseen && knowledge->missed)
+        if (access.allocation->kind == MEMORY_UNSEEN && knowledge->missed)
             access.certainty = CERTAINTY_GUESS;
         if (access.mode == ACCESS_READ && flags & ACCESSES_PADS_READS)
             access.certainty = CERTAINTY_GUESS;
@@ -273,13 +260,13 @@ void measured_apply(const struct accesses_record *measured, const struct kernel 
     accesses->count = kept;
     knowledge->signals |= !kernel->summary && flags & ACCESSES_MAY_SIGNAL;
 
-    const struct shortfall *shortfall = shortfall_of(measured);
-    if (shortfall) {
+    enum shortfall shortfall = shortfall_of(measured);
+    if (shortfall != SHORTFALL_NONE) {
         note_shortfall(shortfall, coverage, knowledge);
         return;
     }
     drop_guesses(accesses, foreseen);
     knowledge->missed = NULL;
-    knowledge->unmeasured = why_still_guessed(accesses, memory, flags);
-    knowledge->exact = !knowledge->unmeasured;
+    knowledge->unmeasured = why_still_guessed(accesses, flags);
+    knowledge->exact = knowledge->unmeasured == SHORTFALL_NONE;
 }

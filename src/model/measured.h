@@ -17,8 +17,8 @@ void measurements_clear(struct measurements *measurements);
 // Whether the record holds every access that the kernel made to global memory.
 bool measured_is_complete(const struct accesses_record *measured);
 // `place` receives one access to the range. Bounds of scattered accesses give OVERLAP_UNDECIDED.
-enum overlap measured_touches(const struct accesses_record *measured, struct interval range, struct access *place);
+enum overlap measured_touches(const struct accesses_record *measured, struct byte_range range, struct access *place);
 
 // `accesses` holds what is known of the launch without the measurement, and `knowledge` how good that is.
-void measured_apply(const struct accesses_record *measured, const struct kernel *kernel, struct memory *memory,
+void measured_apply(const struct accesses_record *measured, const struct kernel *kernel, struct address_space *space,
                     struct coverage *coverage, access_list *accesses, struct launch_knowledge *knowledge);

@@ -1,72 +1,62 @@
-// The model of one traced process. It takes records, keeps order, memory and history up to date, and tells an
-// observer what it meets. Judging and wording are the observer's.
+// One process from within the model.
 #pragma once
 
-#include "model/gaps.h"
-#include "model/graphs.h"
+#include "memory/flags.h"
+#include "memory/history.h"
+#include "memory/space.h"
+#include "model/concurrency.h"
 #include "model/host.h"
 #include "model/measured.h"
-#include "symbols/stack.h"
+#include "model/names.h"
+#include "model/open_waits.h"
 
-struct observer {
-    // Every record, after the model has taken it and before the host learns what its return teaches.
-    void (*record)(struct observer *self, const struct record *record, const struct order_step *step);
-    void (*operation)(struct observer *self, struct operation *operation, const access_list *accesses);
-    // Work that went into a capture, and did not run.
-    void (*captured)(struct observer *self, uint64_t capture, struct operation *operation, const access_list *accesses);
-    void (*conflict)(struct observer *self, const struct conflict *conflict);
-    void (*gap_changed)(struct observer *self, struct gap *gap);
-    void (*graph_hazard)(struct observer *self, const struct graph_hazard *hazard);
-};
-
-// Gives the FRAMES record of a stack that the trace has not symbolised, or NULL. The caller frees it.
-struct frame_source {
-    struct record *(*resolve)(void *self, uint32_t process, uint32_t stack);
-    void *self;
+// What the processes of a host share: one time, one body of knowledge, and one history of all backings.
+struct model {
+    struct order *order;
+    struct history *history;
+    struct flags flags;
+    struct process *processes;
 };
 
 struct process {
-    uint32_t id;
+    struct model *model;
     struct observer *observer;
     struct coverage *coverage;
-    struct frame_source frame_source;
-    struct definition *names, *stacks;
+    struct names names;
 
-    struct order order;
-    struct memory memory;
-    struct history history;
+    struct order_process *order;
+    struct address_space *space;
     struct kernels kernels;
-    struct gaps gaps;
-    struct graphs graphs;
+    struct open_waits waits;
     struct host host;
-    struct company company;
+    struct concurrency concurrency;
+    ARRAY(uint32_t) counted_streams; // by lane: the latest that was seen to do work there
+    size_t device_launchable_graphs;
 
-    access_list accesses;         // of the operation in hand
+    // Of the operation in hand.
+    access_list accesses;
+    conflict_list conflicts;
     struct measurements measured; // of the next launch
+
+    struct process *prev, *next;
 };
-
-void process_init(struct process *process, uint32_t id, struct observer *observer, struct coverage *coverage,
-                  struct frame_source frame_source);
-void process_take(struct process *process, const struct record *record);
-// No more records will come: settles what was left open.
-void process_end(struct process *process);
-void process_free(struct process *process);
-
-const char *process_call_name(const struct process *process, const struct call *call);
-// Never NULL. `kernel` is the one that the call launches, or NULL.
-struct stack *process_stack(struct process *process, const struct call *call, const struct kernel *kernel);
-void process_blind_spot(struct process *process, const char *what);
 
 // Where a piece of work runs: in a stream, or as a node of a graph that was launched into one.
 struct placement {
-    struct stream *stream;
-    struct mark mark;
-    struct clock *clock; // all that it follows, and itself
-    const struct point *overlapped;
-    size_t overlapped_count;
-    struct graph_run run;
+    const struct order_step *step;
+    struct graph_run *run;
     bool uncertain; // the device decides whether it runs
 };
 
-// The work, and all after it, follows `clock`.
-void placement_follows(struct process *process, const struct placement *placement, const struct clock *clock);
+void process_blind_spot(struct process *process, enum blind_spot_kind kind);
+// Tells the observer of process->conflicts, and empties that.
+void process_report_conflicts(struct process *process, const struct clock *clock);
+
+static inline void process_report_conflict(struct process *process, const struct conflict *conflict,
+                                           const struct clock *clock) {
+    process->observer->conflicts(process->observer, conflict, 1, clock);
+}
+
+static inline void process_report_hazard(struct process *process, struct graph_hazard hazard) {
+    process->observer->graph_hazard(process->observer, &hazard);
+}

@@ -3,27 +3,22 @@
 #include "model/lifetimes.h"
 #include "order/transfers.h"
 
-// A copy this small may be setting a flag.
-enum { FLAG_SIZE_MAX = 8 };
-
-static struct access exact_access(struct region region, enum access_mode mode) {
-    return (struct access){region, .argument = -1, .mode = mode, .evidence = EVIDENCE_API,
-                           .certainty = CERTAINTY_EXACT};
-}
+// A clock of at most this many lanes costs too little to ask whether it will be needed.
+enum { SMALL_CLOCK = 8 };
 
 static void add_operand(struct process *process, const struct transfer_record *transfer,
                         const struct operand_item *operand) {
-    struct access access = exact_access(operand->region, operand->mode == ACCESS_READ ? ACCESS_READ : ACCESS_WRITE);
+    struct access *access = access_add(&process->accesses, &operand->region,
+                                       operand->mode == ACCESS_READ ? ACCESS_READ : ACCESS_WRITE, EVIDENCE_API);
     // A graph's copy reads its source when the graph runs, and has no stream until then.
     if (transfer->stream)
-        access.released = transfer_operand_released(transfer, operand);
-    access.out_of_order = operand->flags & (OPERAND_READ_IN_CALL | OPERAND_READ_ANY_TIME);
-    if (!operand->array && operand->memory != MEMORY_PAGEABLE) {
-        memory_resolve(&process->memory, access, &process->accesses);
-    } else if (region_normalise(&access.region) && access.region.width) {
-        access.allocation = operand->array ? memory_array(&process->memory, operand->array) : &process->memory.unseen;
-        ARRAY_PUSH(process->accesses, access);
-    }
+        access->released = transfer_operand_released(transfer, operand);
+    access->out_of_order = operand->flags & (OPERAND_READ_IN_CALL | OPERAND_READ_ANY_TIME);
+    if ((!operand->array && operand->memory != MEMORY_PAGEABLE) || !access->region.width)
+        space_resolve_last(process->space, &process->accesses);
+    else
+        access->allocation =
+            operand->array ? space_array(process->space, operand->array) : space_unseen(process->space);
 }
 
 static struct operation *describe_transfer(struct process *process, const struct transfer_record *transfer) {
@@ -40,11 +35,10 @@ static struct operation *describe_transfer(struct process *process, const struct
 static struct operation *describe_launch(struct process *process, const struct launch_record *launch, uint32_t device,
                                          struct launch_knowledge *knowledge) {
     struct operation *operation = operation_create(OPERATION_KERNEL, &launch->call);
-    *knowledge =
-        kernels_accesses(&process->kernels, &process->memory, process->coverage, launch, device, &process->accesses);
-    operation->kernel = kernels_find(&process->kernels, launch->kernel);
+    operation->kernel = kernels_accesses(&process->kernels, process->space, process->coverage, launch, device,
+                                         &process->accesses, knowledge);
     if (process->measured.chosen)
-        measured_apply(process->measured.chosen, operation->kernel, &process->memory, process->coverage,
+        measured_apply(process->measured.chosen, operation->kernel, process->space, process->coverage,
                        &process->accesses, knowledge);
     operation->unmeasured = knowledge->unmeasured;
     operation->signals = knowledge->signals;
@@ -54,22 +48,19 @@ static struct operation *describe_launch(struct process *process, const struct l
 
 static struct operation *describe_value(struct process *process, const struct value_record *value) {
     bool waits = value->head.type == RECORD_VALUE_WAIT;
-    struct operation *operation = operation_create(waits ? OPERATION_VALUE_WAIT : OPERATION_VALUE_WRITE, &value->call);
-    struct access access =
-        exact_access(region_of_range(value->address, value->size), waits ? ACCESS_READ : ACCESS_WRITE);
-    access.signals = true;
-    operation->value = value->value;
-    memory_resolve(&process->memory, access, &process->accesses);
-    return operation;
+    struct region word = region_of_range(value->address, value->size);
+    access_add(&process->accesses, &word, waits ? ACCESS_READ : ACCESS_WRITE, EVIDENCE_API)->signals = true;
+    space_resolve_last(process->space, &process->accesses);
+    return operation_create(waits ? OPERATION_VALUE_WAIT : OPERATION_VALUE_WRITE, &value->call);
 }
 
 struct operation *work_describe(struct process *process, const struct record *record, uint32_t device,
                                 struct launch_knowledge *knowledge) {
     process->accesses.count = 0;
+    *knowledge = (struct launch_knowledge){0};
     switch (record->type) {
     case RECORD_LAUNCH:
-        return describe_launch(process, (const struct launch_record *)record, device,
-                               knowledge ? knowledge : &(struct launch_knowledge){0});
+        return describe_launch(process, (const struct launch_record *)record, device, knowledge);
     case RECORD_TRANSFER:
         return describe_transfer(process, (const struct transfer_record *)record);
     case RECORD_VALUE_WAIT:
@@ -87,57 +78,41 @@ struct operation *work_describe(struct process *process, const struct record *re
 }
 
 void work_place(struct process *process, struct operation *operation, const struct placement *placement) {
-    operation->mark = placement->mark;
-    operation->stream = placement->stream->label;
-    operation->run = placement->run;
-    operation->gaps = gaps_followed(process, placement->clock);
+    const struct order_step *step = placement->step;
+    operation->timestamp = step->timestamp;
+    operation->stream = *step->stream;
+    operation->run = graph_run_keep(placement->run);
+    if (!process->waits.live)
+        return;
+    operation->open_waits = open_waits_followed(process, step->clock);
+    // A call that has returned is not behind an unresolved wait that only overtaking work leads to.
+    uint64_t overtaking = step->clock_at_start ? ~open_waits_followed(process, step->clock_at_start) : 0;
+    OPEN_WAIT_EACH (wait, &process->waits, operation->open_waits & overtaking)
+        if (!wait->resolved)
+            operation->open_waits &= ~open_wait_bit(wait);
 }
 
-void work_report_conflicts(struct process *process) {
-    ARRAY_EACH (conflict, process->history.conflicts)
-        process->observer->conflict(process->observer, conflict);
-}
-
-static struct gap gap_at(enum gap_kind kind, const struct call *call, const struct placement *placement) {
-    return (struct gap){.kind = kind, .mark = placement->mark, .call = *call, .stream = placement->stream->label};
-}
-
-static void wait_for_stranger(struct process *process, const struct call *call, const struct placement *placement) {
-    process_blind_spot(process, "wait for another process or API");
-    gaps_open(process, gap_at(GAP_FOREIGN, call, placement), placement);
-}
-
-void work_note_event_wait(struct process *process, const struct call *call, const struct event *event,
-                          const struct placement *placement) {
-    if (event->foreign) {
-        wait_for_stranger(process, call, placement);
-    } else if (!event->recorded) {
-        struct gap gap = gap_at(GAP_STREAM_WAIT, call, placement);
-        gap.event = event->serial;
-        gaps_open(process, gap, placement);
-    }
-}
-
-static void wait_on_memory(struct process *process, const struct record *record, const struct placement *placement) {
+static void wait_on_memory(struct process *process, const struct record *record, const struct order_step *step) {
     const struct value_record *value = record->type == RECORD_VALUE_WAIT ? (const struct value_record *)record : NULL;
-    ARRAY_EACH (access, process->accesses) {
-        if (!value && !access->polls)
-            continue;
-        struct gap gap = gap_at(value ? GAP_VALUE : GAP_POLL, record_call(record), placement);
-        gap.flag_memory = access->allocation;
-        gap.flag = access->region;
-        if (access->open)
-            gap.flag.width = UINT64_MAX - gap.flag.start;
-        gap.value = value ? value->value : 0;
-        gap.test = value ? value->test & VALUE_NOR : VALUE_AT_LEAST;
-        gaps_open(process, gap, placement);
-    }
+    ARRAY_EACH (access, process->accesses)
+        if (value || access->polls)
+            open_waits_note_memory_wait(process, record_call(record), access, value, step);
     if (value)
         process->accesses.count = 0;
 }
 
+// A stream keeps one lane for life.
+static bool is_first_of_its_stream(struct process *process, const struct operation *operation) {
+    uint32_t lane = operation->timestamp.outer.lane;
+    while (process->counted_streams.count <= lane)
+        ARRAY_PUSH(process->counted_streams, 0);
+    bool is_first = process->counted_streams.items[lane] != operation->stream.number;
+    process->counted_streams.items[lane] = operation->stream.number;
+    return is_first;
+}
+
 static void count(struct process *process, const struct operation *operation, const struct launch_knowledge *knowledge,
-                  const struct placement *placement) {
+                  const struct clock *clock) {
     struct coverage *coverage = process->coverage;
     if (operation->kind > OPERATION_FILL)
         return;
@@ -145,13 +120,15 @@ static void count(struct process *process, const struct operation *operation, co
     coverage->copies += operation->kind == OPERATION_COPY;
     coverage->fills += operation->kind == OPERATION_FILL;
     coverage->kernels_known += knowledge->exact;
-    coverage->streams += !placement->stream->used;
-    placement->stream->used = true;
+    coverage->streams += is_first_of_its_stream(process, operation);
     if (knowledge->missed)
         knowledge->missed->count++;
-    if (process->accesses.count || operation->ranges_unknown)
-        coverage->unknown_unordered +=
-            company_add(&process->company, &process->order.lanes, operation, placement->clock);
+    if (!process->accesses.count && !operation->ranges_unknown)
+        return;
+    concurrency_add(&process->concurrency, process->model->order, operation, clock);
+    coverage->unknown_unordered += process->concurrency.revealed.count;
+    ARRAY_EACH (kernel, process->concurrency.revealed)
+        process->observer->kernel_unordered(process->observer, *kernel);
 }
 
 // A later wait on memory may take it as its writer, or a host function that it follows may touch its bytes.
@@ -165,53 +142,121 @@ static bool needs_its_clock(const struct process *process, const struct operatio
     return operation->signals;
 }
 
-static bool writes_flag_for_host(const struct process *process, const struct operation *operation) {
-    return operation->kind == OPERATION_VALUE_WRITE && process->accesses.count &&
-           allocation_is_host_visible(process->accesses.items[0].allocation);
+static void tell_host(struct process *process, const struct operation *signaller, const struct clock *clock) {
+    order_learn(process->model->order, clock, GRADE_POSSIBLE, &(struct witness){signaller->call, LEARNT_BY_FLAG});
+}
+
+// Keeps the flags' values, and notes what the CPU or another process could learn from the operation's writes.
+static void note_writes(struct process *process, const struct record *record, const struct operation *operation,
+                        const struct clock *clock) {
+    struct model *model = process->model;
+    const struct value_record *value = record->type == RECORD_VALUE_WRITE ? (const struct value_record *)record : NULL;
+    ARRAY_EACH (access, process->accesses) {
+        if (access->mode == ACCESS_READ)
+            continue;
+        if (value && access->certainty == CERTAINTY_EXACT)
+            flags_note_value(&model->flags, model->order, operation, access, value->value);
+        else
+            flags_forget(&model->flags, access->allocation->backing, access_extent(access));
+        if (access->signals || access->allocation->kind == MEMORY_IMPORTED)
+            open_waits_note_signal(&process->waits, operation->timestamp.own.lane, clock);
+        if (value && allocation_is_host_visible(access->allocation))
+            tell_host(process, operation, clock);
+    }
+}
+
+// A kernel whose bytes are not all known may write any flag.
+static void note_kernel_signals(struct process *process, const struct operation *operation,
+                                const struct launch_knowledge *knowledge, const struct clock *clock) {
+    if (knowledge->signals || knowledge->missed)
+        open_waits_note_signal(&process->waits, operation->timestamp.own.lane, clock);
+    if (knowledge->missed)
+        process->waits.unseen_writes = operation->timestamp.own.tick;
+    if (knowledge->signals_host)
+        tell_host(process, operation, clock);
 }
 
 static void touch_memory(struct process *process, const struct record *record, struct operation *operation,
-                         const struct placement *placement) {
-    struct predecessors predecessors = {placement->clock, placement->overlapped, placement->overlapped_count};
+                         const struct order_step *step, bool plain) {
+    struct predecessors predecessors = {step->clock, step->overlapped, step->overlapped_count};
     bool batch = record->type == RECORD_TRANSFER && record_call(record)->flags & TRANSFER_BATCH;
-    if (needs_its_clock(process, operation))
-        lanes_join(&process->order.lanes, &operation->clock, placement->clock);
-    lifetimes_check_uses(process, operation, placement->clock);
-    if (process->gaps.live)
-        gaps_note_writes(process, operation, &process->accesses, placement->clock);
-    history_add(&process->history, operation, &process->accesses, predecessors, batch);
-    work_report_conflicts(process);
+    if (clock_size(step->clock) <= SMALL_CLOCK || needs_its_clock(process, operation))
+        operation->clock = clock_copy(step->clock);
+    if (!plain)
+        lifetimes_check_uses(process, operation, step->clock);
+    if (process->waits.live)
+        open_waits_note_writes(process, operation, &process->accesses,
+                               record->type == RECORD_VALUE_WRITE ? (const struct value_record *)record : NULL,
+                               step->clock);
+    history_add(process->model->history, operation, &process->accesses, &predecessors, batch, &process->conflicts);
+    process_report_conflicts(process, step->clock);
+}
+
+// A marker may signal a semaphore, or hand a resource back to a graphics API.
+void work_order(struct process *process, const struct record *record, const struct order_step *step) {
+    if (record->type == RECORD_EVENT_RECORD) {
+        if (step->event->foreign)
+            open_waits_note_signal(&process->waits, step->timestamp.own.lane, &step->event->clock);
+        if (process->waits.live)
+            open_waits_note_record(process, step->event);
+    } else if (record->type == RECORD_MARKER) {
+        open_waits_note_signal(&process->waits, step->timestamp.own.lane, step->clock);
+    } else if (step->stream && (record->type == RECORD_EVENT_WAIT || record->type == RECORD_FOREIGN_WAIT)) {
+        open_waits_note_stream_wait(process, record_call(record), step);
+    }
 }
 
 static bool was_seen_to_run(const struct process *process) {
     return process->measured.chosen && process->measured.chosen->count;
 }
 
-void work_run(struct process *process, const struct record *record, const struct placement *placement) {
-    struct launch_knowledge knowledge = {0};
-    if (record->type == RECORD_FOREIGN_WAIT)
-        wait_for_stranger(process, record_call(record), placement);
-    struct operation *operation = work_describe(process, record, placement->stream->label.device, &knowledge);
-    if (!operation)
-        return;
+static void qualify_accesses(struct process *process, const struct placement *placement) {
     ARRAY_EACH (access, process->accesses) {
         if (placement->uncertain && !was_seen_to_run(process))
             access->certainty = CERTAINTY_GUESS;
-        if (access->out_of_order && access->released == GRADE_NONE && access->allocation == &process->memory.unseen)
-            process_blind_spot(process, "pageable source that a batched copy may read after the call");
+        if (access->out_of_order && access->released == GRADE_NONE && access->allocation->kind == MEMORY_UNSEEN)
+            process_blind_spot(process, BLIND_SPOT_LATE_PAGEABLE_SOURCE);
     }
-    wait_on_memory(process, record, placement);
+}
+
+// Most accesses concern nothing but the history: they are in order, and neither to a flag nor to memory that a stream
+// allocates or that is gone.
+static bool are_plain(const access_list *accesses) {
+    ARRAY_EACH (access, *accesses) {
+        const struct allocation *allocation = access->allocation;
+        if (access->signals || access->polls || access->out_of_order || allocation->birth || allocation->death ||
+            allocation->backing->flags || allocation->kind == MEMORY_IMPORTED)
+            return false;
+    }
+    return true;
+}
+
+void work_run(struct process *process, const struct record *record, const struct placement *placement) {
+    const struct order_step *step = placement->step;
+    struct launch_knowledge knowledge;
+    struct operation *operation = work_describe(process, record, step->stream->device, &knowledge);
+    if (!operation) {
+        work_order(process, record, step);
+        return;
+    }
+    bool plain = !placement->uncertain && are_plain(&process->accesses);
+    if (!plain) {
+        qualify_accesses(process, placement);
+        wait_on_memory(process, record, step);
+    }
     work_place(process, operation, placement);
-    count(process, operation, &knowledge, placement);
+    count(process, operation, &knowledge, step->clock);
     process->observer->operation(process->observer, operation, &process->accesses);
 
-    if (operation->kind == OPERATION_HOST_FUNCTION)
-        host_queue_function(process, ((const struct pair_record *)record)->object, operation->mark);
-    else if (operation->kind == OPERATION_ALLOC || operation->kind == OPERATION_FREE)
-        lifetimes_run(process, (const struct memory_record *)record, operation, placement->clock);
-    else
-        touch_memory(process, record, operation, placement);
-    if (knowledge.signals_host || writes_flag_for_host(process, operation))
-        lanes_learn(&process->order.lanes, placement->clock, GRADE_POSSIBLE);
+    if (operation->kind == OPERATION_HOST_FUNCTION) {
+        host_queue_function(&process->host, ((const struct pair_record *)record)->object, &operation->timestamp);
+    } else if (operation->kind == OPERATION_ALLOC || operation->kind == OPERATION_FREE) {
+        lifetimes_run(process, (const struct memory_record *)record, operation, step->clock);
+    } else {
+        touch_memory(process, record, operation, step, plain);
+        if (!plain)
+            note_writes(process, record, operation, step->clock);
+        note_kernel_signals(process, operation, &knowledge, step->clock);
+    }
     operation_release(operation);
 }

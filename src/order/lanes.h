@@ -1,51 +1,46 @@
-// The lanes of one process, and how far along each the host knows the work to be complete.
-// There is one host for the whole process, since threads pass on what they learn in ways that no probe sees.
-// Whatever the host knows precedes all later work, so clocks need not hold it.
+// The lanes of one host, and how far along each the host knows the work to be complete.
 #pragma once
 
+#include "base/array.h"
 #include "order/clock.h"
+#include "order/knowledge.h"
 
-// Knowledge of one grade is also knowledge of the weaker ones.
-enum grade {
-    GRADE_NONE,
-    GRADE_POSSIBLE,   // the work set a flag that the host may have polled
-    GRADE_PRACTICAL,  // a call waited for it on today's drivers, with no promise
-    GRADE_GUARANTEED, // CUDA's documentation promises it
-    GRADE_LIMIT
-};
-
+// Invariant: on each lane, tick >= last >= known[POSSIBLE] >= ... >= known[SETTLED]; no lane is released twice.
 struct lanes {
     uint64_t tick;
-    uint64_t lessons; // grows whenever the host learns something new
-    uint32_t count, capacity;
+    uint64_t knowledge_version; // grows whenever the host learns something new
+    uint32_t count, capacity;   // lane 0 is counted, and never used
     uint64_t *last;
     uint64_t *known[GRADE_LIMIT];
+    struct witness (*witnesses)[GRADE_LIMIT]; // of the latest that was learnt at just that grade
     ARRAY(uint32_t) released;
     size_t next_released;
 };
 
-// A lane for work that follows `clock`. A released one will do if its work is complete, or in that clock.
-uint32_t lanes_acquire_after(struct lanes *lanes, const struct clock *clock);
-static inline uint32_t lanes_acquire(struct lanes *lanes) {
-    return lanes_acquire_after(lanes, &(struct clock){0});
-}
-void lanes_release(struct lanes *lanes, uint32_t lane);
-struct point lanes_advance(struct lanes *lanes, uint32_t lane);
+void lanes_init(struct lanes *lanes);
 void lanes_free(struct lanes *lanes);
+bool lanes_are_consistent(const struct lanes *lanes);
 
-void lanes_learn(struct lanes *lanes, const struct clock *clock, enum grade grade);
-enum grade lanes_known(const struct lanes *lanes, struct point point);
-bool lanes_all_known(const struct lanes *lanes, const struct clock *clock);
+// A lane for work that follows `clock`. A released one will do if its work is complete, or in that clock.
+uint32_t lanes_acquire(struct lanes *lanes, const struct clock *clock);
+void lanes_release(struct lanes *lanes, uint32_t lane);
+// Whether the work up to the epoch no longer matters. Once lanes pile up, an in-practice wait is taken at its word.
+bool lanes_can_forget(struct lanes *lanes, struct epoch epoch);
 
-static inline void lanes_learn_point(struct lanes *lanes, struct point point) {
-    lanes_learn(lanes, &(struct clock){{&point, 1, 1}}, GRADE_GUARANTEED);
+void lanes_learn_epoch(struct lanes *lanes, struct epoch epoch, enum grade grade, const struct witness *witness);
+void lanes_learn(struct lanes *lanes, const struct clock *clock, enum grade grade, const struct witness *witness);
+
+static inline struct epoch lanes_advance(struct lanes *lanes, uint32_t lane) {
+    return (struct epoch){lanes->last[lane] = ++lanes->tick, lane};
+}
+
+static inline enum grade lanes_known(const struct lanes *lanes, struct epoch epoch) {
+    enum grade grade = GRADE_NONE;
+    while (grade < GRADE_SETTLED && lanes->known[grade + 1][epoch.lane] >= epoch.tick)
+        grade++;
+    return grade;
 }
 
 static inline void lanes_join(const struct lanes *lanes, struct clock *clock, const struct clock *other) {
-    clock_join(clock, other, lanes->known[GRADE_GUARANTEED]);
-}
-
-static inline void lanes_copy(const struct lanes *lanes, struct clock *clock, const struct clock *other) {
-    clock_clear(clock);
-    lanes_join(lanes, clock, other);
+    clock_join(clock, other, lanes->known[GRADE_SETTLED]);
 }

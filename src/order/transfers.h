@@ -2,8 +2,9 @@
 // Source: "API synchronization behavior" in the CUDA Runtime API manual.
 #pragma once
 
-#include "order/lanes.h"
-#include "trace/records.h"
+#include <stdbool.h>
+
+#include "order/knowledge.h"
 
 struct transfer_return {
     enum grade itself;  // the transfer and all before it are complete

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "checks/blind_spots.h"
 
 json_t *json_text(const char *string) {
     if (!string)
@@ -28,16 +29,16 @@ static json_t *strings_of(const string_list *strings) {
     return array;
 }
 
+static json_t *frame_of(const struct frame *frame) {
+    return json_pack("{so so so so sI}", "function", known_string(frame->function), "file", known_string(frame->file),
+                     "line", frame->place.line ? json_integer(frame->place.line) : json_null(), "module",
+                     known_string(frame->module), "offset", (json_int_t)frame->place.offset);
+}
+
 static json_t *stack_of(const struct stack *stack) {
     json_t *frames = json_array();
-    for (size_t at = stack->first; at < stack->end; at++) {
-        const struct frame *frame = &stack->frames.items[at];
-        json_array_append_new(frames,
-                              json_pack("{so so so so sI}", "function", known_string(frame->function), "file",
-                                        known_string(frame->file), "line",
-                                        frame->place.line ? json_integer(frame->place.line) : json_null(), "module",
-                                        known_string(frame->module), "offset", (json_int_t)frame->place.offset));
-    }
+    for (size_t at = stack->first; at < stack->end; at++)
+        json_array_append_new(frames, frame_of(&stack->frames.items[at]));
     return frames;
 }
 
@@ -62,7 +63,24 @@ static json_t *process_of(const struct process_identity *process) {
                      process->pid, "rank", process->rank >= 0 ? json_integer(process->rank) : json_null());
 }
 
+static json_t *place_of(const struct citation *citation) {
+    const struct frame *top = stack_top(citation->stack);
+    return json_pack("{so so}", "role", json_text(citation->role), "frame", top ? frame_of(top) : json_null());
+}
+
+static json_t *repeat_of(const struct finding *repeat) {
+    json_t *places = json_array();
+    ARRAY_EACH (citation, repeat->citations)
+        json_array_append_new(places, place_of(citation));
+    return json_pack("{so ss ss sI so so}", "id", json_sprintf("%08" PRIx32, finding_id(repeat)), "kind",
+                     finding_kind_names[repeat->kind], "severity", severity_names[repeat->severity], "count",
+                     (json_int_t)repeat->count, "message", json_text(repeat->message), "places", places);
+}
+
 static json_t *finding_of(const struct finding *finding) {
+    json_t *repeats = json_array();
+    ARRAY_EACH (repeat, finding->repeats)
+        json_array_append_new(repeats, repeat_of(*repeat));
     json_t *operations = json_array();
     ARRAY_EACH (citation, finding->citations)
         json_array_append_new(operations, operation_of(citation));
@@ -74,6 +92,7 @@ static json_t *finding_of(const struct finding *finding) {
                   "why", json_text(finding->why), "fix", json_text(finding->fix), "process",
                   process_of(finding->process), "operations", operations);
     json_object_set_new(object, "in_baseline", json_boolean(finding->standing == STANDING_IN_BASELINE));
+    json_object_set_new(object, "repeats", repeats);
     free(message);
     return object;
 }
@@ -121,10 +140,13 @@ void json_report_write(FILE *out, const struct analysis *analysis, const struct 
     HASH_EACH (finding, analysis->findings.table)
         if (finding->standing != STANDING_SUPPRESSED)
             json_array_append_new(findings, finding_of(finding));
-    HASH_EACH (spot, analysis->coverage.blind_spots)
+    HASH_EACH (spot, analysis->coverage.blind_spots) {
+        char *what = blind_spot_text(spot);
         if (spot->count)
-            json_array_append_new(
-                blind_spots, json_pack("{so sI}", "what", json_text(spot->what), "count", (json_int_t)spot->count));
+            json_array_append_new(blind_spots,
+                                  json_pack("{so sI}", "what", json_text(what), "count", (json_int_t)spot->count));
+        free(what);
+    }
     json_print(out, json_pack("{si sb so s{so si} so so so so}", "version", REPORT_VERSION, "complete",
                               !analysis->problems.count, "problems", strings_of(&analysis->problems), "program", "argv",
                               strings_of(&analysis->arguments), "exit_status", analysis->exit_status, "summary",

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "checks/blind_spots.h"
 #include "report/text.h"
 
 struct suite {
@@ -64,9 +65,12 @@ static void add_run(struct suite *suite, const struct analysis *analysis, const 
     struct text problems = {0}, spots = {0};
     ARRAY_EACH (problem, analysis->problems)
         text_add(&problems, "%s\n", *problem);
-    HASH_EACH (spot, analysis->coverage.blind_spots)
+    HASH_EACH (spot, analysis->coverage.blind_spots) {
+        char *what = blind_spot_text(spot);
         if (spot->count)
-            text_add(&spots, "%s (%" PRIu64 ")\n", spot->what, spot->count);
+            text_add(&spots, "%s (%" PRIu64 ")\n", what, spot->count);
+        free(what);
+    }
     add_case(suite, "run", "the trace is complete", problems.length ? "error" : NULL, "the trace is incomplete",
              problems.length ? problems.chars : "");
     add_case(suite, "run", "blind spots", spots.length && gate->policy.blind_spots ? "failure" : NULL,

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "checks/blind_spots.h"
 #include "report/json.h"
 #include "report/manual.h"
 
@@ -120,7 +121,8 @@ static json_t *invocation_of(const struct analysis *analysis) {
     ARRAY_EACH (problem, analysis->problems)
         json_array_append_new(notices, json_pack("{ss so}", "level", "error", "message", message_of(*problem)));
     HASH_EACH (spot, analysis->coverage.blind_spots) {
-        char *text = alloc_format("blind spot: %s (%" PRIu64 ")", spot->what, spot->count);
+        char *what = blind_spot_text(spot), *text = alloc_format("blind spot: %s (%" PRIu64 ")", what, spot->count);
+        free(what);
         if (spot->count)
             json_array_append_new(notices, json_pack("{ss so}", "level", "note", "message", message_of(text)));
         free(text);

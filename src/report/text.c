@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "checks/blind_spots.h"
 #include "symbols/names.h"
 
 enum { FRAMES_SHOWN = 4, FRAMES_SHOWN_WITHOUT_LINES = 8, FUNCTION_WIDTH = 100 };
@@ -237,8 +238,10 @@ void text_report_finish(struct text_report *report, struct analysis *analysis, c
     HASH_EACH (spot, analysis->coverage.blind_spots) {
         if (!spot->count)
             continue;
+        char *what = blind_spot_text(spot);
         text_add(&page, "streamsan: blind spot: ");
-        text_add_printable(&page, spot->what);
+        text_add_printable(&page, what);
+        free(what);
         text_add(&page, " (");
         text_add_count(&page, spot->count, "time", "times");
         text_add(&page, ")\n");

@@ -5,8 +5,7 @@
 
 #include "checks/analysis.h"
 
-struct timeline *timeline_create(void);
-// Takes the same records as the analysis.
-void timeline_take(struct timeline *timeline, const struct record *record);
+// It becomes the analysis's spectator, and must outlive its processes.
+struct timeline *timeline_create(struct analysis *analysis);
 void timeline_write(FILE *out, struct timeline *timeline, const struct analysis *analysis);
 void timeline_free(struct timeline *timeline);

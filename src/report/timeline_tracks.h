@@ -18,7 +18,8 @@ struct timeline_track {
     uint32_t thread; // 0 for a stream
     const char *name;
     uint32_t last_slice;
-    uint32_t awaited_slice; // the latest from which an arrow leads to the host
+    struct timestamp last_timestamp; // of a stream's last slice
+    bool awaited;                    // an arrow leads from that slice to the host
 };
 
 struct timeline_slice {
@@ -41,6 +42,4 @@ struct timeline {
     uint64_t omitted; // records that came after the limit
 
     struct interned *strings; // owns every string above
-    struct open_process *open, *current;
-    uint32_t current_id;
 };

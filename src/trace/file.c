@@ -48,40 +48,61 @@ static char *header_problem(FILE *file) {
     return NULL;
 }
 
-static char *read_records(FILE *file, record_taker *take, void *self) {
-    struct splitter splitter = {0};
-    uint64_t offset = sizeof current;
-    bool ended = false;
-    for (size_t size = 1; size && !splitter.damaged;) {
-        size = fread(splitter_room(&splitter, READ_SIZE), 1, READ_SIZE, file);
-        splitter_filled(&splitter, size);
-        for (const struct record *record; (record = splitter_next(&splitter));) {
-            splitter.damaged = ended || record->check != checksum(record);
-            if (splitter.damaged)
-                break;
-            take(self, record);
-            offset += record->size;
-            ended = record->type == RECORD_RUN_END;
-        }
-    }
-    char *problem = NULL;
-    if (ferror(file))
-        problem = alloc_format("the trace is incomplete: %s", strerror(errno));
-    else if (splitter.damaged || (ended && !splitter_is_empty(&splitter)))
-        problem = alloc_format("the trace is incomplete: it is damaged at byte %" PRIu64, offset);
-    else if (!ended)
-        problem = alloc_format("the trace is incomplete: it is cut short after byte %" PRIu64, offset);
-    splitter_free(&splitter);
+struct trace_reader {
+    FILE *file;
+    char *problem; // that kept it from being read at all
+    struct splitter splitter;
+    uint64_t offset;
+    bool ended;
+};
+
+struct trace_reader *trace_open(const char *path) {
+    struct trace_reader *reader = NEW(struct trace_reader);
+    reader->file = fopen(path, "rbe");
+    reader->problem = reader->file ? header_problem(reader->file) : alloc_string(strerror(errno));
+    reader->offset = sizeof current;
+    return reader;
+}
+
+static bool refill(struct trace_reader *reader) {
+    if (reader->problem || reader->splitter.damaged)
+        return false;
+    size_t size = fread(splitter_room(&reader->splitter, READ_SIZE), 1, READ_SIZE, reader->file);
+    splitter_filled(&reader->splitter, size);
+    if (!size && ferror(reader->file))
+        reader->problem = alloc_format("the trace is incomplete: %s", strerror(errno));
+    return size;
+}
+
+const struct record *trace_next(struct trace_reader *reader) {
+    const struct record *record;
+    while (!(record = splitter_next(&reader->splitter)))
+        if (!refill(reader))
+            return NULL;
+    reader->splitter.damaged = reader->ended || record->check != checksum(record);
+    if (reader->splitter.damaged)
+        return NULL;
+    reader->offset += record->size;
+    reader->ended = record->type == RECORD_RUN_END;
+    return record;
+}
+
+char *trace_close(struct trace_reader *reader) {
+    char *problem = reader->problem;
+    if (!problem && (reader->splitter.damaged || (reader->ended && !splitter_is_empty(&reader->splitter))))
+        problem = alloc_format("the trace is incomplete: it is damaged at byte %" PRIu64, reader->offset);
+    else if (!problem && !reader->ended)
+        problem = alloc_format("the trace is incomplete: it is cut short after byte %" PRIu64, reader->offset);
+    if (reader->file)
+        fclose(reader->file);
+    splitter_free(&reader->splitter);
+    free(reader);
     return problem;
 }
 
 char *trace_read(const char *path, record_taker *take, void *self) {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return alloc_string(strerror(errno));
-    char *problem = header_problem(file);
-    if (!problem)
-        problem = read_records(file, take, self);
-    fclose(file);
-    return problem;
+    struct trace_reader *reader = trace_open(path);
+    for (const struct record *record; (record = trace_next(reader));)
+        take(self, record);
+    return trace_close(reader);
 }

@@ -11,5 +11,14 @@ typedef void record_taker(void *self, const struct record *record);
 void trace_write_header(FILE *file);
 void trace_write(FILE *file, const struct record *record);
 
-// Delivers each record up to any cut or damage. Returns NULL if the trace is whole, or else a message to free.
+struct trace_reader;
+
+// A file that cannot be read has no records, and closing it says why.
+struct trace_reader *trace_open(const char *path);
+// NULL at the end, or at any cut or damage. The record holds until the next call.
+const struct record *trace_next(struct trace_reader *reader);
+// Returns NULL if all of a whole trace was read, or else a message to free.
+char *trace_close(struct trace_reader *reader);
+
+// Delivers each record up to any cut or damage. Returns what trace_close does.
 char *trace_read(const char *path, record_taker *take, void *self);

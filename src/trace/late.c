@@ -11,16 +11,12 @@ struct held_record {
     ARRAY(struct record *) accesses;
     bool waits;
     struct launch_key {
+        void *process;
         uint64_t thread, began;
     } key;
     UT_hash_handle hh;
     struct held_record *prev, *next;
 };
-
-static bool awaits_accesses(const struct record *record) {
-    return (record->type == RECORD_LAUNCH || record->type == RECORD_GRAPH_LAUNCH) &&
-           record_call(record)->flags & LAUNCH_ACCESSES_FOLLOW;
-}
 
 static void stop_waiting(struct late_queue *queue, struct held_record *held) {
     if (held->waits)
@@ -33,25 +29,24 @@ static struct record *keep(struct late_queue *queue, const struct record *record
     return alloc_copy(record, record->size);
 }
 
-static void deliver(struct late_queue *queue, struct record *record) {
+static void deliver(struct late_queue *queue, void *process, struct record *record) {
     queue->bytes -= record->size;
-    queue->take(queue->self, record);
+    queue->take(process, record);
     free(record);
 }
 
-static void deliver_first(struct late_queue *queue) {
-    struct held_record *first = queue->held;
-    DL_DELETE(queue->held, first);
-    stop_waiting(queue, first);
-    ARRAY_EACH (accesses, first->accesses)
-        deliver(queue, *accesses);
-    deliver(queue, first->record);
-    ARRAY_FREE(first->accesses);
-    free(first);
+static void release(struct late_queue *queue, struct held_record *held) {
+    DL_DELETE(queue->held, held);
+    stop_waiting(queue, held);
+    ARRAY_EACH (accesses, held->accesses)
+        deliver(queue, held->key.process, *accesses);
+    deliver(queue, held->key.process, held->record);
+    ARRAY_FREE(held->accesses);
+    free(held);
 }
 
-static void attach(struct late_queue *queue, const struct accesses_record *accesses) {
-    struct launch_key key = {accesses->call.thread, accesses->launch_began};
+static void attach(struct late_queue *queue, void *process, const struct accesses_record *accesses) {
+    struct launch_key key = {process, accesses->call.thread, accesses->launch_began};
     struct held_record *launch = TABLE_FIND(queue->waiting, key);
     if (!launch)
         return;
@@ -60,29 +55,35 @@ static void attach(struct late_queue *queue, const struct accesses_record *acces
         stop_waiting(queue, launch);
 }
 
-static void hold(struct late_queue *queue, const struct record *record) {
+static void hold(struct late_queue *queue, void *process, const struct record *record) {
     struct held_record *held = NEW(struct held_record);
     held->record = keep(queue, record);
-    held->waits = awaits_accesses(record);
+    held->key.process = process;
+    held->waits = record_awaits_accesses(record);
     DL_APPEND(queue->held, held);
     if (held->waits) {
-        held->key = (struct launch_key){record_call(record)->thread, record_call(record)->began};
+        held->key = (struct launch_key){process, record_call(record)->thread, record_call(record)->began};
         TABLE_ADD(queue->waiting, key, held);
     }
 }
 
-void late_queue_add(struct late_queue *queue, const struct record *record) {
-    if (record->type == RECORD_ACCESSES)
-        attach(queue, (const struct accesses_record *)record);
-    else if (queue->held || awaits_accesses(record))
-        hold(queue, record);
-    else
-        queue->take(queue->self, record);
+static void release_ready(struct late_queue *queue) {
     while (queue->held && (!queue->held->waits || queue->bytes > LATE_BYTES_MAX))
-        deliver_first(queue);
+        release(queue, queue->held);
 }
 
-void late_queue_flush(struct late_queue *queue) {
-    while (queue->held)
-        deliver_first(queue);
+void late_queue_hold(struct late_queue *queue, void *process, const struct record *record) {
+    if (record->type == RECORD_ACCESSES)
+        attach(queue, process, (const struct accesses_record *)record);
+    else
+        hold(queue, process, record);
+    release_ready(queue);
+}
+
+void late_queue_flush(struct late_queue *queue, void *process) {
+    struct held_record *held, *next;
+    DL_FOREACH_SAFE (queue->held, held, next)
+        if (held->key.process == process)
+            release(queue, held);
+    release_ready(queue);
 }

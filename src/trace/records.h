@@ -224,6 +224,7 @@ enum memory_kind {
     MEMORY_IMPORTED,
     MEMORY_VARIABLE,
     MEMORY_ALIAS, // a second address for host memory at `backing`
+    MEMORY_BLOCK, // cut from other memory by a pool; it nests in what it overlaps
     MEMORY_KIND_LIMIT
 };
 
@@ -232,7 +233,7 @@ struct memory_record { // ALLOC, FREE, STREAM_ALLOC and STREAM_FREE
     struct call call;
     uint64_t stream;        // 0 for the first two
     uint64_t address, size; // a free has a size only if it unmaps a range
-    uint64_t backing;       // virtual memory: its handle
+    uint64_t backing;       // virtual memory: its handle, or 0
     uint32_t memory, reserved;
 };
 
@@ -402,6 +403,11 @@ static inline bool record_is_work(const struct record *record) {
 
 static inline const struct call *record_call(const struct record *record) {
     return &((const struct call_record *)record)->call;
+}
+
+// When it was sent. One without a call has 0: it is due as soon as the record before it.
+static inline uint64_t record_time(const struct record *record) {
+    return record_has_call(record) ? record_call(record)->ended : 0;
 }
 
 static inline uint64_t record_handle(const struct record *record) {

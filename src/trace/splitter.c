@@ -24,8 +24,7 @@ const struct record *splitter_next(struct splitter *splitter) {
         return NULL;
     const struct record *record = (const struct record *)(splitter->bytes.items + splitter->taken);
     bool whole = record->size <= left;
-    splitter->damaged =
-        record->size > RECORD_MAX_SIZE || !schema_of(record->type) || (whole && !record_is_valid(record));
+    splitter->damaged = record->size > RECORD_MAX_SIZE || (whole ? !record_is_valid(record) : !schema_of(record->type));
     if (splitter->damaged || !whole)
         return NULL;
     splitter->taken += record->size;

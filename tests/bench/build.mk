@@ -19,7 +19,7 @@ $(BUILD)/bench/report: $(TEST_OBJ)/bench/report.o $(SUPPORT) $(STAGES)
 
 bench-report: $(call unless_given,$(COMMAND) $(BUILD)/bench/report)
 	@$(call check_given,$(BUILD)/bench/report)
-	@$(BUILD)/bench/report '$(TESTED_COMMAND)' $(WORKLOADS)
+	@$(BUILD)/bench/report '$(TESTED_COMMAND)' $(if $(BESIDE),--beside='$(BESIDE)') $(WORKLOADS)
 
 bench-exact: $(SCENARIO_TOOL)
 	@if $(HAS_GPU); then $(SCENARIO_ENV) GPU_ARCH=$(GPU_ARCH) tests/bench/exact.sh; \

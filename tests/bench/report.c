@@ -1,14 +1,17 @@
-// report STREAMSAN [WORKLOAD...]: pipes made-up programs of 1 and 10 million operations into `streamsan report`,
-// and prints the processor time and peak memory that it takes. It needs no GPU.
-#include <fcntl.h>
+// report STREAMSAN [--beside=OTHER] [WORKLOAD...]: saves made-up programs of 1 and 10 million operations as traces,
+// and prints the processor time and peak memory that `streamsan report` takes on each. Beside another build of the
+// command, the two take turns on the longer trace. It needs no GPU.
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "support/script.h"
 
 enum { BYTES = 256, LIVE_STREAMS = 1000, BRIEF_STREAMS = 100000, ALLOCATIONS = 100000, GRAPH_NODES = 1000, SLOTS = 64 };
+
+enum { ROUNDS = 3 };
 
 static uint64_t record_count, one, other, memory;
 static uint32_t kernel;
@@ -140,62 +143,98 @@ static void write_record(void *file, const struct record *record) {
     trace_write(file, record);
 }
 
-static pid_t start_report(const char *command, FILE **input) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        exit(1);
-    fcntl(ends[1], F_SETPIPE_SZ, 1 << 20);
-    pid_t child = fork();
-    if (child == 0) {
-        dup2(ends[0], STDIN_FILENO);
-        execl(command, command, "report", "--log-file=/dev/null", "--fail-on=never", "/dev/stdin", NULL);
-        _exit(1);
-    }
-    close(ends[0]);
-    *input = fdopen(ends[1], "w");
-    setvbuf(*input, NULL, _IOFBF, 1 << 18);
-    return child;
+static char trace[] = "/tmp/streamsan-bench-XXXXXX";
+
+static void remove_trace(void) {
+    unlink(trace);
 }
 
-static void measure(const char *command, const struct workload *workload, uint64_t operations) {
-    FILE *input;
-    pid_t child = start_report(command, &input);
+static void save(const struct workload *workload, uint64_t operations) {
+    FILE *file = fopen(trace, "w");
     record_count = 0;
-    trace_write_header(input);
-    script_begin(write_record, input, 0);
+    trace_write_header(file);
+    script_begin(write_record, file, 0);
     one = new_stream(STREAM_NON_BLOCKING);
     other = new_stream(STREAM_NON_BLOCKING);
     memory = new_memory(MEMORY_DEVICE, (SLOTS + 1) * BYTES);
     kernel = new_kernel("fill", FILL_PTX);
     workload->write(operations);
     script_end();
-    fclose(input);
+    // Writing it back would otherwise run beside the command.
+    if (fflush(file) != 0 || ferror(file) || fdatasync(fileno(file)) != 0 || fclose(file) != 0) {
+        perror(trace);
+        exit(1);
+    }
+    record_count = record_count > operations ? record_count : operations;
+}
+
+struct cost {
+    double seconds;
+    long mebibytes;
+};
+
+static struct cost run(const char *command) {
+    pid_t child = fork();
+    if (child == 0) {
+        execl(command, command, "report", "--log-file=/dev/null", "--fail-on=never", trace, NULL);
+        _exit(1);
+    }
     int status;
     struct rusage usage;
     if (wait4(child, &status, 0, &usage) != child || status != 0) {
-        fprintf(stderr, "%s: the report failed\n", workload->name);
+        fprintf(stderr, "\n%s report failed\n", command);
         exit(1);
     }
-    double seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                     (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-    printf("  %6.2f s %4ld MiB %5.1f M/s", seconds, usage.ru_maxrss / 1024,
-           (double)(record_count > operations ? record_count : operations) / seconds / 1e6);
+    return (struct cost){(double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                             (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6,
+                         usage.ru_maxrss / 1024};
+}
+
+static int by_value(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// Sorts them.
+static double median_of(double *values) {
+    qsort(values, ROUNDS, sizeof *values, by_value);
+    return values[ROUNDS / 2];
+}
+
+// `beside` may be NULL.
+static void measure(const char *command, const char *beside) {
+    double seconds[ROUNDS], ratios[ROUNDS];
+    struct cost cost;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        cost = run(command);
+        seconds[round] = cost.seconds;
+        ratios[round] = beside ? run(beside).seconds / cost.seconds : 0;
+    }
+    double time = median_of(seconds), ratio = median_of(ratios);
+    printf("  %6.2f s %4ld MiB %5.1f M/s", time, cost.mebibytes, (double)record_count / time / 1e6);
+    if (beside)
+        printf("  %5.2fx (%.2f to %.2f)", ratio, ratios[0], ratios[ROUNDS - 1]);
     fflush(stdout);
 }
 
 int main(int count, char **arguments) {
-    printf("%-20s%29s%29s\n", "workload", "1 million operations", "10 million operations");
-    for (const struct workload *workload = workloads; count > 1 && workload < workloads + COUNT_OF(workloads);
-         workload++) {
-        bool wanted = count == 2;
-        for (int i = 2; i < count; i++)
+    const char *beside = count > 2 && starts_with(arguments[2], "--beside=") ? strchr(arguments[2], '=') + 1 : NULL;
+    int first_name = beside ? 3 : 2;
+    if (count < 2 || mkstemp(trace) < 0 || atexit(remove_trace) != 0)
+        return 1;
+    printf("%-20s%29s%29s%s\n", "workload", "1 million operations", "10 million operations",
+           beside ? "  faster than the other" : "");
+    for (const struct workload *workload = workloads; workload < workloads + COUNT_OF(workloads); workload++) {
+        bool wanted = count == first_name;
+        for (int i = first_name; i < count; i++)
             wanted |= strcmp(arguments[i], workload->name) == 0;
         if (!wanted)
             continue;
         printf("%-20s", workload->name);
-        measure(arguments[1], workload, 1000000);
-        measure(arguments[1], workload, 10000000);
+        save(workload, 1000000);
+        measure(arguments[1], NULL);
+        save(workload, 10000000);
+        measure(arguments[1], beside);
         putchar('\n');
     }
-    return count < 2;
+    return 0;
 }

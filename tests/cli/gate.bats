@@ -190,3 +190,15 @@ EOF
     assert_failure 66
     refute_output --partial 'second time'
 }
+
+@test "accepting a race shows the one that was merged into it" {
+    local trace=$traces/one-wait-missing-for-two-kernels.bug.trace
+    run -66 streamsan report --json=all.json --gen-suppressions=all.supp "$trace"
+    assert_json all.json '[.findings[].repeats[].places[].frame.line]' '[11,15]'
+    run -0 streamsan report --baseline=all.json "$trace"
+    run -0 streamsan report --suppressions=all.supp "$trace"
+    jq 'del(.findings[].repeats)' all.json >first.json
+    run -66 streamsan report --baseline=first.json "$trace"
+    assert_output --partial 'increment<<<'
+    refute_output --partial 'copy<<<'
+}

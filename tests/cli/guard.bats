@@ -106,6 +106,16 @@ setup() {
     assert_races error CPU
 }
 
+@test "a graph's disabled node guards nothing" {
+    trace "$cases" disabled_node
+    assert_fully_clean
+}
+
+@test "a host function's access leaves the page watched for the next one" {
+    trace "$cases" early_write_after_host_function
+    assert_races error CPU
+}
+
 @test "the driver's own accesses are not recorded" {
     trace "$cases" driver_access
     assert_fully_clean

@@ -61,12 +61,19 @@ stand_in() {
 
 @test "both sides of a finding are marked, each in its own process" {
     draw clean-polling.fixed wait-on-wrong-event.bug download-read-early.bug
+    local races=() kind pid id
+    # Processes are numbered in the order in which they ran.
+    for kind in stream-race host-race; do
+        read -r id pid <<<"$(jq -r ".findings[] | select(.kind == \"$kind\") | \"\(.id) \(.process.pid)\"" report.json)"
+        ask ".[] | select(.name == \"process_name\" and (.args.name | contains(\"(pid $pid \"))) | .pid"
+        races+=("$output error[$kind] $id")
+    done
     ask '.[] | select(.cat == "finding") | "\(.pid) \(.name): \(slice) on \(track)"'
-    read -r streams host <<<"$(jq -r '[.findings[].id] | join(" ")' report.json)"
-    assert_output --regexp "^2 error\[stream-race\] $streams: cudaMemcpyAsync on stream 1
-2 error\[stream-race\] $streams: cudaMemcpyAsync on stream 3
-3 error\[host-race\] $host: cudaMemcpyAsync on stream 1
-3 error\[host-race\] $host: [A-Za-z]+ on thread$"
+    assert_equal "${#lines[@]}" 4
+    assert_line "${races[0]}: cudaMemcpyAsync on stream 1"
+    assert_line "${races[0]}: cudaMemcpyAsync on stream 3"
+    assert_line "${races[1]}: cudaMemcpyAsync on stream 1"
+    assert_line --regexp "^${races[1]//[][]/.}: [A-Za-z]+ on thread$"
 }
 
 @test "a hang shows the wait that never returned" {

@@ -75,3 +75,4 @@ uint32_t streamsan_stack(void) {
 void streamsan_driver_entered(void) {}
 
 void streamsan_driver_left(void) {}
+void streamsan_host_function_returned(void) {}

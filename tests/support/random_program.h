@@ -14,9 +14,8 @@ enum trait {
     TRAIT_FRESH_EVENTS = 1,      // an event may be waited for before its first record
     TRAIT_HABITS = 2,            // the same work comes from the same lines again and again, as in a loop
     TRAIT_WAITS_FIRST = 4,       // a wait for a value may be queued before its write
-    TRAIT_CHAINED_WAITS = 8,     // and any number of times
-    TRAIT_COUNTERS = 16,         // a flag is written again and again, and any of its values waited for
-    TRAIT_OVERLAPPED_CALLS = 32, // other threads go on during a query or a blocking copy
+    TRAIT_COUNTERS = 8,          // a flag is written again and again, and any of its values waited for
+    TRAIT_OVERLAPPED_CALLS = 16, // other threads go on during a query or a blocking copy
 };
 
 #define KERNEL_START(name)                                                                       \
@@ -78,7 +77,7 @@ static struct {
         size_t vertex;
         uint64_t flag;
     } unmet[VERTICES_MAX];
-    size_t unmet_count, waits_first;
+    size_t unmet_count;
 } program;
 
 static unsigned roll(unsigned sides) {
@@ -124,12 +123,12 @@ static void send_work(uint64_t stream, struct work *work) {
     work->vertex.began = script.time;
 }
 
-// A thread starts with what the first one knows.
 static void switch_to(struct random_thread *thread) {
     program.thread = thread;
     script.thread = 1 + (uint32_t)(thread - program.threads);
 }
 
+// A thread starts with what the first one knows.
 static struct random_thread *calling_thread(void) {
     if (!program.first_thread)
         program.first_thread = program.thread;
@@ -231,7 +230,24 @@ static void learn(vertex_set awaited) {
     calling_thread()->known = set_union(calling_thread()->known, oracle_past(&program.oracle, awaited, VIEW_APART));
 }
 
+static void meet_wait(struct random_stream *stream) {
+    struct unmet_wait *wait = program.unmet_count ? &program.unmet[roll((unsigned)program.unmet_count)] : NULL;
+    if (!wait || follows_vertex(next_follows(stream), wait->vertex))
+        return;
+    oracle_add_edge(&program.oracle, enqueue_empty(stream, (vertex_set){0}), wait->vertex);
+    value(RECORD_VALUE_WRITE, stream->handle, wait->flag, 1);
+    *wait = program.unmet[--program.unmet_count];
+}
+
+static void meet_wait_from_new_stream(void) {
+    static struct random_stream spare;
+    spare = (struct random_stream){.handle = new_stream(STREAM_NON_BLOCKING)};
+    meet_wait(&spare);
+}
+
 static void finish_copy(struct random_thread *thread) {
+    while (would_hang(next_follows(thread->stream)))
+        meet_wait_from_new_stream();
     struct work work = random_work();
     if (work.kind != WORK_TRANSFER)
         work = (struct work){.operand = operand(ACCESS_READ, MEMORY_DEVICE, program.memory, 0)};
@@ -313,7 +329,7 @@ static void wait_for_counter(struct random_stream *stream, const struct random_s
 }
 
 static void wait_first(struct random_stream *stream) {
-    if (!(program.traits & TRAIT_WAITS_FIRST) || (program.waits_first++ && !(program.traits & TRAIT_CHAINED_WAITS)))
+    if (!(program.traits & TRAIT_WAITS_FIRST))
         return;
     uint64_t flag = new_memory(MEMORY_DEVICE, sizeof(uint32_t));
     size_t wait = enqueue_empty(stream, (vertex_set){0});
@@ -321,18 +337,10 @@ static void wait_first(struct random_stream *stream) {
     value(RECORD_VALUE_WAIT, stream->handle, flag, 1);
 }
 
-static void meet_wait(struct random_stream *stream) {
-    struct unmet_wait *wait = program.unmet_count ? &program.unmet[roll((unsigned)program.unmet_count)] : NULL;
-    if (!wait || follows_vertex(next_follows(stream), wait->vertex))
-        return;
-    oracle_add_edge(&program.oracle, enqueue_empty(stream, (vertex_set){0}), wait->vertex);
-    value(RECORD_VALUE_WRITE, stream->handle, wait->flag, 1);
-    *wait = program.unmet[--program.unmet_count];
-}
-
+// A query of the legacy stream is known to cover all of a stream that is destroyed while it lasts.
 static void replace_stream(struct random_stream *stream) {
-    for (size_t i = 0; i < THREADS; i++)
-        if (program.threads[i].stream == stream)
+    for (const struct random_thread *thread = program.threads; thread < program.threads + THREADS; thread++)
+        if (thread->stream == stream || (thread->stream == program.streams && thread->call == CALL_QUERY))
             return;
     if (stream->handle > STREAM_HANDLE_PER_THREAD) {
         script_handle(RECORD_STREAM_END, stream->handle, 0);
@@ -417,9 +425,6 @@ static void random_program_end(void) {
     for (size_t i = 0; i < THREADS; i++)
         if (program.threads[i].stream)
             finish_call(&program.threads[i]);
-    while (program.unmet_count) {
-        static struct random_stream spare;
-        spare = (struct random_stream){.handle = new_stream(STREAM_NON_BLOCKING)};
-        meet_wait(&spare);
-    }
+    while (program.unmet_count)
+        meet_wait_from_new_stream();
 }

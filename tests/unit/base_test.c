@@ -1,5 +1,7 @@
 // The base library and C++ names.
 #include "base/intervals.h"
+#include "base/key_map.h"
+#include "base/range_map.h"
 #include "gate/suppressions.h"
 #include "support/check.h"
 #include "symbols/names.h"
@@ -60,28 +62,69 @@ TEST(region_past_the_address_space_is_refused) {
 }
 
 TEST(interval_set_agrees_with_a_plain_list) {
-    static struct interval nodes[200], *root;
-    static bool present[COUNT_OF(nodes)];
+    static struct interval members[200], *root;
+    static bool present[COUNT_OF(members)];
     interval_list found = {0};
     for (int i = 0; i < 20000; i++) {
-        size_t index = roll(COUNT_OF(nodes)), expected = 0, holding = 0;
+        size_t index = roll(COUNT_OF(members)), expected = 0, holding = 0;
         uint64_t start = roll(3000), end = start + 1 + roll(40);
         if ((present[index] = !present[index])) {
-            nodes[index] = (struct interval){.start = start, .end = end, .tag = index};
-            intervals_insert(&root, &nodes[index]);
+            members[index] = (struct interval){.start = start, .end = end, .tag = index};
+            intervals_insert(&root, &members[index]);
         } else {
-            intervals_remove(&root, &nodes[index]);
+            intervals_remove(&root, &members[index]);
         }
-        for (size_t other = 0; other < COUNT_OF(nodes); other++) {
-            expected += present[other] && nodes[other].start < end && nodes[other].end > start;
-            holding += present[other] && nodes[other].start <= end && nodes[other].end > end;
+        for (size_t other = 0; other < COUNT_OF(members); other++) {
+            expected += present[other] && members[other].start < end && members[other].end > start;
+            holding += present[other] && members[other].start <= end && members[other].end > end;
         }
         found.count = 0;
         intervals_overlapping(root, start, end, &found);
         assert_int_equal(found.count, expected);
+        assert_true(intervals_are_consistent(root));
         assert_int_equal(intervals_holding(root, end) != NULL, holding > 0);
     }
     ARRAY_FREE(found);
+}
+
+TEST(range_map_agrees_with_a_plain_list) {
+    enum { SLOT = 10 };
+    static struct byte_range ranges[600];
+    struct range_map map = {0};
+    for (int i = 0; i < 20000; i++) {
+        // It fills and empties in waves, so that leaves both split and go.
+        size_t index = roll(COUNT_OF(ranges));
+        if (ranges[index].end && roll(10) < (i / 4000 % 2 ? 10 : 1)) {
+            range_map_remove(&map, &ranges[index]);
+            ranges[index].end = 0;
+        } else if (!ranges[index].end && i / 4000 % 2 == 0) {
+            ranges[index] = (struct byte_range){index * SLOT + roll(4), (index + 1) * SLOT - roll(4)};
+            range_map_insert(&map, &ranges[index]);
+        }
+        uint64_t start = roll(COUNT_OF(ranges) * SLOT), end = start + 1 + roll(30);
+        const struct byte_range *first = NULL;
+        for (size_t other = COUNT_OF(ranges); other-- > 0;)
+            first = ranges[other].end > start && ranges[other].start < end ? &ranges[other] : first;
+        assert_ptr_equal(range_map_first(&map, start, end), first);
+        assert_true(range_map_is_consistent(&map));
+    }
+    range_map_free(&map);
+}
+
+TEST(key_map_agrees_with_a_plain_list) {
+    static bool present[300];
+    struct key_map map = {0};
+    for (int i = 0; i < 20000; i++) {
+        size_t index = roll(COUNT_OF(present));
+        uint64_t key = hash_word(0, index / 3) + index % 3; // three have each home
+        assert_ptr_equal(key_map_find(&map, key), present[index] ? &present[index] : NULL);
+        if ((present[index] = !present[index]))
+            *key_map_place(&map, key) = &present[index];
+        else
+            key_map_remove(&map, key);
+        assert_true(key_map_is_consistent(&map));
+    }
+    key_map_free(&map);
 }
 
 TEST(control_characters_and_bad_utf8_are_escaped) {
@@ -134,6 +177,8 @@ int main(void) {
         cmocka_unit_test(control_characters_and_bad_utf8_are_escaped),
         cmocka_unit_test(names_split_into_their_parts),
         cmocka_unit_test(suppression_patterns_match_as_thread_sanitizers_do),
+        cmocka_unit_test(range_map_agrees_with_a_plain_list),
+        cmocka_unit_test(key_map_agrees_with_a_plain_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,7 +25,7 @@ static const char *confirm(enum second_run second) {
     uint64_t offset = second == RACES || second == HAPPENS_TO_WAIT ? 0 : BYTES;
     begin_with((struct check_options){0}, RUN_CONFIRMS);
     run(false, offset, false);
-    string_list kernels = confirmation_kernels(&analysis.confirmation);
+    string_list kernels = confirmation_kernels(&analysis.run.confirmation);
     assert_int_equal(kernels.count, 1);
     assert_string_equal(kernels.items[0], "fill");
     ARRAY_FREE(kernels);

@@ -111,9 +111,9 @@ static void damage(struct record *record) {
 static void analyse_damaged(FILE *sink) {
     struct gate gate = {0};
     struct dump dump = {.out = sink};
-    struct timeline *timeline = timeline_create();
     analysis_free(&analysis);
     analysis = (struct analysis){.options = {roll(2), roll(2), roll(2)}};
+    struct timeline *timeline = timeline_create(&analysis);
     for (size_t i = 0; i < records.count; i++) {
         const struct record *original = records.items[roll(50) ? i : roll(records.count)];
         struct record *record = alloc_copy(original, original->size);
@@ -121,12 +121,12 @@ static void analyse_damaged(FILE *sink) {
             damage(record);
         if (record_is_valid(record)) {
             analysis_take(&analysis, record);
-            timeline_take(timeline, record);
             dump_record(&dump, record);
         }
         free(record);
     }
-    analysis_end_run(&analysis);
+    assert_true(analysis_is_consistent(&analysis));
+    analysed_run_end(&analysis.run);
     analysis_check_ranks(&analysis);
     suppressions_add_built_in(&gate.suppressions);
     gate_finish(&gate, &analysis.findings);

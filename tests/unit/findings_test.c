@@ -1,4 +1,5 @@
 // How conflicts become findings: merging, guesses, early events, lifetimes and the host's accesses.
+#include "memory/history.h"
 #include "support/verdict.h"
 
 #define WRITE_IN(stream) AT(writes(stream, buffer, BYTES))
@@ -294,11 +295,39 @@ TEST(number_that_equals_a_textures_handle_is_no_use_of_it) {
 
 TEST(too_many_pending_accesses_are_a_blind_spot) {
     begin();
-    buffer = new_memory(MEMORY_DEVICE, 2ULL * HISTORY_ENTRIES_MAX);
-    for (uint64_t i = 0; i < 2ULL * HISTORY_ENTRIES_MAX; i += 2)
+    buffer = new_memory(MEMORY_DEVICE, 3ULL * HISTORY_ACCESSES_MAX);
+    for (uint64_t i = 0; i < 3ULL * HISTORY_ACCESSES_MAX; i += 2)
         writes(one, buffer + i, 1);
     EXPECT("");
     assert_true(coverage_blind_total(&analysis.coverage) > 0);
+}
+
+TEST(access_in_a_host_function_excuses_no_later_one) {
+    for (int again = 0; again <= 1; again++) {
+        begin();
+        buffer = new_memory(MEMORY_PINNED, BYTES);
+        pair(RECORD_HOST_FUNCTION, one, 7);
+        READ_IN(one);
+        script.thread = 2;
+        script_handle(RECORD_HOST_FUNCTION_START, 7, 0);
+        AT(host_touches(ACCESS_WRITE, buffer, 1, 0));
+        script.thread = 1;
+        if (again)
+            AT(host_touches(ACCESS_WRITE, buffer, 1, 0));
+        EXPECT(again ? "warning host-race" : "");
+    }
+}
+
+TEST(wait_that_puts_a_free_before_its_use_excuses_nothing) {
+    begin();
+    uint64_t flag = new_memory(MEMORY_DEVICE, 4);
+    buffer = new_memory_in(one, BYTES);
+    value(RECORD_VALUE_WAIT, one, flag, 1);
+    WRITE_IN(one);
+    SYNCHRONISE(other);
+    AT(free_in(other, buffer));
+    value(RECORD_VALUE_WRITE, other, flag, 1);
+    EXPECT("error use-after-free");
 }
 
 int main(void) {
@@ -328,6 +357,8 @@ int main(void) {
         cmocka_unit_test(guess_about_a_closed_library_counts_only_on_its_users_streams),
         cmocka_unit_test(number_that_equals_a_textures_handle_is_no_use_of_it),
         cmocka_unit_test(too_many_pending_accesses_are_a_blind_spot),
+        cmocka_unit_test(access_in_a_host_function_excuses_no_later_one),
+        cmocka_unit_test(wait_that_puts_a_free_before_its_use_excuses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

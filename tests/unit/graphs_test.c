@@ -111,15 +111,14 @@ TEST(relaunch_should_follow_the_free_of_its_memory) {
 }
 
 static void take(void *process, const struct record *record) {
-    process_take(process, record);
+    order_begin(process, record);
+    order_finish(process, record);
 }
 
 TEST(destroyed_executables_and_streams_give_their_lanes_back) {
-    struct observer observer = observer_of_nothing;
-    struct coverage coverage = {0};
-    struct process process;
-    process_init(&process, 1, &observer, &coverage, (struct frame_source){0});
-    script_begin(take, &process, 0);
+    struct order *order = order_create(false);
+    struct order_process *process = order_add_process(order);
+    script_begin(take, process, 0);
     uint64_t node = NODE(writes(0, new_memory(MEMORY_DEVICE, BYTES), BYTES));
     for (int i = 0; i < 1000; i++) {
         uint64_t exec = graph_of(node), stream = new_stream(0);
@@ -128,8 +127,9 @@ TEST(destroyed_executables_and_streams_give_their_lanes_back) {
         SYNCHRONISE(stream);
         script_handle(RECORD_STREAM_END, stream, 0);
     }
-    assert_in_range(process.order.lanes.count, 1, 8);
-    process_free(&process);
+    assert_in_range(order_lane_count(order), 1, 8);
+    order_end_process(process);
+    order_free(order);
 }
 
 int main(void) {

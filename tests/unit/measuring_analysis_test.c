@@ -175,13 +175,13 @@ static void count_record(void *count, const struct record *record) {
 TEST(an_endless_kernel_does_not_hold_records_without_limit) {
     enum { RECORD_SIZE = 1 << 20 };
     size_t delivered = 0, added = 1;
-    struct late_queue queue = {count_record, .self = &delivered};
+    struct late_queue queue = {.take = count_record};
     struct launch_record endless = {{sizeof endless, RECORD_LAUNCH, 0}, .call.flags = LAUNCH_ACCESSES_FOLLOW};
     struct record *large = alloc_zeroed(RECORD_SIZE);
     *large = (struct record){RECORD_SIZE, .type = RECORD_NAME};
-    late_queue_add(&queue, &endless.head);
+    late_queue_add(&queue, &delivered, &endless.head);
     for (; !delivered && added <= 2 * LATE_BYTES_MAX / RECORD_SIZE; added++)
-        late_queue_add(&queue, large);
+        late_queue_add(&queue, &delivered, large);
     assert_int_equal(added, 1 + LATE_BYTES_MAX / RECORD_SIZE);
     assert_int_equal(delivered, added);
     free(large);

@@ -1,11 +1,18 @@
-// Random programs, judged twice: by the analysis, and by plain reachability. Every race reported must be real, and a
-// program with a real one must have some reported.
+// Random programs, judged twice: by the analysis, and by plain reachability. Every race reported must be real, and each
+// pair of lines that really race must be reported, if only as a repeat: so accepting one race can hide no other.
+// Every structure of the model must keep its invariant after every step.
 #include "support/random_program.h"
 #include "support/verdict.h"
 
-enum { PROGRAMS = 4000, STEPS = 70 };
+enum { PROGRAMS = 3000, STEPS = 70, PAIRS_MAX = VERTICES_MAX * VERTICES_MAX / 2 };
 
-// `citation` moves past the access, and past its graph's launch if that is cited next.
+static struct {
+    uint64_t seed;
+    uint64_t lines[PAIRS_MAX]; // of each reported race
+    size_t count, errors, warnings;
+} found;
+
+// `citation` moves past the access. The launch of a node is cited after it, and once if both sides share it.
 static size_t vertex_cited(const struct finding *finding, const struct citation **citation) {
     const struct citation *end = finding->citations.items + finding->citations.count, *launch = *citation;
     while (!(*citation)->access)
@@ -22,64 +29,115 @@ static size_t vertex_cited(const struct finding *finding, const struct citation 
     return 0;
 }
 
+// A race with a node from outside its launch is that launch's.
+static uint64_t lines_of(size_t a, size_t b) {
+    const struct vertex *x = &program.oracle.vertices[a], *y = &program.oracle.vertices[b];
+    uint64_t first = x->launched && x->launched != y->launched ? x->launch_line : x->line;
+    uint64_t second = y->launched && x->launched != y->launched ? y->launch_line : y->line;
+    return first < second ? first << 32 | second : second << 32 | first;
+}
+
 // The CPU may be polling an atomic on purpose.
 static bool is_only_a_warning(size_t a, size_t b) {
     return program.oracle.vertices[b].by_host && program.oracle.vertices[a].bytes[ACCESS_ATOMIC];
 }
 
-static bool has_race(void) {
-    for (size_t later = 0; later < program.oracle.count; later++)
-        for (size_t earlier = 0; earlier < later; earlier++)
-            if (oracle_races(&program.oracle, earlier, later, VIEW_SHARED))
-                return true;
+static void check_finding(const struct finding *finding, enum view view) {
+    if (!finding->memory) // an early query with no race behind it
+        return;
+    const struct citation *citation = finding->citations.items;
+    size_t a = vertex_cited(finding, &citation), b = vertex_cited(finding, &citation);
+    if (!oracle_races(&program.oracle, a, b, view))
+        fail_msg("seed %d: a false race between %zu and %zu", (int)found.seed, a, b);
+    bool is_error = oracle_races(&program.oracle, a, b, VIEW_SHARED) && !is_only_a_warning(a, b);
+    if (finding->severity != (is_error ? SEVERITY_ERROR : SEVERITY_WARNING))
+        fail_msg("seed %d: the race between %zu and %zu has the wrong severity", (int)found.seed, a, b);
+    found.lines[found.count++] = lines_of(a, b);
+    found.errors += is_error;
+    found.warnings += !is_error;
+}
+
+// Threads may well hand over through an atomic.
+static bool must_be_found(size_t earlier, size_t later, enum view view) {
+    bool is_atomic = program.oracle.vertices[earlier].bytes[ACCESS_ATOMIC];
+    return oracle_races(&program.oracle, earlier, later, is_atomic ? VIEW_SHARED : view);
+}
+
+// Races behind one unrecorded event are one finding, whatever their lines.
+static bool was_found(size_t a, size_t b) {
+    for (size_t i = 0; i < found.count; i++)
+        if (found.lines[i] == lines_of(a, b) || program.traits & TRAIT_FRESH_EVENTS)
+            return true;
     return false;
 }
 
-// Returns whether the program has a race.
-static bool check_program(uint64_t seed, unsigned traits) {
-    begin();
-    random_program_begin(seed, traits);
-    for (unsigned steps = 1 + roll(STEPS); steps && random_program_step();)
-        steps--;
+static void check_program(unsigned traits, enum view view) {
+    begin_with((struct check_options){.strict_threads = view == VIEW_APART}, 0);
+    random_program_begin(found.seed, traits);
+    for (unsigned steps = 1 + roll(STEPS); steps && random_program_step(); steps--)
+        if (!analysis_is_consistent(&analysis))
+            fail_msg("seed %d: an invariant is broken", (int)found.seed);
     random_program_end();
     script_end();
-    size_t found = 0;
-    HASH_EACH (finding, analysis.findings.table) {
-        if (!finding->memory) // an early query with no race behind it
-            continue;
-        const struct citation *citation = finding->citations.items;
-        size_t a = vertex_cited(finding, &citation), b = vertex_cited(finding, &citation);
-        if (!oracle_races(&program.oracle, a, b, VIEW_SHARED))
-            fail_msg("seed %d: a false race between %zu and %zu", (int)seed, a, b);
-        if ((finding->severity != SEVERITY_ERROR) != is_only_a_warning(a, b))
-            fail_msg("seed %d: the race between %zu and %zu has the wrong severity", (int)seed, a, b);
-        found++;
+    found.count = 0;
+    HASH_EACH (finding, analysis.findings.table)
+        check_finding(finding, view);
+    HASH_EACH (repeat, analysis.findings.repeats) {
+        check_finding(repeat, view);
+        assert_true(findings_have(&analysis.findings, repeat->leader, SEVERITY_NOTE));
     }
-    if (has_race() && !found)
-        fail_msg("seed %d: a missed race", (int)seed);
-    return found;
+    for (size_t later = 0; later < program.oracle.count; later++)
+        for (size_t earlier = 0; earlier < later; earlier++)
+            if (must_be_found(earlier, later, view) && !was_found(earlier, later))
+                fail_msg("seed %d: the race between %zu and %zu is missed", (int)found.seed, earlier, later);
 }
 
-static void check_programs(unsigned traits) {
-    size_t racy = 0;
-    for (uint64_t seed = 1; seed <= PROGRAMS; seed++)
-        racy += check_program(seed, traits | (seed % 2 ? TRAIT_HABITS : 0));
+// ORACLE_ROUNDS multiplies the programs.
+static void check_programs(unsigned traits, enum view view) {
+    const char *rounds = getenv("ORACLE_ROUNDS");
+    size_t programs = PROGRAMS * (rounds ? strtoul(rounds, NULL, 10) : 1), racy = 0;
+    found.errors = found.warnings = 0;
+    for (found.seed = 1; found.seed <= programs; found.seed++) {
+        check_program(traits | (found.seed % 2 ? TRAIT_HABITS : 0), view);
+        racy += found.count > 0;
+    }
     // Both kinds of program must be common, or the agreement would mean little.
-    assert_in_range(racy, PROGRAMS / 5, PROGRAMS * 4 / 5);
+    assert_in_range(racy, programs / 5, programs * 4 / 5);
 }
 
 TEST(streams_threads_values_and_graphs_agree_with_reachability) {
-    check_programs(0);
+    check_programs(0, VIEW_SHARED);
 }
 
 TEST(so_do_events_that_are_used_before_their_record) {
-    check_programs(TRAIT_FRESH_EVENTS);
+    check_programs(TRAIT_FRESH_EVENTS, VIEW_SHARED);
+}
+
+TEST(so_do_waits_for_values_that_come_before_their_writes) {
+    check_programs(TRAIT_WAITS_FIRST, VIEW_SHARED);
+}
+
+TEST(so_do_counters_and_calls_that_overlap) {
+    check_programs(TRAIT_COUNTERS | TRAIT_OVERLAPPED_CALLS, VIEW_SHARED);
+}
+
+TEST(so_does_all_of_it_at_once) {
+    check_programs(TRAIT_WAITS_FIRST | TRAIT_COUNTERS | TRAIT_OVERLAPPED_CALLS, VIEW_SHARED);
+}
+
+TEST(strict_threads_adds_a_warning_for_each_order_that_only_another_thread_knows) {
+    check_programs(TRAIT_OVERLAPPED_CALLS, VIEW_APART);
+    assert_true(found.warnings > found.errors / 20);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(streams_threads_values_and_graphs_agree_with_reachability),
         cmocka_unit_test(so_do_events_that_are_used_before_their_record),
+        cmocka_unit_test(so_do_waits_for_values_that_come_before_their_writes),
+        cmocka_unit_test(so_do_counters_and_calls_that_overlap),
+        cmocka_unit_test(so_does_all_of_it_at_once),
+        cmocka_unit_test(strict_threads_adds_a_warning_for_each_order_that_only_another_thread_knows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

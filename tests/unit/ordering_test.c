@@ -291,6 +291,115 @@ TEST(strict_threads_lets_a_new_thread_know_what_the_first_did) {
     EXPECT("");
 }
 
+TEST(query_covers_only_what_came_before_it_began) {
+    for (int early = 0; early <= 1; early++) {
+        for (enum wait_scope scope = WAIT_STREAM; scope <= WAIT_EVENT; scope++) {
+            begin();
+            uint64_t event = new_event();
+            RECORD(event, one);
+            script.thread = 2;
+            struct call call = script_call(WAIT_QUERY);
+            script.thread = 1;
+            WRITE_IN(one);
+            RECORD(event, one);
+            script.thread = 2;
+            call = early ? call : script_call(WAIT_QUERY);
+            script_send(RECORD_WAIT_END, &(struct wait_record){.call = call, scope == WAIT_EVENT ? event : one, scope},
+                        NULL, 0);
+            WRITE_IN(other);
+            EXPECT(early ? RACE : "");
+        }
+    }
+}
+
+// Thread 2 downloads `source` through the legacy stream, and thread 1 writes the buffer meanwhile.
+static void download_beside_write(uint64_t source, uint64_t stream, bool announced) {
+    script.thread = 2;
+    struct wait_record wait = {.call = script_call(WAIT_TEACHES_NOTHING), STREAM_HANDLE_LEGACY, WAIT_STREAM};
+    if (announced)
+        script_send(RECORD_WAIT_BEGIN, &wait, NULL, 0);
+    script.thread = 1;
+    WRITE_IN(stream);
+    struct operand_item ends[] = {operand(ACCESS_READ, MEMORY_DEVICE, source, BYTES),
+                                  operand(ACCESS_WRITE, MEMORY_PAGEABLE, PAGEABLE, BYTES)};
+    wait.call.flags = 0;
+    script_send(RECORD_TRANSFER, &(struct transfer_record){.call = wait.call, STREAM_HANDLE_LEGACY, COUNT_OF(ends)},
+                ends, sizeof ends);
+}
+
+TEST(blocking_copy_covers_itself_and_what_came_before_it_began) {
+    for (int announced = 0; announced <= 1; announced++) {
+        for (int late = 0; late <= 1; late++) {
+            begin();
+            uint64_t blocking = new_stream(0), source = new_memory(MEMORY_DEVICE, BYTES);
+            AT(writes(blocking, source, BYTES));
+            download_beside_write(source, blocking, announced);
+            AT(writes(other, late ? buffer : source, BYTES));
+            EXPECT(late ? RACE : "");
+        }
+    }
+}
+
+TEST(wait_for_a_counter_follows_the_first_write_that_satisfies_it) {
+    for (uint64_t wanted = 1; wanted <= 2; wanted++) {
+        begin();
+        uint64_t counter = new_memory(MEMORY_DEVICE, 4);
+        value(RECORD_VALUE_WRITE, one, counter, 1);
+        WRITE_IN(one);
+        value(RECORD_VALUE_WRITE, one, counter, 2);
+        value(RECORD_VALUE_WAIT, other, counter, wanted);
+        WRITE_IN(other);
+        EXPECT(wanted == 1 ? RACE : "");
+    }
+}
+
+TEST(finished_write_to_host_memory_may_have_been_undone_by_the_cpu) {
+    begin();
+    uint64_t flag = new_memory(MEMORY_PINNED, 4);
+    for (int turn = 0; turn < 2; turn++) {
+        value(RECORD_VALUE_WAIT, other, flag, 1);
+        AT(reads(other, buffer, BYTES));
+        WRITE_IN(one);
+        value(RECORD_VALUE_WRITE, one, flag, 1);
+        host_waits(WAIT_CONTEXT, script.context, 0);
+    }
+    EXPECT("");
+}
+
+TEST(finished_wait_for_another_process_excuses_only_what_that_process_could_see) {
+    for (int shown = 0; shown <= 1; shown++) {
+        for (uint32_t flags = 0; flags <= WAIT_IN_PRACTICE; flags += WAIT_IN_PRACTICE) {
+            begin();
+            uint64_t unrelated = new_stream(STREAM_NON_BLOCKING);
+            script_handle(RECORD_EVENT, 0xe0, EVENT_FOREIGN);
+            WRITE_IN(one);
+            if (shown)
+                RECORD(0xe0, one);
+            script_handle(RECORD_FOREIGN_WAIT, unrelated, 0);
+            host_waits(WAIT_STREAM, unrelated, flags);
+            WRITE_IN(other);
+            EXPECT(shown ? "warning stream-race" : RACE);
+        }
+    }
+}
+
+TEST(strict_threads_names_the_call_that_the_other_thread_learnt_by) {
+    for (uint32_t flags = 0; flags <= WAIT_QUERY; flags += WAIT_QUERY) {
+        begin_with((struct check_options){.strict_threads = true}, 0);
+        WRITE_IN(one);
+        script.thread = 2;
+        AT(host_waits(WAIT_STREAM, one, flags));
+        unsigned line = script.line;
+        script.thread = 1;
+        WRITE_IN(other);
+        EXPECT("warning stream-race");
+        const struct citation *witness = &analysis.findings.table->citations.items[2];
+        assert_int_equal(witness->source.thread, 2);
+        assert_int_equal(stack_top(witness->stack)->place.line, line);
+        assert_non_null(strstr(witness->role, flags ? "found complete" : "waited for"));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(legacy_stream_orders_blocking_streams_only),
@@ -317,6 +426,12 @@ int main(void) {
         cmocka_unit_test(wait_for_another_process_makes_a_race_a_warning),
         cmocka_unit_test(strict_threads_warns_of_order_through_another_threads_poll),
         cmocka_unit_test(strict_threads_lets_a_new_thread_know_what_the_first_did),
+        cmocka_unit_test(query_covers_only_what_came_before_it_began),
+        cmocka_unit_test(blocking_copy_covers_itself_and_what_came_before_it_began),
+        cmocka_unit_test(wait_for_a_counter_follows_the_first_write_that_satisfies_it),
+        cmocka_unit_test(finished_write_to_host_memory_may_have_been_undone_by_the_cpu),
+        cmocka_unit_test(finished_wait_for_another_process_excuses_only_what_that_process_could_see),
+        cmocka_unit_test(strict_threads_names_the_call_that_the_other_thread_learnt_by),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 // Locks nest in one order: the channel's, under which all of this file runs, then the guard's.
 #include <pthread.h>
 
+#include "base/array.h"
 #include "host/guard/blind_spots.h"
 #include "host/guard/buffers.h"
 #include "host/guard/faults.h"
@@ -15,18 +16,18 @@
 
 static const struct span everywhere = {0, UINTPTR_MAX};
 
-static bool enabled;
-static struct order order;
-static uint64_t lessons_applied;
+static struct order *order; // NULL if the guard is off
+static struct order_process *process;
+static uint64_t knowledge_applied;
 
-static bool is_complete(struct point point) {
-    return lanes_known(&order.lanes, point) >= GRADE_PRACTICAL;
+static bool is_complete(const struct timestamp *timestamp) {
+    return order_known(order, timestamp) >= GRADE_PRACTICAL;
 }
 
 // Work in one lane completes in order, so a repeated use only prolongs its watch.
-static struct watch *watch_to_prolong(const struct use *use, struct point point) {
+static struct watch *watch_to_prolong(const struct use *use, const struct timestamp *timestamp) {
     for (size_t i = pages_watch_count(); i-- > 0;)
-        if (pages_watch(i)->point.lane == point.lane && uses_equal(&pages_watch(i)->use, use))
+        if (pages_watch(i)->timestamp.own.lane == timestamp->own.lane && uses_equal(&pages_watch(i)->use, use))
             return pages_watch(i);
     return NULL;
 }
@@ -43,13 +44,13 @@ static struct span pages_to_guard(const struct use *use, const struct buffer *bu
 }
 
 // A watch that protects nothing still serves to check system calls.
-static void watch_use(const struct use *use, struct point point, uint32_t site) {
+static void watch_use(const struct use *use, const struct timestamp *timestamp, uint32_t site) {
     struct buffer buffer;
     if (!buffers_find(span_of_bytes(use->region.start, 1), &buffer) || buffer.memory == MEMORY_ALIAS)
         return;
-    struct watch *watch = watch_to_prolong(use, point);
+    struct watch *watch = watch_to_prolong(use, timestamp);
     if (watch) {
-        watch->point = point;
+        watch->timestamp = *timestamp;
         watch->last_pc = 0;
         if (!watch->trimmed)
             return;
@@ -60,7 +61,8 @@ static void watch_use(const struct use *use, struct point point, uint32_t site) 
 
     guard_lock();
     if (!watch)
-        watch = pages_add_watch((struct watch){.use = *use, .point = point, .keyed = buffer.memory == MEMORY_MANAGED});
+        watch = pages_add_watch(
+            (struct watch){.use = *use, .timestamp = *timestamp, .keyed = buffer.memory == MEMORY_MANAGED});
     if (watch) {
         budget_choose_pages(pages, site, parts);
         for (size_t part = 0; part < WATCH_PARTS; part++)
@@ -71,10 +73,10 @@ static void watch_use(const struct use *use, struct point point, uint32_t site) 
     guard_unlock();
 }
 
-static void watch_uses(const struct uses *uses, struct point point, const struct call *call) {
-    if (!is_complete(point))
+static void watch_uses(const struct uses *uses, const struct timestamp *timestamp, const struct call *call) {
+    if (!is_complete(timestamp))
         ARRAY_EACH (use, *uses)
-            watch_use(use, point, call->stack);
+            watch_use(use, timestamp, call->stack);
 }
 
 // Removes the watches whose work is complete, and those on `doomed` bytes.
@@ -82,7 +84,7 @@ static void release(struct span doomed) {
     bool locked = false;
     for (size_t i = pages_watch_count(); i-- > 0;) {
         struct watch *watch = pages_watch(i);
-        if (!is_complete(watch->point) && !span_holds(doomed, watch->use.region.start))
+        if (!is_complete(&watch->timestamp) && !span_holds(doomed, watch->use.region.start))
             continue;
         if (!locked)
             guard_lock();
@@ -91,13 +93,12 @@ static void release(struct span doomed) {
     }
     if (locked)
         guard_unlock();
-    lessons_applied = order.lanes.lessons;
+    knowledge_applied = order_knowledge_version(order);
 }
 
-static struct order_step advance_order(const struct record *record) {
-    struct order_step step = order_begin(&order, record);
-    order_finish(&order, record, &step);
-    return step;
+static void advance_order(const struct record *record) {
+    graphs_attach(process, order_begin(process, record));
+    order_finish(process, record);
 }
 
 // With nothing watched, no edge that this work could add would ever matter.
@@ -105,26 +106,20 @@ static void apply_work(const struct record *record) {
     static struct uses uses;
     uses.count = 0;
     uses_collect(&uses, record);
-    if (uses.count || pages_watch_count())
-        watch_uses(&uses, advance_order(record).point, record_call(record));
+    if (!uses.count && !pages_watch_count())
+        return;
+    struct timestamp timestamp = order_begin(process, record)->timestamp;
+    order_finish(process, record);
+    watch_uses(&uses, &timestamp, record_call(record));
 }
 
-// Launches of one graph run in turn, whatever their streams.
-static void apply_graph_launch(const struct pair_record *launch) {
-    struct graph_effects *effects = graphs_effects(launch->object);
-    if (launch->call.flags & GRAPH_LAUNCH_REFUSED)
-        return;
-    if (effects)
-        order_stream_follows(&order, order_stream(&order, &launch->call, launch->stream), &effects->latest_launch);
-    struct order_step step = advance_order(&launch->head);
-    if (!effects)
-        return;
-    lanes_copy(&order.lanes, &effects->latest_launch, &step.stream->clock);
-    ARRAY_EACH (event, effects->events)
-        lanes_copy(&order.lanes, &order_event(&order, *event)->snapshot, &step.stream->clock);
-    ARRAY_EACH (token, effects->host_functions)
-        order_promise_host_function(&order, *token, &step.stream->clock);
-    watch_uses(&effects->uses, step.point, &launch->call);
+static void apply_graph_launch(const struct record *launch) {
+    const struct order_step *step = order_begin(process, launch);
+    const struct uses *uses = step->stream && step->exec ? graphs_uses(step->exec) : NULL;
+    struct timestamp timestamp = step->timestamp;
+    order_finish(process, launch);
+    if (uses)
+        watch_uses(uses, &timestamp, record_call(launch));
 }
 
 static void forget_buffer(const struct buffer *buffer) {
@@ -162,10 +157,9 @@ static void apply_free(const struct memory_record *record) {
 }
 
 static void apply_context_end(const struct handle_record *record) {
-    struct context *context = order_context(&order, record->handle);
     struct buffer buffer;
     for (struct span rest = everywhere; buffers_find(rest, &buffer); rest.start = buffer.bytes.end)
-        if (order_context(&order, buffer.context) == context)
+        if (order_same_context(process, buffer.context, record->handle))
             forget_buffer(&buffer);
     advance_order(&record->head);
 }
@@ -182,7 +176,7 @@ static void apply_record(const struct record *record) {
         apply_work(record);
         break;
     case RECORD_GRAPH_LAUNCH:
-        apply_graph_launch((const struct pair_record *)record);
+        apply_graph_launch(record);
         break;
     case RECORD_ALLOC:
     case RECORD_STREAM_ALLOC:
@@ -198,26 +192,30 @@ static void apply_record(const struct record *record) {
     default:
         if (record->type == RECORD_WAIT_BEGIN && may_unmap((const struct wait_record *)record))
             release(everywhere);
-        graphs_apply(record);
         advance_order(record);
     }
 }
 
-// A host function may not call CUDA, so its thread's next call shows that it has returned.
-static void on_record(const struct record *record) {
-    if (!enabled || record->type == RECORD_HOST_ACCESS || record->type == RECORD_HOST_ACCESS_END)
-        return;
-    struct thread_role *role = faults_role();
-    *role = (struct thread_role){.listening = true, .in_host_function = record->type == RECORD_HOST_FUNCTION_START};
-    masks_adopt_thread();
-    apply_record(record);
-    if (order.lanes.lessons != lessons_applied)
-        release((struct span){0});
+// What was opened for the driver or a host function must not let a later access through unseen.
+static void close_driver_openings(void) {
     if (pages_open_for_driver()) {
         guard_lock();
         pages_close(OWNER_DRIVER);
         guard_unlock();
     }
+}
+
+// A host function may not call CUDA, so its thread's next call shows that it has returned.
+static void on_record(const struct record *record) {
+    if (!order || record->type == RECORD_HOST_ACCESS || record->type == RECORD_HOST_ACCESS_END)
+        return;
+    struct thread_role *role = faults_role();
+    *role = (struct thread_role){.listening = true, .in_host_function = record->type == RECORD_HOST_FUNCTION_START};
+    masks_adopt_thread();
+    apply_record(record);
+    if (order_knowledge_version(order) != knowledge_applied)
+        release((struct span){0});
+    close_driver_openings();
     role->listening = false;
 }
 
@@ -228,14 +226,18 @@ static void stand_down_in_child(void) {
 }
 
 static void on_start(void) {
-    enabled = guard_is_wanted();
-    if (enabled) {
-        origin_start();
-        pthread_atfork(NULL, NULL, stand_down_in_child);
-    }
+    if (!guard_is_wanted())
+        return;
+    order = order_create(false);
+    process = order_add_process(order);
+    origin_start();
+    pthread_atfork(NULL, NULL, stand_down_in_child);
 }
 
 __attribute__((constructor)) static void listen_to_records(void) {
-    static struct shim_listener listener = {.started = on_start, .record = on_record, .driver_left = blind_spots_send};
+    static struct shim_listener listener = {.started = on_start,
+                                            .record = on_record,
+                                            .driver_left = blind_spots_send,
+                                            .host_function_returned = close_driver_openings};
     shim_listen(&listener);
 }

@@ -16,7 +16,7 @@ struct use {
 
 struct watch {
     struct use use;
-    struct point point;             // of the latest work that makes this use
+    struct timestamp timestamp;     // of the latest work that makes this use
     struct span parts[WATCH_PARTS]; // the pages that it protects, if any
     bool keyed;
     bool trimmed; // it has given up pages, and takes them back on its next use

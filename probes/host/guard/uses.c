@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/array.h"
 #include "host/guard/blind_spots.h"
 #include "host/guard/buffers.h"
 #include "order/transfers.h"

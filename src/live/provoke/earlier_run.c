@@ -13,7 +13,7 @@ static json_t *analyse_trace(const char *path, char **problem) {
     struct analysis analysis = {0};
     char *damage = trace_read(path, analysis_take, &analysis), *text = NULL;
     size_t size = 0;
-    analysis_end_run(&analysis);
+    analysed_run_end(&analysis.run);
     FILE *memory = damage && !analysis.findings.table ? NULL : open_memstream(&text, &size);
     if (memory) {
         json_report_write(memory, &analysis, &(struct gate){0});

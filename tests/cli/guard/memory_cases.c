@@ -184,6 +184,17 @@ CASE(graph_replay) {
     load(result);
 }
 
+CASE(disabled_node) {
+    char *result = pinned(PAGE);
+    instantiate_download(EXEC, result, PAGE);
+    send_pair(RECORD_GRAPH_LAUNCH, STREAM, EXEC);
+    EXPECT(!is_readable(result));
+    synchronize(STREAM);
+    disable_download(EXEC);
+    send_pair(RECORD_GRAPH_LAUNCH, STREAM, EXEC);
+    EXPECT(is_writable(result));
+}
+
 CASE(driver_access) {
     char *page = pinned(PAGE);
     download(STREAM, page, PAGE);
@@ -197,6 +208,7 @@ CASE(driver_access) {
 static void *fill_as_host_function(void *page) {
     send_handle(RECORD_HOST_FUNCTION_START, TOKEN);
     store(page, 1);
+    streamsan_host_function_returned();
     return NULL;
 }
 
@@ -206,6 +218,15 @@ CASE(host_function_fills_upload) {
     send_pair(RECORD_HOST_FUNCTION, STREAM, TOKEN);
     upload(STREAM, page, PAGE);
     EXPECT(pthread_create(&thread, NULL, fill_as_host_function, page) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+CASE(early_write_after_host_function) {
+    char *page = pinned(PAGE);
+    pthread_t thread;
+    send_pair(RECORD_HOST_FUNCTION, STREAM, TOKEN);
+    upload(OTHER_STREAM, page + 64, 64);
+    EXPECT(pthread_create(&thread, NULL, fill_as_host_function, page) == 0 && pthread_join(thread, NULL) == 0);
+    store(page + 64, 2);
 }
 
 CASE(registered_heap) {

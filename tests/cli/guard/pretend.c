@@ -160,6 +160,12 @@ void instantiate_download(uint64_t exec, void *target, size_t size) {
     streamsan_emit(&record.head, sizeof record, &shape, sizeof shape);
 }
 
+void disable_download(uint64_t exec) {
+    struct node_enable_record record = {
+        {.type = RECORD_NODE_ENABLE}, call_named("cuGraphNodeSetEnabled", 0), exec, NODE};
+    streamsan_emit(&record.head, sizeof record, NULL, 0);
+}
+
 void send_pair(enum record_type type, uint64_t stream, uint64_t object) {
     struct pair_record record = {{.type = type}, call_named("cuCall", 0), stream, object};
     streamsan_emit(&record.head, sizeof record, NULL, 0);

@@ -34,6 +34,7 @@ void download_rows(uint64_t stream, void *target, size_t width, size_t pitch, si
 void download_in_large_batch(uint64_t stream, void *target, size_t size, bool starved);
 void launch(uint64_t stream, const void *argument);
 void instantiate_download(uint64_t exec, void *target, size_t size);
+void disable_download(uint64_t exec);
 void send_pair(enum record_type type, uint64_t stream, uint64_t object);
 void send_handle(enum record_type type, uint64_t handle);
 void wait_for(enum wait_scope scope, uint64_t handle);

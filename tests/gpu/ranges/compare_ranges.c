@@ -106,13 +106,13 @@ static void take_in_order(void *unused, const struct record *record) {
 }
 
 static void take(void *queue, const struct record *record) {
-    late_queue_add(queue, record);
+    late_queue_add(queue, NULL, record);
 }
 
 int main(int argc, char **argv) {
     struct late_queue queue = {.take = take_in_order};
     char *problem = argc == 2 ? trace_read(argv[1], take, &queue) : alloc_string("give one trace");
-    late_queue_flush(&queue);
+    late_queue_flush(&queue, NULL);
     if (problem)
         printf("FAIL  %s\n", problem);
     printf("%u launches compared, %u of them wholly tight, %u mistakes\n", state.launches, state.tight, state.mistakes);

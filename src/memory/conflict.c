@@ -1,0 +1,61 @@
+#include "memory/conflict.h"
+
+// Beyond its own mapping an access is to other memory, so two mappings meet only where both show the backing.
+static enum overlap overlap_of(const struct access *a, const struct access *b, uint64_t *shared) {
+    enum overlap overlap = region_overlap(&a->region, &b->region, shared);
+    if (overlap == OVERLAP_NONE || a->allocation == b->allocation)
+        return overlap;
+    uint64_t size = a->allocation->size < b->allocation->size ? a->allocation->size : b->allocation->size;
+    if (*shared - BACKING_ORIGIN < size)
+        return overlap;
+    if (!region_is_contiguous(&a->region) || !region_is_contiguous(&b->region))
+        return OVERLAP_UNDECIDED;
+    bool reaches_in =
+        *shared < BACKING_ORIGIN && region_end(&a->region) > BACKING_ORIGIN && region_end(&b->region) > BACKING_ORIGIN;
+    *shared = BACKING_ORIGIN;
+    return reaches_in ? overlap : OVERLAP_NONE;
+}
+
+bool conflict_find_shared_bytes(struct conflict *conflict) {
+    const struct access *a = &conflict->earlier.access, *b = &conflict->later.access;
+    enum overlap overlap = overlap_of(a, b, &conflict->shared);
+    if (overlap == OVERLAP_NONE) {
+        conflict->certainty = CERTAINTY_REMOTE;
+        conflict->shared = a->open ? b->region.start : a->region.start;
+        return access_reaches_whole_owner(a) || access_reaches_whole_owner(b);
+    }
+    bool exact = overlap == OVERLAP_CERTAIN && a->certainty == CERTAINTY_EXACT && b->certainty == CERTAINTY_EXACT;
+    conflict->certainty = exact ? CERTAINTY_EXACT : CERTAINTY_GUESS;
+    return true;
+}
+
+unsigned conflict_strength(const struct conflict *conflict) {
+    bool doubtful =
+        conflict->known != GRADE_NONE || (conflict->earlier.operation->signals && conflict->later.operation->signals);
+    return conflict->known >= GRADE_PRACTICAL                   ? 1
+           : doubtful && conflict->certainty == CERTAINTY_EXACT ? 2 + CERTAINTY_GUESS
+                                                                : 2 + conflict->certainty;
+}
+
+bool conflict_outranks(const struct conflict *conflict, const struct conflict *rival) {
+    unsigned own = conflict_strength(conflict), other = conflict_strength(rival);
+    return own > other || (own == other && conflict->earlier.operation->timestamp.own.tick >
+                                               rival->earlier.operation->timestamp.own.tick);
+}
+
+bool conflicts_share_lane(const struct conflict *a, const struct conflict *b) {
+    struct epoch one = a->earlier.operation->timestamp.own, other = b->earlier.operation->timestamp.own;
+    return one.lane == other.lane && (a->allocation == b->allocation || one.tick == other.tick);
+}
+
+void conflict_keep(const struct conflict *conflict) {
+    operation_access_keep(&conflict->earlier);
+    operation_access_keep(&conflict->later);
+    allocation_keep(conflict->allocation);
+}
+
+void conflict_release(const struct conflict *conflict) {
+    operation_access_release(&conflict->earlier);
+    operation_access_release(&conflict->later);
+    allocation_release(conflict->allocation);
+}

@@ -1,0 +1,74 @@
+// An operation: one piece of work on the GPU, or one access by the host.
+#pragma once
+
+#include "order/order.h"
+
+// One launch of an executable graph, which its operations share.
+struct graph_run {
+    unsigned references;
+    struct call call;
+    uint64_t exec, graph; // serial numbers
+    uint64_t number;      // counts this executable's launches from 1
+};
+
+// The run of all that is outside a graph. It is zeroed.
+extern struct graph_run no_graph_run;
+
+enum operation_kind {
+    OPERATION_KERNEL,
+    OPERATION_COPY,
+    OPERATION_FILL,
+    OPERATION_HOST_FUNCTION,
+    OPERATION_VALUE_WAIT,
+    OPERATION_VALUE_WRITE,
+    OPERATION_ALLOC,
+    OPERATION_FREE,
+    OPERATION_HOST, // the CPU, a system call or MPI
+};
+
+struct operation {
+    unsigned references;
+    uint8_t kind;           // enum operation_kind
+    uint8_t unmeasured;     // enum shortfall: why guesses remain, if the kernel was to be measured
+    bool signals : 1;       // it may order itself against other kernels through memory
+    bool returns_early : 1; // a plain copy or memset whose call does not wait for it
+    bool ranges_unknown : 1;
+    struct timestamp timestamp; // zeroed for an operation of the host, unless it lasts
+    struct graph_run *run;
+    uint64_t open_waits;        // a bit for each that it follows
+    struct call call;           // in a graph, the one that made the node
+    struct stream_label stream; // its number is 0 for an operation of the host
+    const struct kernel *kernel;
+    struct clock clock; // a large one is kept only where a later question needs it
+};
+
+struct operation *operation_create(enum operation_kind kind, const struct call *call);
+void operation_free(struct operation *operation);
+struct graph_run *graph_run_create(const struct call *call, const struct exec *exec);
+void graph_run_release(struct graph_run *run);
+
+static inline struct graph_run *graph_run_keep(struct graph_run *run) {
+    run->references += run != &no_graph_run;
+    return run;
+}
+
+static inline struct operation *operation_keep(struct operation *operation) {
+    operation->references++;
+    return operation;
+}
+
+// Takes NULL.
+static inline void operation_release(struct operation *operation) {
+    if (operation && --operation->references == 0)
+        operation_free(operation);
+}
+
+static inline bool operation_same_run(const struct operation *a, const struct operation *b) {
+    return a->run->number && a->run == b->run;
+}
+
+// Whether a report would not tell them apart, and no open wait could order one but not the other.
+static inline bool operation_is_like(const struct operation *a, const struct operation *b) {
+    return a->call.stack == b->call.stack && a->run->call.stack == b->run->call.stack && a->kind == b->kind &&
+           a->open_waits == b->open_waits;
+}

@@ -1,0 +1,18 @@
+// Watches one process for kernels with unknown ranges that run beside other work. A zeroed watch is ready.
+#pragma once
+
+#include "base/array.h"
+#include "memory/operation.h"
+
+// Invariant: `busy` lists the lanes that are marked as listed, and `uncounted` is the number of kernels they hold.
+struct concurrency {
+    ARRAY(struct busy_lane) lanes;
+    ARRAY(uint32_t) busy;
+    size_t uncounted;
+    ARRAY(const struct kernel *) revealed; // by the latest operation, itself included
+};
+
+void concurrency_add(struct concurrency *concurrency, const struct order *order, const struct operation *operation,
+                     const struct clock *clock);
+bool concurrency_is_consistent(const struct concurrency *concurrency);
+void concurrency_free(struct concurrency *concurrency);

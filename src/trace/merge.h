@@ -1,0 +1,13 @@
+// Reads several traces as one: host by host, and the records of one host in time order.
+#pragma once
+
+#include "trace/file.h"
+
+// `trace` is the index of its path.
+struct merge_sink {
+    void (*take)(void *self, size_t trace, const struct record *record);
+    void (*end)(void *self, size_t trace, const char *problem); // the problem is NULL if the trace was whole
+    void *self;
+};
+
+void traces_merge(char *const *paths, size_t count, struct merge_sink sink);
