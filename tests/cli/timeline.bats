@@ -73,7 +73,7 @@ stand_in() {
     assert_line "${races[0]}: cudaMemcpyAsync on stream 1"
     assert_line "${races[0]}: cudaMemcpyAsync on stream 3"
     assert_line "${races[1]}: cudaMemcpyAsync on stream 1"
-    assert_line --regexp "^${races[1]//[][]/.}: [A-Za-z]+ on thread$"
+    assert_line --regexp "^$(tr "[]" .. <<<"${races[1]}"): [A-Za-z]+ on thread$"
 }
 
 @test "a hang shows the wait that never returned" {

@@ -2,6 +2,7 @@
 // must contain what was measured, and a tight one must have been touched in every byte.
 #include <stdio.h>
 
+#include "kernel/kernel.h"
 #include "model/kernels.h"
 #include "trace/late.h"
 #include "trace/measured.h"
