@@ -115,7 +115,7 @@ static void send_image(uint32_t id, const void *image, size_t text_size) {
         for (size_t i = 0; wrapper->version == LINKED_WRAPPER_VERSION && wrapper->inputs && wrapper->inputs[i]; i++)
             send_image(id, wrapper->inputs[i], SIZE_MAX);
     } else if (streamsan_find_object(image, &object) && object.read_only) {
-        struct image_record record = {{.type = RECORD_IMAGE}, id, 0, object.file_offset, object.build_id};
+        struct image_record record = {{.type = RECORD_IMAGE}, id, 0, object.file_offset, .build_id = object.build_id};
         streamsan_emit(&record.head, sizeof record, object.path, strlen(object.path) + 1);
     } else if (has_magic(image, FAT_BINARY_MAGIC)) {
         memcpy(&header, image, sizeof header);

@@ -19,7 +19,8 @@ struct part {
     const char *why_not; // once it is known to yield nothing
     char *text;          // NULL if the index points into the image itself
     struct module_index *index;
-    size_t memory;
+    char *cubin;              // unpacked
+    size_t memory;            // of those three
     struct part *prev, *next; // in the cache
 };
 
@@ -35,48 +36,64 @@ static struct part *cache;
 static size_t cache_memory;
 
 static void part_unload(struct part *part) {
-    if (!part->index)
+    if (!part->prev)
         return;
     DL_DELETE(cache, part);
     cache_memory -= part->memory;
-    module_index_free(part->index);
+    if (part->index)
+        module_index_free(part->index);
     free(part->text);
-    part->index = NULL;
-    part->text = NULL;
+    free(part->cubin);
+    *part = (struct part){part->entry, .why_not = part->why_not};
+}
+
+// It has just been used, and has grown by `added` bytes.
+static void part_touch(struct part *part, size_t added) {
+    if (part->prev)
+        DL_DELETE(cache, part);
+    DL_APPEND(cache, part);
+    part->memory += added;
+    cache_memory += added;
+    while (cache_memory > CACHE_BYTES && cache != part)
+        part_unload(cache);
+}
+
+// NULL if it is damaged or too large.
+static const char *part_cubin(struct part *part) {
+    if (part->entry.packing == PACKING_NONE)
+        return part->entry.payload;
+    bool unpacks = !part->cubin && part->entry.unpacked_size <= LARGEST_PART;
+    if (unpacks)
+        part->cubin = fatbin_unpack(&part->entry);
+    if (part->cubin)
+        part_touch(part, unpacks ? part->entry.unpacked_size : 0);
+    return part->cubin;
 }
 
 static const char *part_read(struct part *part) {
     const char *bytes = part->entry.payload;
     size_t size = part->entry.unpacked_size;
-    if (part->entry.packing != PACKING_NONE) {
-        if (size > LARGEST_PART)
-            return "its module is too large";
-        if (!(bytes = part->text = fatbin_unpack(&part->entry)))
-            return DAMAGED;
-    }
+    if (part->entry.packing != PACKING_NONE && size > LARGEST_PART)
+        return "its module is too large";
     if (part->entry.kind == FATBIN_CUBIN) {
-        char *text = cubin_ptx(bytes, size, &size);
-        free(part->text);
-        if (!(bytes = part->text = text))
+        if (!(bytes = part_cubin(part)))
+            return DAMAGED;
+        if (!(bytes = part->text = cubin_ptx(bytes, size, &size)))
             return NO_PTX;
+    } else if (part->entry.packing != PACKING_NONE && !(bytes = part->text = fatbin_unpack(&part->entry))) {
+        return DAMAGED;
     }
     part->index = module_index_build(bytes, strnlen(bytes, size));
-    part->memory = (part->text ? size : 0) + module_index_memory(part->index);
+    part_touch(part, (part->text ? size : 0) + module_index_memory(part->index));
     return NULL;
 }
 
 static bool part_load(struct part *part) {
-    if (part->index) {
-        DL_DELETE(cache, part);
-    } else {
-        if (part->why_not || (part->why_not = part_read(part)))
-            return false;
-        cache_memory += part->memory;
-    }
-    DL_APPEND(cache, part);
-    while (cache_memory > CACHE_BYTES && cache != part)
-        part_unload(cache);
-    return true;
+    if (part->index)
+        part_touch(part, 0);
+    else if (!part->why_not)
+        part->why_not = part_read(part);
+    return part->index;
 }
 
 // The driver prefers the latest and most specific target. For one target, PTX comes first: it is cheaper to read.
@@ -172,4 +189,19 @@ struct kernel_source code_image_find_kernel(struct code_image *image, const char
         }
     }
     return source;
+}
+
+// A library may hold several cubins for one target, but a device runs none for another.
+bool code_image_find_machine_code(struct code_image *image, const char *name, unsigned architecture,
+                                  struct machine_code *code) {
+    if (!image->listed)
+        list_parts(image);
+    const struct fatbin_entry *running = running_code(image, architecture);
+    ARRAY_EACH (part, image->parts) {
+        bool runs = part->entry.payload == image->bytes || (running && same_target(&part->entry, running));
+        const char *cubin = runs && !image->damaged && part->entry.kind == FATBIN_CUBIN ? part_cubin(part) : NULL;
+        if (cubin && cubin_machine_code(cubin, part->entry.unpacked_size, name, code))
+            return true;
+    }
+    return false;
 }

@@ -1,9 +1,8 @@
-// Finds a kernel's PTX in what a program handed to the driver: a fat binary, a cubin or PTX text.
+// Finds a kernel's PTX or machine code in what a program handed to the driver: a fat binary, a cubin or PTX text.
 // All images share one cache of unpacked modules, so only one thread may use them at a time.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "kernel/sass/code.h"
 
 struct code_image;
 
@@ -20,3 +19,6 @@ void code_image_close(struct code_image *image);
 // `architecture` is the device's, such as 90. Source paths below `directory` (may be NULL) become relative.
 struct kernel_source code_image_find_kernel(struct code_image *image, const char *name, unsigned architecture,
                                             const char *directory);
+// Fills in `code`, which is zeroed, with what the device runs. Returns false if that is not in the image.
+bool code_image_find_machine_code(struct code_image *image, const char *name, unsigned architecture,
+                                  struct machine_code *code);

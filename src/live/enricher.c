@@ -33,6 +33,7 @@ struct script_frame {
 
 struct image_part {
     uint32_t id;
+    bool closed;
     struct code_image *image;
     void *copy;
     size_t copy_size;
@@ -166,7 +167,7 @@ struct record *enricher_frames(void *self, uint32_t process, uint32_t id) {
 }
 
 static void take_image(struct enricher *enricher, struct process_files *files, const struct image_record *record) {
-    struct image_part part = {.id = record->id};
+    struct image_part part = {record->id, .closed = record->flags & IMAGE_CLOSED};
     if (!record->count) {
         size_t size;
         const unsigned char *bytes =
@@ -179,6 +180,23 @@ static void take_image(struct enricher *enricher, struct process_files *files, c
         enricher->copied += part.copy_size;
     }
     ARRAY_PUSH(files->images, part);
+}
+
+static void send_machine_code(struct enricher *enricher, const struct process_files *files,
+                              const struct kernel_record *kernel) {
+    struct machine_code code = {0};
+    ARRAY_EACH (part, files->images) {
+        if (part->id != kernel->image || !part->image || part->closed ||
+            !code_image_find_machine_code(part->image, record_string(&kernel->head), kernel->architecture, &code))
+            continue;
+        size_t size;
+        void *packed = machine_code_pack(&code, &size);
+        struct machine_code_record fixed = {.kernel = kernel->id, .count = (uint32_t)size};
+        pass_on(enricher, record_create(RECORD_MACHINE_CODE, &fixed, packed, size));
+        free(packed);
+        machine_code_free(&code);
+        return;
+    }
 }
 
 static void send_code(struct enricher *enricher, const struct process_files *files,
@@ -196,6 +214,8 @@ static void send_code(struct enricher *enricher, const struct process_files *fil
     text_add(&strings, "%c%s", '\0', source.ptx ? "" : source.why_not);
     struct kernel_code_record fixed = {.kernel = kernel->id, .flags = source.other_target ? CODE_OTHER_TARGET : 0};
     pass_on(enricher, record_create(RECORD_KERNEL_CODE, &fixed, strings.chars, strings.length + 1));
+    if (!source.ptx || source.other_target)
+        send_machine_code(enricher, files, kernel);
     free(strings.chars);
     free(source.ptx);
 }

@@ -1,5 +1,5 @@
 // Replaces what a probe sends about files (modules, raw stacks, script frames, code images) with what the analysis and
-// a saved trace need from them: symbolised frames, and each launched kernel's PTX.
+// a saved trace need from them: symbolised frames, and each launched kernel's PTX or machine code.
 #pragma once
 
 #include "trace/file.h"

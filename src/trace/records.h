@@ -8,7 +8,7 @@
 
 #include "base/region.h"
 
-enum { TRACE_VERSION = 1, RECORD_ALIGNMENT = 8, RECORD_MAX_SIZE = 1 << 30 };
+enum { TRACE_VERSION = 2, RECORD_ALIGNMENT = 8, RECORD_MAX_SIZE = 1 << 30 };
 
 enum record_type {
     // Written by the command.
@@ -19,7 +19,8 @@ enum record_type {
     RECORD_FRAMES,
     RECORD_KERNEL_CODE,
     RECORD_RERUN,
-    // Sent by a probe, and replaced in a saved trace by the two above.
+    RECORD_MACHINE_CODE,
+    // Sent by a probe, and replaced in a saved trace by FRAMES, KERNEL_CODE and MACHINE_CODE.
     RECORD_MODULE = 10,
     RECORD_STACK,
     RECORD_IMAGE,
@@ -171,11 +172,13 @@ struct frames_record { // items: frame_item; strings for each: function, file, m
 };
 
 // An image that was linked at run time has one record for each input.
-struct image_record { // items: the image's bytes; or none, and a string: the file that holds it at `offset`
+enum { IMAGE_CLOSED = 1 }; // it is of a library whose licence forbids reading its machine code
+struct image_record {      // items: the image's bytes; or none, and a string: the file that holds it at `offset`
     struct record head;
     uint32_t id, count;
     uint64_t offset;
     struct build_id build_id;
+    uint32_t flags, reserved;
 };
 
 struct parameter_item {
@@ -192,6 +195,12 @@ enum { CODE_OTHER_TARGET = 1 };
 struct kernel_code_record { // strings: PTX, and why it is empty if it is
     struct record head;
     uint32_t kernel, flags;
+};
+
+// It follows the KERNEL_CODE of a kernel that has no PTX for the device.
+struct machine_code_record { // items: the bytes that kernel/sass/code.h packs
+    struct record head;
+    uint32_t kernel, count;
 };
 
 struct variable_record { // string: name

@@ -23,6 +23,7 @@ FIELDS(frames_record, DEC(frames_record, stack));
 FIELDS(image_record, DEC(image_record, id), DEC(image_record, offset));
 FIELDS(kernel_record, DEC(kernel_record, id), DEC(kernel_record, image), DEC(kernel_record, architecture));
 FIELDS(kernel_code_record, DEC(kernel_code_record, kernel), DEC(kernel_code_record, flags));
+FIELDS(machine_code_record, DEC(machine_code_record, kernel), DEC(machine_code_record, count));
 FIELDS(variable_record, HEX(variable_record, address), DEC(variable_record, size), HEX(variable_record, context),
        DEC(variable_record, image), DEC(variable_record, memory));
 FIELDS(context_record, HEX(context_record, context), HEX(context_record, alias_of), DEC(context_record, device),
@@ -69,6 +70,7 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     ROW(FRAMES, frames_record, ITEMS(frames_record, frame_item), STRINGS),
     ROW(KERNEL_CODE, kernel_code_record, STRINGS),
     ROW(RERUN, text_record, STRINGS),
+    ROW(MACHINE_CODE, machine_code_record, COUNTED(machine_code_record, 1)),
     ROW(MODULE, module_record, STRINGS),
     ROW(STACK, stack_record, WORDS(stack_record)),
     ROW(IMAGE, image_record, COUNTED(image_record, 1)),
