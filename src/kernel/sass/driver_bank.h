@@ -1,0 +1,18 @@
+// Where the driver puts what in constant bank 0, as nvcc's output for each architecture shows.
+#pragma once
+
+#include "kernel/sass/code.h"
+
+// Newer architectures have the high half of shared memory's generic address in a special register. We keep it here.
+enum { SHARED_WINDOW_WORD = 0x1c };
+
+struct driver_bank {
+    uint32_t block_size; // x, y and z, and then the grid's
+    uint32_t stack_pointer;
+    uint32_t local_window; // the high half of local memory's generic address
+};
+
+static inline const struct driver_bank *driver_bank_of(struct code_target target) {
+    static const struct driver_bank to_hopper = {0, 0x28, 0x24}, blackwell = {0x360, 0x37c, 0x2fc};
+    return target.architecture < 100 ? &to_hopper : &blackwell;
+}

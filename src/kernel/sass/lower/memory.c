@@ -1,0 +1,198 @@
+// Instructions that touch global, local or constant memory.
+#include "kernel/sass/lower/opcodes.h"
+
+#define SIZES "U8.S8.U16.S16.64.128."
+#define CACHING "E.CONSTANT.STRONG.MMIO.SYS.GPU.SM.CTA.PRIVATE.EF.EN.EL.LU.EU.NA.LTC64B.LTC128B.LTC256B."
+#define UPDATES "ADD.MIN.MAX.INC.DEC.AND.OR.XOR.EXCH.CAS.CAST.SPIN.FTZ.RN."
+#define UPDATED_TYPES "S32.U32.S64.U64.64.128.F32.F64.F16x2.BF16x2.F32x2.F32x4.F16x4.F16x8.BF16x4.BF16x8."
+
+static slot add_site(struct lowering *lowering, struct site site, slot address, slot guard) {
+    site.block = lowering->block;
+    ARRAY_PUSH(lowering->program->sites, site);
+    return emit(lowering, MICRO_ACCESS, (uint32_t)lowering->program->sites.count - 1, address, guard, NO_SLOT);
+}
+
+// A size of 0 stands for an operand that may have 32 bits or 64.
+void lower_constant_reads(struct lowering *lowering, uint32_t size) {
+    const struct instruction *instruction = lowering->instruction;
+    for (const struct operand *operand = instruction->operands; operand->form != FORM_NONE; operand++) {
+        if (operand->form != FORM_BANK || operand->bank != BANK_CONSTANTS)
+            continue;
+        slot offset = read_offset(lowering, operand, 0);
+        bool may_be_wide =
+            !size && (strstr(instruction->modifiers, "64.") || has(lowering, "WIDE") || has(lowering, "HI"));
+        bool may_be_narrow = !size && (*operand->suffix || strstr(instruction->modifiers, "16.") ||
+                                       strstr(instruction->modifiers, "8."));
+        add_site(lowering, (struct site){size ? size : 4, .constant = true, .partial = may_be_narrow}, offset,
+                 lowering->guard);
+        if (may_be_wide && operand->integer % 8 == 0)
+            add_site(lowering, (struct site){8, .constant = true, .partial = true}, offset, lowering->guard);
+    }
+}
+
+static slot next_address(struct lowering *lowering) {
+    const struct operand *operand = next_operand(lowering);
+    struct operand own = {FORM_REGISTER, .reg = operand->reg}, uniform = {FORM_REGISTER, .reg = operand->uniform};
+    require(lowering, operand->form == FORM_ADDRESS && !operand->scaled && !*operand->suffix && has(lowering, "E"));
+    slot base =
+        operand->narrow ? emit_extension(lowering, read_word(lowering, &own), false) : read_pair(lowering, &own);
+    if (operand->uniform == ZERO_REGISTER && !operand->integer)
+        return base;
+    return emit(lowering, MICRO_ADD, 0, base, read_pair(lowering, &uniform),
+                lower_constant(lowering, (uint64_t)operand->integer));
+}
+
+static struct site site_for(const struct lowering *lowering, enum access_mode mode) {
+    const char *opcode = lowering->instruction->opcode;
+    bool is_wide_in_scope = has(lowering, "SYS") || has(lowering, "GPU");
+    return (struct site){instruction_data_size(lowering->instruction), .mode = mode, .generic = !strchr(opcode, 'G'),
+                         .strong = (has(lowering, "STRONG") || has(lowering, "MMIO")) && is_wide_in_scope};
+}
+
+// A predicate at the end is a second guard.
+static slot next_guard(struct lowering *lowering) {
+    const struct operand *second = next_if_predicate(lowering);
+    return second ? emit_test(lowering, TABLE_A & TABLE_B, lowering->guard, read_predicate(lowering, second))
+                  : lowering->guard;
+}
+
+static void write_loaded(struct lowering *lowering, const struct operand *result, uint32_t size, slot loaded) {
+    for (unsigned i = 0; i < (size + 3) / 4; i++)
+        write_word(lowering, result, i, loaded);
+}
+
+static void skip_registers(struct lowering *lowering) {
+    while (lowering->next->form == FORM_REGISTER)
+        lowering->next++;
+}
+
+void lower_load(struct lowering *lowering) {
+    next_if_predicate(lowering);
+    const struct operand *result = next_operand(lowering);
+    struct site site = site_for(lowering, ACCESS_READ);
+    require_only(lowering, "." SIZES CACHING);
+    slot address = next_address(lowering);
+    write_loaded(lowering, result, site.size, add_site(lowering, site, address, next_guard(lowering)));
+}
+
+void lower_store(struct lowering *lowering) {
+    require_only(lowering, "." SIZES CACHING);
+    add_site(lowering, site_for(lowering, ACCESS_WRITE), next_address(lowering), lowering->guard);
+    require(lowering, next_operand(lowering)->form == FORM_REGISTER);
+}
+
+// The compiler lets one lane update an address that its whole warp would.
+static slot add_update(struct lowering *lowering) {
+    const struct operand *guard = &lowering->instruction->guard;
+    struct site site = site_for(lowering, ACCESS_ATOMIC);
+    site.elected =
+        !guard->inverted && !lowering->notes[guard->reg].guard && lowering->notes[guard->reg].role == ROLE_IS_LEADER;
+    require_only(lowering, "." CACHING UPDATES UPDATED_TYPES);
+    slot old = add_site(lowering, site, next_address(lowering), lowering->guard);
+    skip_registers(lowering);
+    return old;
+}
+
+void lower_atomic(struct lowering *lowering) {
+    next_if_predicate(lowering);
+    const struct operand *result = next_operand(lowering);
+    write_loaded(lowering, result, instruction_data_size(lowering->instruction), add_update(lowering));
+}
+
+void lower_reduction(struct lowering *lowering) {
+    add_update(lowering);
+}
+
+// With ZFILL, the address's lowest bits say how much to leave out.
+void lower_async_copy(struct lowering *lowering) {
+    struct site site = site_for(lowering, ACCESS_READ);
+    site.partial = has(lowering, "ZFILL");
+    require_only(lowering, ".64.128.BYPASS.ZFILL." CACHING);
+    require(lowering, next_operand(lowering)->form == FORM_ADDRESS);
+    slot address = next_address(lowering);
+    if (site.partial)
+        address = emit_binary(lowering, MICRO_ADD, address,
+                              emit_binary(lowering, MICRO_MULTIPLY, lower_constant(lowering, UINT64_MAX),
+                                          emit(lowering, MICRO_LOGIC, TABLE_A & TABLE_B, address,
+                                               lower_constant(lowering, site.size - 1), NO_SLOT)));
+    add_site(lowering, site, address, next_guard(lowering));
+}
+
+static void note_function(struct lowering *lowering, const struct operand *source) {
+    const struct machine_code *code = &lowering->program->code;
+    uint32_t place = (uint32_t)source->integer;
+    const uint16_t terms[] = {source->reg, source->uniform};
+    for (size_t i = 0; i < COUNT_OF(terms); i++) {
+        const struct register_note *note = read_note(lowering, &(struct operand){FORM_REGISTER, .reg = terms[i]});
+        if (terms[i] != ZERO_REGISTER && (!note || note->role != ROLE_CONSTANT))
+            return;
+        place += terms[i] == ZERO_REGISTER ? 0 : note->number;
+    }
+    ARRAY_EACH (symbol, code->symbols)
+        if (symbol->kind == SYMBOL_FUNCTION && symbol->place == place)
+            write_role(lowering, ROLE_FUNCTION, (uint32_t)(symbol - code->symbols.items));
+}
+
+static slot extend_loaded(struct lowering *lowering, slot value, uint32_t size) {
+    bool is_signed = has(lowering, "S8") || has(lowering, "S16");
+    return size < 4 ? emit_unary(lowering, is_signed ? MICRO_SIGNED_LOW : MICRO_LOW, 8 * size, value) : value;
+}
+
+void lower_bank_load(struct lowering *lowering) {
+    const struct operand *result = next_operand(lowering), *source = next_operand(lowering);
+    uint32_t size = instruction_data_size(lowering->instruction);
+    require_only(lowering, "." SIZES);
+    require(lowering, source->form == FORM_BANK && !*source->suffix);
+    for (uint32_t word = (size + 3) / 4; word-- > 0;)
+        write_word(lowering, result, word,
+                   extend_loaded(lowering, read_bank(lowering, source, 4 * word, size < 4 ? size : 4), size));
+    if (source->bank == BANK_ADDRESSES)
+        note_function(lowering, source);
+}
+
+// Only whole words of the stack are followed.
+void lower_local_load(struct lowering *lowering) {
+    const struct operand *result = next_operand(lowering), *source = next_operand(lowering);
+    require_only(lowering, ".64.128.LU.");
+    for (uint32_t word = 0; word < instruction_data_size(lowering->instruction) / 4; word++)
+        write_word(lowering, result, word,
+                   emit_unary(lowering, MICRO_LOAD_LOCAL, 0, read_offset(lowering, source, 4 * word)));
+}
+
+void lower_local_store(struct lowering *lowering) {
+    const struct operand *place = next_operand(lowering), *source = next_operand(lowering);
+    uint32_t size = instruction_data_size(lowering->instruction);
+    require_only(lowering, "." SIZES CACHING);
+    require(lowering, source->form == FORM_REGISTER);
+    for (uint32_t word = 0; word < (size + 3) / 4; word++) {
+        slot value = size < 4                       ? emit_unary(lowering, MICRO_UNKNOWN, 0, NO_SLOT)
+                     : source->reg == ZERO_REGISTER ? NO_SLOT
+                                                    : read_register(lowering, source->reg + word);
+        emit(lowering, MICRO_STORE_LOCAL, 0, read_offset(lowering, place, 4 * word), value, lowering->guard);
+    }
+}
+
+static void lower_hidden(struct lowering *lowering, enum hidden_cause cause) {
+    lowering->next = lowering->instruction->operands + lowering->instruction->count;
+    emit_unary(lowering, MICRO_HIDDEN, cause, NO_SLOT);
+}
+
+void lower_texture(struct lowering *lowering) {
+    lower_hidden(lowering, HIDDEN_TEXTURE);
+}
+
+void lower_bulk_copy(struct lowering *lowering) {
+    lower_hidden(lowering, HIDDEN_BULK_COPY);
+}
+
+void lower_fence(struct lowering *lowering) {
+    lowering->program->has_system_fence |= has(lowering, "SYS");
+    lowering->program->has_fence |= has(lowering, "SYS") || has(lowering, "GPU");
+}
+
+// Dropping all of the cache is how an acquire ends. Prefetches touch nothing; to discard a line is to write it.
+void lower_invalidation(struct lowering *lowering) {
+    lowering->program->has_fence |= has(lowering, "IVALL");
+    lowering->next = lowering->instruction->operands + lowering->instruction->count;
+    require_only(lowering, ".IVALL.E.PF1.PF2.IV.");
+}

@@ -1,0 +1,9 @@
+// What a launch finds in constant memory.
+#pragma once
+
+#include "kernel/sass/run/machine.h"
+
+enum { STACK_TOP = 1 << 20 }; // made up
+
+// Of 1, 2, 4 or 8 bytes.
+struct value bank_load(struct machine *machine, unsigned bank, const struct value *offset, uint32_t size);

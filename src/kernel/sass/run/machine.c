@@ -1,0 +1,226 @@
+#include "kernel/sass/run/machine.h"
+
+#include "kernel/sass/run/banks.h"
+
+enum { ACCESS_COST = 4, VALUES_PER_OPERATION = 4 };
+
+void machine_open(struct machine *machine, const struct program *program, const struct sass_launch *launch,
+                  struct sass_inputs *inputs) {
+    *machine = (struct machine){program, launch, .algebra.bases.inputs = inputs};
+    machine->constants = alloc_zeroed(program->constants.count * sizeof *machine->constants);
+    for (size_t i = 0; i < program->constants.count; i++)
+        machine->constants[i].affine.first = program->constants.items[i];
+    for (size_t i = 0; i < launch->pointer_count; i++)
+        machine->is_pointer[launch->pointers[i].offset / sizeof(uint64_t) % ARGUMENT_WORDS] = true;
+    ARRAY_EACH (micro, program->micros)
+        machine->has_stack |= micro->kind == MICRO_STORE_LOCAL;
+    touches_open(&machine->touches, program->sites.count);
+}
+
+void machine_close(struct machine *machine) {
+    for (struct threads *threads; (threads = machine->spare); free(threads))
+        machine->spare = threads->next;
+    free(machine->constants);
+    ARRAY_FREE(machine->algebra.bases.sets);
+    touches_close(&machine->touches);
+}
+
+static struct threads *take_spare(struct machine *machine) {
+    struct threads *threads = machine->spare;
+    size_t values = machine->program->slot_count + (machine->has_stack ? STACK_WORDS_MAX : 0);
+    if (!threads)
+        return alloc_resize(NULL, sizeof *threads + values * sizeof(struct value));
+    machine->spare = threads->next;
+    return threads;
+}
+
+struct threads *threads_create(struct machine *machine) {
+    struct threads *threads = take_spare(machine);
+    *threads = (struct threads){.block = BLOCK_ENTRY};
+    for (enum axis axis = 0; axis < AXES; axis++)
+        box_set_count(&threads->box, axis, 1);
+    for (uint32_t i = 0; i < machine->program->slot_count; i++)
+        threads->values[i] = (struct value){.unknown = true};
+    return threads;
+}
+
+struct threads *threads_copy(struct machine *machine, const struct threads *original) {
+    size_t values = machine->program->slot_count + original->stack_words;
+    machine->budget -= (int64_t)(values / VALUES_PER_OPERATION);
+    return memcpy(take_spare(machine), original, sizeof *original + values * sizeof(struct value));
+}
+
+void threads_release(struct machine *machine, struct threads *threads) {
+    if (!threads)
+        return;
+    threads->next = machine->spare;
+    machine->spare = threads;
+}
+
+// STACK_WORDS_MAX or more if it is not followed.
+static uint64_t stack_index(struct machine *machine, const struct value *address) {
+    return (STACK_TOP - 1 - value_fix(&machine->algebra, address, UINT32_MAX)) / sizeof(uint32_t);
+}
+
+// What held a pointer is taken to hold it still: a store that we cannot place is to some array of numbers.
+static void blur_stack(struct machine *machine, struct threads *threads) {
+    struct value *stack = threads->values + machine->program->slot_count;
+    for (uint32_t i = 0; i < threads->stack_words; i++)
+        stack[i] = (struct value){.base = stack[i].base, .unknown = true};
+    machine->budget -= threads->stack_words / VALUES_PER_OPERATION;
+}
+
+static void store_local(struct machine *machine, struct threads *threads, const struct value *const operands[3]) {
+    struct value *stack = threads->values + machine->program->slot_count;
+    if (operands[0]->unknown) {
+        blur_stack(machine, threads);
+        return;
+    }
+    uint64_t index = stack_index(machine, operands[0]);
+    if (index >= STACK_WORDS_MAX || machine->algebra.box.narrowed)
+        return;
+    while (threads->stack_words <= index)
+        stack[threads->stack_words++] = (struct value){.unknown = true};
+    if (operands[2]->unknown)
+        value_join(&machine->algebra, &stack[index], operands[1], UINT32_MAX);
+    else
+        stack[index] = *operands[1];
+}
+
+static struct value load_local(struct machine *machine, const struct threads *threads, const struct value *address) {
+    uint64_t index = address->unknown ? UINT64_MAX : stack_index(machine, address);
+    return index < threads->stack_words ? threads->values[machine->program->slot_count + index]
+                                        : (struct value){.unknown = true};
+}
+
+// The source lane must be in the box: what others hold is not known.
+static struct value broadcast(struct machine *machine, const struct threads *threads, struct value value,
+                              const struct value *lane) {
+    enum { WARP_SIZE = 32 };
+    uint64_t source = lane->unknown || lane->base ? WARP_SIZE : value_fix(&machine->algebra, lane, WARP_SIZE - 1);
+    uint64_t distance = source - threads->first_lane;
+    if (value.unknown || source == WARP_SIZE || machine->launch->shape.block[0] % WARP_SIZE ||
+        distance >= machine->algebra.box.counts[AXIS_LANE])
+        return (struct value){.base = value.base, .unknown = true, .heard = value.heard};
+    value.affine.first += value.affine.slopes[AXIS_LANE] * distance;
+    value.affine.slopes[AXIS_LANE] = 0;
+    return value;
+}
+
+static void touch_anywhere(struct machine *machine, struct threads *threads, struct touch_kind kind,
+                           base address_base) {
+    const struct site *site = &machine->program->sites.items[kind.site];
+    struct base_set bases = bases_members(&machine->algebra.bases, address_base ? address_base : UNKNOWN_BASE);
+    MEMBER_EACH (member, bases) {
+        if ((*member == LOCAL_BASE || *member == UNKNOWN_BASE) && site->generic && site->mode != ACCESS_READ)
+            blur_stack(machine, threads);
+        kind.base = *member;
+        kind.extent = EXTENT_OPEN;
+        if (*member == UNKNOWN_BASE || (!site->generic && (*member == LOCAL_BASE || *member == SHARED_BASE)))
+            machine->touches.hidden |= 1U << HIDDEN_POINTER;
+        else if (*member != LOCAL_BASE && *member != SHARED_BASE)
+            touches_add(&machine->touches, site, kind, NULL, NULL);
+    }
+}
+
+static struct value access(struct machine *machine, struct threads *threads, uint32_t index, struct value address,
+                           const struct value *guard) {
+    enum { WITHIN_WARP = 1 << AXIS_LANE | 1 << AXIS_THREAD_Y | 1 << AXIS_THREAD_Z };
+    const struct site *site = &machine->program->sites.items[index];
+    struct thread_box *box = &machine->algebra.box;
+    struct value loaded = {.unknown = true, .heard = site_signals(site) ? index + 1 : 0};
+    value_flatten(&machine->algebra, &address);
+    if ((!guard->unknown && !value_fix(&machine->algebra, guard, 1)) || box->narrowed)
+        return loaded;
+    bool is_made = !guard->unknown || (site->elected && !(affine_axes(box, &address.affine, UINT64_MAX) & WITHIN_WARP));
+    struct touch_kind kind = {index, site->constant ? CONSTANTS_BASE : address.base,
+                              is_made && !machine->unsure && !site->partial ? EXTENT_TIGHT : EXTENT_BOUNDED,
+                              !threads->may_have_waited};
+    machine->budget -= ACCESS_COST;
+    if (address.unknown) {
+        touch_anywhere(machine, threads, kind, kind.base);
+        return loaded;
+    }
+    // A known address of several pointers has them all pinned.
+    kind.base = kind.base < FIRST_SET_BASE ? kind.base : NO_BASE;
+    machine->budget -= touches_add(&machine->touches, site, kind, &address.affine, box);
+    return loaded;
+}
+
+// Returns how many steps to skip.
+static uint32_t run_step(struct machine *machine, struct threads *threads, const struct micro *micro,
+                         const struct value *const operands[3], struct value *result) {
+    *result = (struct value){.unknown = true};
+    switch (micro->kind) {
+    case MICRO_SKIP_UNLESS:
+        return operands[0]->unknown || value_fix(&machine->algebra, operands[0], 1) ? 0 : micro->detail;
+    case MICRO_BROADCAST:
+        *result = broadcast(machine, threads, *operands[0], operands[1]);
+        break;
+    case MICRO_LOAD_BANK:
+        *result = bank_load(machine, (unsigned)operands[1]->affine.first, operands[0], micro->detail);
+        break;
+    case MICRO_LOAD_LOCAL:
+        *result = load_local(machine, threads, operands[0]);
+        break;
+    case MICRO_STORE_LOCAL:
+        store_local(machine, threads, operands);
+        break;
+    case MICRO_ACCESS:
+        *result = access(machine, threads, micro->detail, *operands[0], operands[1]);
+        break;
+    case MICRO_HIDDEN:
+        machine->touches.hidden |= 1U << micro->detail;
+        break;
+    default:
+        threads->may_have_waited = true;
+    }
+    return 0;
+}
+
+static const struct value *slot_value(const struct machine *machine, const struct threads *threads, slot place) {
+    return place < FIRST_CONSTANT ? &threads->values[place] : &machine->constants[place - FIRST_CONSTANT];
+}
+
+static const struct edge *choose_edge(struct machine *machine, const struct block *block,
+                                      const struct value *condition) {
+    const struct program *program = machine->program;
+    if (condition->unknown) {
+        uint32_t heard_at = condition->heard ? program->sites.items[condition->heard - 1].block : NO_BLOCK;
+        if (heard_at != NO_BLOCK && program->blocks.items[heard_at].rank >= block->loop_start &&
+            program->blocks.items[heard_at].rank < block->loop_end)
+            touches_note_poll(&machine->touches, condition->heard - 1);
+        return NULL;
+    }
+    uint64_t number = value_fix(&machine->algebra, condition, UINT32_MAX);
+    EDGE_EACH (edge, program, block)
+        if (edge->condition == number)
+            return edge;
+    machine->touches.hidden |= 1U << HIDDEN_INSTRUCTION;
+    return NULL;
+}
+
+const struct edge *machine_run_block(struct machine *machine, struct threads *threads) {
+    const struct program *program = machine->program;
+    const struct block *block = &program->blocks.items[threads->block];
+    machine->budget--;
+    while (threads->step < block->count) {
+        const struct micro *micro = &program->micros.items[block->first + threads->step];
+        const struct value *const operands[3] = {slot_value(machine, threads, micro->a),
+                                                 slot_value(machine, threads, micro->b),
+                                                 slot_value(machine, threads, micro->c)};
+        struct value result;
+        uint32_t skipped = 0;
+        machine->budget--;
+        if (micro->kind <= MICRO_COMPARE_REAL)
+            value_compute(&machine->algebra, micro, operands, &result);
+        else
+            skipped = run_step(machine, threads, micro, operands, &result);
+        if (machine->algebra.box.narrowed)
+            return NULL;
+        threads->values[micro->result] = result;
+        threads->step += 1 + skipped;
+    }
+    return block->edge_count == 1 ? &program->edges.items[block->first_edge]
+                                  : choose_edge(machine, block, slot_value(machine, threads, block->condition));
+}
