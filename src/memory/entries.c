@@ -149,18 +149,15 @@ static void renew(struct history *history, struct history_entry *entry, const st
     DL_DELETE(history->by_age, entry);
 }
 
-static struct history_entry *create(struct history *history, const struct access *access, uint32_t lane,
-                                    struct interval extent) {
+__attribute__((noinline)) static struct history_entry *create(struct history *history, const struct access *access,
+                                                              uint64_t key, struct byte_range extent) {
     struct backing *backing = access->allocation->backing;
     if (!backing->pending) {
         backing->pending = history->spare ? history->spare : NEW(struct pending_accesses);
         history->spare = backing->pending->next_spare;
-        backing->pending->sole_lane = lane;
-    } else if (backing->pending->sole_lane != lane) {
-        backing->pending->sole_lane = 0;
     }
     struct history_entry *entry = pool_take(&entry_pool, sizeof *entry);
-    entry->extent = extent;
+    entry->extent = (struct interval){extent.start, extent.end, .tag = key};
     entry->indexed = false;
     entry->user = 0;
     entry->older = (__typeof__(entry->older)){0};
@@ -245,24 +242,35 @@ static struct history_entry *entry_for(struct history *history, uint64_t key, ui
     return entry && is_for(entry, lane, access) ? entry : NULL;
 }
 
-void entries_add(struct history *history, struct operation *operation, const struct access *access) {
+// Only a place in a stream or a graph stands for all that precedes it. The host's activities have none, and a blocking
+// transfer that was overtaken has its own epoch beside its stream.
+static struct timestamp frontier_at(const struct operation *operation) {
+    struct timestamp place = operation->timestamp;
+    if (operation->run == &no_graph_run)
+        place.own = place.outer;
+    return operation->kind == OPERATION_HOST ? (struct timestamp){0} : place;
+}
+
+void entries_add(struct history *history, struct operation *operation, const struct access *access,
+                 const struct clock *clock) {
     struct byte_range extent = access_extent(access);
     uint32_t lane = operation->timestamp.own.lane;
     uint64_t key = key_of(lane, access, extent);
     if (history->unlisted)
         list_newest(history);
+    bool follows_all = entries_all_precede(access->allocation->backing->pending, clock);
     struct history_entry *entry = entry_for(history, key, lane, access, extent);
     if (entry) {
         renew(history, entry, operation);
     } else {
         key_map_prefetch(&history->by_key, key);
-        entry = history->unlisted =
-            create(history, access, lane, (struct interval){extent.start, extent.end, .tag = key});
+        entry = history->unlisted = create(history, access, key, extent);
     }
     entry->latest.operation = operation_keep(operation);
     entry->latest.access = *access;
     DL_APPEND(history->by_age, entry);
     note_user(entries_of(access), entry, &operation->timestamp);
+    access->allocation->backing->pending->frontier = follows_all ? frontier_at(operation) : (struct timestamp){0};
 }
 
 void entries_search(struct history *history, struct mode_entries *entries, struct byte_range range) {
@@ -279,9 +287,9 @@ void entries_search(struct history *history, struct mode_entries *entries, struc
 static bool entry_is_consistent(const struct history *history, const struct history_entry *entry) {
     const struct mode_entries *entries = entries_of(&entry->latest.access);
     struct epoch epoch = entry->latest.operation->timestamp.own;
-    uint32_t sole_lane = entry->latest.access.allocation->backing->pending->sole_lane;
+    uint64_t frontier = entry->latest.access.allocation->backing->pending->frontier.own.tick;
     bool good = (entry == history->unlisted || key_map_find(&history->by_key, entry->extent.tag) == entry) &&
-                entry->extent.end <= entries->reach && (!sole_lane || sole_lane == epoch.lane);
+                entry->extent.end <= entries->reach && (!frontier || entry->latest.operation->timestamp.outer.tick <= frontier);
     uint64_t reached = 0;
     ARRAY_EACH (older, entry->older) {
         struct epoch own = older->operation->timestamp.own;

@@ -35,8 +35,9 @@ struct mode_entries {
     size_t lately_found; // by the latest search
 };
 
+// Invariant: whatever follows the frontier follows all its entries.
 struct pending_accesses {
-    uint32_t sole_lane; // of all its entries, or 0 if they have had several
+    struct timestamp frontier; // the latest operation, for as long as each has followed the one before; else zeroed
     struct mode_entries modes[ACCESS_ATOMIC + 1];
     struct pending_accesses *next_spare;
 };
@@ -62,7 +63,13 @@ static inline enum grade history_known(const struct history *history, const stru
     return known > made->access.released ? known : made->access.released;
 }
 
-void entries_add(struct history *history, struct operation *operation, const struct access *access);
+static inline bool entries_all_precede(const struct pending_accesses *pending, const struct clock *clock) {
+    return !pending || (pending->frontier.own.tick && clock_covers(clock, &pending->frontier));
+}
+
+// `clock` is all that the operation follows.
+void entries_add(struct history *history, struct operation *operation, const struct access *access,
+                 const struct clock *clock);
 // The backing loses its pending_accesses with its last entry.
 void entries_remove(struct history *history, struct history_entry *entry);
 // Drops what is settled, and the oldest if there are too many. It is amortised, so call it for each operation.

@@ -138,7 +138,7 @@ static void search_mode(const struct search *search, struct mode_entries *entrie
             ARRAY_PUSH(history->found, only);
         return;
     }
-    if (in_order && entries->users.count <= FEW_USERS + entries->lately_found)
+    if (in_order && entries->users.count < entries->count && entries->users.count <= FEW_USERS + entries->lately_found)
         range = contested_part(search, entries, range);
     if (range.start < range.end)
         entries_search(history, entries, range);
@@ -158,9 +158,9 @@ static void find_conflicts(const struct search *search, const struct access *acc
             entries_remove(history, (struct history_entry *)*found);
 }
 
-static void add_if_it_lasts(struct history *history, struct operation *operation, const struct access *access) {
-    if (operation->timestamp.own.tick && access->released != GRADE_GUARANTEED)
-        entries_add(history, operation, access);
+static void add_if_it_lasts(const struct search *search, const struct access *access) {
+    if (search->operation->timestamp.own.tick && access->released != GRADE_GUARANTEED)
+        entries_add(search->history, search->operation, access, search->predecessors->clock);
 }
 
 void history_add(struct history *history, struct operation *operation, const access_list *accesses,
@@ -171,13 +171,13 @@ void history_add(struct history *history, struct operation *operation, const acc
         const struct pending_accesses *pending = access->allocation->backing->pending;
         bool in_order =
             !batch && !access->out_of_order && !(predecessors->overlapped_count && access->before_dependency_wait);
-        if (pending && !(in_order && pending->sole_lane == operation->timestamp.own.lane && pending->sole_lane))
+        if (pending && !(in_order && entries_all_precede(pending, predecessors->clock)))
             find_conflicts(&search, access, in_order);
         if (batch)
-            add_if_it_lasts(history, operation, access);
+            add_if_it_lasts(&search, access);
     }
     for (size_t i = 0; !batch && i < accesses->count; i++)
-        add_if_it_lasts(history, operation, &accesses->items[i]);
+        add_if_it_lasts(&search, &accesses->items[i]);
 }
 
 // So much code relies on a free that waits that it is not worth even a note.
