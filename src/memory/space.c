@@ -84,6 +84,7 @@ static void stop_sharing(struct address_space *space, uint64_t handle) {
 
 struct allocation *space_add(struct address_space *space, unsigned kind, uint64_t address, uint64_t size,
                              uint64_t backing_handle, const struct call *call) {
+    space->version++;
     bool by_handle = kind == MEMORY_ARRAY || is_texture(kind);
     struct shared_backing *shared = kind == MEMORY_VIRTUAL && backing_handle ? share(space, backing_handle) : NULL;
     struct allocation *allocation =
@@ -101,6 +102,7 @@ struct allocation *space_add(struct address_space *space, unsigned kind, uint64_
 }
 
 void space_add_alias(struct address_space *space, struct allocation *allocation, uint64_t address) {
+    space->version++;
     if (!has_address(allocation) || address + allocation->size < address)
         return;
     struct mapping *alias = alloc_copy(&allocation->mapping, sizeof *alias);
@@ -110,6 +112,7 @@ void space_add_alias(struct address_space *space, struct allocation *allocation,
 }
 
 void space_remove_alias(struct address_space *space, const struct mapping *alias) {
+    space->version++;
     struct mapping *before = &alias->allocation->mapping;
     while (before->next != alias)
         before = before->next;
@@ -139,6 +142,7 @@ static void leave_addresses(struct address_space *space, struct allocation *allo
 }
 
 void space_bury(struct address_space *space, struct allocation *allocation, struct operation *death) {
+    space->version++;
     allocation->death = operation_keep(death);
     space->textures -= is_texture(allocation->kind);
     DL_DELETE(space->living, allocation);
@@ -170,6 +174,7 @@ static struct range_map *siblings_of(struct address_space *space, struct byte_ra
 }
 
 void space_add_block(struct address_space *space, uint64_t address, uint64_t size, const struct call *call) {
+    space->version++;
     struct byte_range range = {address, address + size};
     if (range.end <= range.start || !mapping_at(space, address))
         return;
@@ -185,6 +190,7 @@ void space_add_block(struct address_space *space, uint64_t address, uint64_t siz
 }
 
 void space_end_block(struct address_space *space, uint64_t address, struct operation *death) {
+    space->version++;
     const struct allocation *block = block_holding(space, (struct byte_range){address, address + 1});
     if (block && allocation_address(block) == address)
         end_blocks(siblings_of(space, block->mapping.range), block->mapping.range, death);
@@ -197,6 +203,10 @@ struct allocation *space_by_handle(const struct address_space *space, unsigned k
 
 struct allocation *space_living(const struct address_space *space) {
     return space->living;
+}
+
+uint64_t space_version(const struct address_space *space) {
+    return space->version;
 }
 
 bool space_has_textures(const struct address_space *space) {
@@ -223,6 +233,7 @@ struct allocation *space_variable(struct address_space *space, uint32_t image, u
 }
 
 void space_place_variable(struct address_space *space, struct allocation *variable, uint64_t address, uint64_t size) {
+    space->version++;
     leave_addresses(space, variable, NULL);
     variable->mapping.range = (struct byte_range){0};
     place(space, variable, address, size);

@@ -34,6 +34,8 @@ struct allocation *space_dead_at(const struct address_space *space, uint64_t add
 struct allocation *space_by_handle(const struct address_space *space, unsigned kind, uint64_t handle);
 // The first of a list, through `next`.
 struct allocation *space_living(const struct address_space *space);
+// It grows whenever an address or a handle may have come to mean something else.
+uint64_t space_version(const struct address_space *space);
 bool space_has_textures(const struct address_space *space);
 
 // Stands for pageable memory, and for any other that was never seen allocated.

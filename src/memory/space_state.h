@@ -9,6 +9,7 @@ struct address_space {
     struct allocation *by_key, *living, *remembered, *unseen;
     struct shared_backing *by_handle;
     size_t remembered_count, textures;
+    uint64_t version;
 };
 
 // A launch asks about each of its pointers more than once.

@@ -60,6 +60,7 @@ void process_free(struct process *process) {
     order_end_process(process->order);
     lifetimes_forget_all(process);
     space_free(process->space);
+    recent_launches_free(&process->recent_launches);
     kernels_free(&process->kernels);
     open_waits_free(&process->waits);
     concurrency_free(&process->concurrency);

@@ -39,9 +39,11 @@ __attribute__((noinline)) static void take_other(struct process *process, const 
         break;
     case RECORD_KERNEL:
         kernels_define(&process->kernels, (const struct kernel_record *)record);
+        recent_launches_forget(&process->recent_launches);
         break;
     case RECORD_KERNEL_CODE:
         kernels_attach_code(&process->kernels, process->coverage, (const struct kernel_code_record *)record);
+        recent_launches_forget(&process->recent_launches);
         break;
     case RECORD_ACCESSES:
         measurements_add(&process->measured, (const struct accesses_record *)record);

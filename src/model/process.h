@@ -9,6 +9,7 @@
 #include "model/measured.h"
 #include "model/names.h"
 #include "model/open_waits.h"
+#include "model/recent_launches.h"
 
 // What the processes of a host share: one time, one body of knowledge, and one history of all backings.
 struct model {
@@ -27,6 +28,7 @@ struct process {
     struct order_process *order;
     struct address_space *space;
     struct kernels kernels;
+    struct recent_launches recent_launches;
     struct open_waits waits;
     struct host host;
     struct concurrency concurrency;

@@ -35,8 +35,7 @@ static struct operation *describe_transfer(struct process *process, const struct
 static struct operation *describe_launch(struct process *process, const struct launch_record *launch, uint32_t device,
                                          struct launch_knowledge *knowledge) {
     struct operation *operation = operation_create(OPERATION_KERNEL, &launch->call);
-    operation->kernel = kernels_accesses(&process->kernels, process->space, process->coverage, launch, device,
-                                         &process->accesses, knowledge);
+    operation->kernel = recent_launches_accesses(process, launch, device, knowledge);
     if (process->measured.chosen)
         measured_apply(process->measured.chosen, operation->kernel, process->space, process->coverage,
                        &process->accesses, knowledge);
@@ -77,7 +76,7 @@ struct operation *work_describe(struct process *process, const struct record *re
     }
 }
 
-void work_place(struct process *process, struct operation *operation, const struct placement *placement) {
+inline void work_place(struct process *process, struct operation *operation, const struct placement *placement) {
     const struct order_step *step = placement->step;
     operation->timestamp = step->timestamp;
     operation->stream = *step->stream;

@@ -148,6 +148,27 @@ TEST(address_space_and_history_keep_their_invariants) {
     assert_true(findings > 200);
 }
 
+TEST(launch_that_is_repeated_goes_to_whatever_has_its_address_now) {
+    begin();
+    uint32_t kernel = new_kernel("fill", FILL_PTX);
+    uint64_t next = script.next_address;
+    for (int turn = 0; turn < 3; turn++)
+        AT(launch(one, kernel, next, 0));
+    SYNCHRONISE(one);
+    assert_int_equal(new_memory(MEMORY_DEVICE, BYTES), next);
+    AT(launch(one, kernel, next, 0));
+    AT(reads(other, next, BYTES));
+    EXPECT("error stream-race");
+}
+
+TEST(following_the_latest_use_of_a_buffer_is_not_following_one_that_ran_beside_it) {
+    begin();
+    AT(reads(one, buffer, BYTES));
+    AT(reads(other, buffer, BYTES));
+    AT(writes(other, buffer, BYTES));
+    EXPECT("error stream-race");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_mappings_of_one_memory_meet_at_the_same_offset),
@@ -159,6 +180,8 @@ int main(void) {
         cmocka_unit_test(block_may_be_given_back_while_it_is_in_use_and_its_next_owner_meets_that_use),
         cmocka_unit_test(block_may_lie_across_two_mappings),
         cmocka_unit_test(address_space_and_history_keep_their_invariants),
+        cmocka_unit_test(launch_that_is_repeated_goes_to_whatever_has_its_address_now),
+        cmocka_unit_test(following_the_latest_use_of_a_buffer_is_not_following_one_that_ran_beside_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
