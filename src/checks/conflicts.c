@@ -231,6 +231,15 @@ static uint64_t key_of(struct checks *checks, struct conflicts *state, const str
     return pair->in_one_library && libraries_own(checks, conflict) ? 0 : pair->key;
 }
 
+// With no open wait to explain it, a sure conflict is a finding of some severity. If that finding is an error already,
+// it is only counted, which is all that a bug in a loop needs.
+static bool recounts_error(struct checks *checks, const struct keyed_conflict *keyed) {
+    const struct conflict *conflict = keyed->conflict;
+    return conflict->kind == CONFLICT_RACE && conflict->certainty == CERTAINTY_EXACT &&
+           !conflict->earlier.operation->open_waits && !conflict->later.operation->open_waits &&
+           findings_recount(checks->findings, keyed->key, keyed->leader, SEVERITY_ERROR, 1);
+}
+
 // Leaders go first, so that a repeat that has its leader's key costs nothing.
 static void on_conflicts(struct checks *checks, void *self, const struct conflict *conflicts, size_t count,
                          const struct clock *clock) {
@@ -246,11 +255,12 @@ static void on_conflicts(struct checks *checks, void *self, const struct conflic
     ARRAY_EACH (keyed, state->in_hand) {
         if (keyed->leader)
             state->in_hand.items[repeats++] = *keyed;
-        else
+        else if (!recounts_error(checks, keyed))
             take(checks, state, keyed);
     }
     for (size_t i = 0; i < repeats; i++)
-        take(checks, state, &state->in_hand.items[i]);
+        if (!recounts_error(checks, &state->in_hand.items[i]))
+            take(checks, state, &state->in_hand.items[i]);
 }
 
 static void settle_held(struct checks *checks, struct conflicts *state, bool now) {
