@@ -120,14 +120,8 @@ static bool solve(struct search *search, size_t count, wide low, wide high) {
     return false;
 }
 
-enum overlap region_overlap(const struct region *a, const struct region *b, uint64_t *shared) {
-    if (!a->width || !b->width || a->start >= region_end(b) || b->start >= region_end(a))
-        return OVERLAP_NONE;
-    if (shared)
-        *shared = a->start > b->start ? a->start : b->start;
-    if (region_is_contiguous(a) && region_is_contiguous(b))
-        return OVERLAP_CERTAIN;
-
+__attribute__((noinline)) static enum overlap strided_overlap(const struct region *a, const struct region *b,
+                                                              uint64_t *shared) {
     struct search search = {.budget = SEARCH_BUDGET};
     add_terms(&search, a, true);
     add_terms(&search, b, false);
@@ -144,6 +138,14 @@ enum overlap region_overlap(const struct region *a, const struct region *b, uint
     if (shared)
         *shared = (uint64_t)(a->start + search.sum_in_a + (distance > search.sum ? distance - search.sum : 0));
     return OVERLAP_CERTAIN;
+}
+
+enum overlap region_overlap(const struct region *a, const struct region *b, uint64_t *shared) {
+    if (!a->width || !b->width || a->start >= region_end(b) || b->start >= region_end(a))
+        return OVERLAP_NONE;
+    if (shared)
+        *shared = a->start > b->start ? a->start : b->start;
+    return region_is_contiguous(a) && region_is_contiguous(b) ? OVERLAP_CERTAIN : strided_overlap(a, b, shared);
 }
 
 bool region_covers(const struct region *outer, const struct region *inner) {

@@ -44,13 +44,19 @@ static struct running_checks *running_of(struct observer *observer) {
     return (struct running_checks *)((char *)observer - offsetof(struct running_checks, observer));
 }
 
+__attribute__((noinline)) static void tell_record(struct running_checks *running, const struct record *record,
+                                                  const struct order_step *step, row_set hearing) {
+    TELL(running, hearing, record, record, step)
+    if (running->spectator)
+        running->spectator->record(running->view, record, step);
+}
+
+// Most records concern no check.
 static void on_record(struct observer *observer, const struct record *record, const struct order_step *step) {
     struct running_checks *running = running_of(observer);
     row_set hearing = running->hearing_records[record->type] | (record_has_call(record) ? running->attending : 0);
-    if (hearing)
-        TELL(running, hearing, record, record, step)
-    if (running->spectator)
-        running->spectator->record(running->view, record, step);
+    if (hearing || running->spectator)
+        tell_record(running, record, step, hearing);
 }
 
 static void on_operation(struct observer *observer, struct operation *operation, const access_list *accesses) {

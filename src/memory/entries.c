@@ -145,8 +145,11 @@ static void renew(struct history *history, struct history_entry *entry, const st
     } else {
         push_older(history, entry, successor);
     }
-    history->expected = entry->next ? entry->next : history->by_age;
-    DL_DELETE(history->by_age, entry);
+    history->expected = entry->next ? entry->next : entry;
+    if (entry->next) {
+        DL_DELETE(history->by_age, entry);
+        DL_APPEND(history->by_age, entry);
+    }
 }
 
 __attribute__((noinline)) static struct history_entry *create(struct history *history, const struct access *access,
@@ -165,6 +168,7 @@ __attribute__((noinline)) static struct history_entry *create(struct history *hi
     allocation_keep(access->block);
     struct mode_entries *entries = entries_of(access);
     DL_APPEND2(entries->unindexed, entry, prev_unindexed, next_unindexed);
+    DL_APPEND(history->by_age, entry);
     entries->count++;
     entries->reach = extent.end > entries->reach ? extent.end : entries->reach;
     history->count++;
@@ -258,7 +262,7 @@ void entries_add(struct history *history, struct operation *operation, const str
     uint64_t key = key_of(lane, access, extent);
     if (history->unlisted)
         list_newest(history);
-    bool follows_all = entries_all_precede(access->allocation->backing->pending, clock);
+    bool follows_all = entries_all_precede(history, access->allocation->backing, clock);
     struct history_entry *entry = entry_for(history, key, lane, access, extent);
     if (entry) {
         renew(history, entry, operation);
@@ -268,7 +272,6 @@ void entries_add(struct history *history, struct operation *operation, const str
     }
     entry->latest.operation = operation_keep(operation);
     entry->latest.access = *access;
-    DL_APPEND(history->by_age, entry);
     note_user(entries_of(access), entry, &operation->timestamp);
     access->allocation->backing->pending->frontier = follows_all ? frontier_at(operation) : (struct timestamp){0};
 }
@@ -289,7 +292,8 @@ static bool entry_is_consistent(const struct history *history, const struct hist
     struct epoch epoch = entry->latest.operation->timestamp.own;
     uint64_t frontier = entry->latest.access.allocation->backing->pending->frontier.own.tick;
     bool good = (entry == history->unlisted || key_map_find(&history->by_key, entry->extent.tag) == entry) &&
-                entry->extent.end <= entries->reach && (!frontier || entry->latest.operation->timestamp.outer.tick <= frontier);
+                entry->extent.end <= entries->reach &&
+                (!frontier || entry->latest.operation->timestamp.outer.tick <= frontier);
     uint64_t reached = 0;
     ARRAY_EACH (older, entry->older) {
         struct epoch own = older->operation->timestamp.own;

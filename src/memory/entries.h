@@ -63,8 +63,14 @@ static inline enum grade history_known(const struct history *history, const stru
     return known > made->access.released ? known : made->access.released;
 }
 
-static inline bool entries_all_precede(const struct pending_accesses *pending, const struct clock *clock) {
-    return !pending || (pending->frontier.own.tick && clock_covers(clock, &pending->frontier));
+// Whether work that follows `clock` is sure to follow every entry of the backing.
+static inline bool entries_all_precede(const struct history *history, const struct backing *backing,
+                                       const struct clock *clock) {
+    if (!backing->pending)
+        return true;
+    const struct timestamp *frontier = &backing->pending->frontier;
+    return frontier->own.tick &&
+           (clock_covers(clock, frontier) || order_known(history->order, frontier) == GRADE_SETTLED);
 }
 
 // `clock` is all that the operation follows.

@@ -3,6 +3,8 @@
 
 // A summary of more users than this is slower than the tree, unless the tree finds more entries still.
 enum { FEW_USERS = 16 };
+// This many are quicker to read through than to summarise or index.
+enum { FEW_ENTRIES = 4 };
 
 // One operation's search.
 struct search {
@@ -132,13 +134,13 @@ static bool compare_entry(const struct search *search, const struct history_entr
 static void search_mode(const struct search *search, struct mode_entries *entries, struct byte_range range,
                         bool in_order) {
     struct history *history = search->history;
-    if (entries->count == 1) {
-        struct interval *only = entries->tree ? entries->tree : &entries->unindexed->extent;
-        if (only->start < range.end && only->end > range.start)
-            ARRAY_PUSH(history->found, only);
+    if (entries->count <= FEW_ENTRIES && !entries->tree) {
+        for (struct history_entry *entry = entries->unindexed; entry; entry = entry->next_unindexed)
+            if (entry->extent.start < range.end && entry->extent.end > range.start)
+                ARRAY_PUSH(history->found, &entry->extent);
         return;
     }
-    if (in_order && entries->users.count < entries->count && entries->users.count <= FEW_USERS + entries->lately_found)
+    if (in_order && entries->users.count <= FEW_USERS + entries->lately_found)
         range = contested_part(search, entries, range);
     if (range.start < range.end)
         entries_search(history, entries, range);
@@ -168,10 +170,10 @@ void history_add(struct history *history, struct operation *operation, const acc
     struct search search = {history, operation, predecessors, conflicts};
     entries_tidy(history);
     ARRAY_EACH (access, *accesses) {
-        const struct pending_accesses *pending = access->allocation->backing->pending;
+        const struct backing *backing = access->allocation->backing;
         bool in_order =
             !batch && !access->out_of_order && !(predecessors->overlapped_count && access->before_dependency_wait);
-        if (pending && !(in_order && entries_all_precede(pending, predecessors->clock)))
+        if (backing->pending && !(in_order && entries_all_precede(history, backing, predecessors->clock)))
             find_conflicts(&search, access, in_order);
         if (batch)
             add_if_it_lasts(&search, access);

@@ -9,7 +9,7 @@ struct graph_run no_graph_run;
 static struct pool operations;
 
 // In parts: compilers clear a struct of this size with an instruction that is slow to start.
-struct operation *operation_create(enum operation_kind kind, const struct call *call) {
+inline struct operation *operation_create(enum operation_kind kind, const struct call *call) {
     struct operation *operation = pool_take(&operations, sizeof *operation);
     memset(operation, 0, offsetof(struct operation, call));
     operation->references = 1;

@@ -43,7 +43,7 @@ bool order_stream_would_follow(struct order_process *process, uint64_t handle, c
            (legacy && clock_covers(&legacy->clock, timestamp));
 }
 
-static void append(struct order_process *process) {
+static inline void append(struct order_process *process) {
     struct lanes *lanes = &process->order->lanes;
     struct stream *stream = process->stream;
     process->previous = stream->last;

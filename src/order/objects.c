@@ -64,8 +64,12 @@ static struct stream *add_stream(struct order_process *process, struct stream_ke
     return stream;
 }
 
+static size_t recent_slot(uint64_t handle) {
+    return (hash_word(0, handle) >> 32) % RECENT_HANDLES;
+}
+
 static struct stream **recent_stream(struct order_process *process, uint64_t handle) {
-    return &process->recent_streams[(hash_word(0, handle) >> 32) % RECENT_STREAMS];
+    return &process->recent_streams[recent_slot(handle)];
 }
 
 // Its pending work lives on in its context's clocks.
@@ -143,9 +147,16 @@ static struct tracked_event *add_event(struct order_process *process, uint64_t h
     return tracked;
 }
 
-struct event *event_of(struct order_process *process, uint64_t handle) {
+__attribute__((noinline)) static struct tracked_event *find_event(struct order_process *process, uint64_t handle) {
     struct tracked_event *tracked = TABLE_FIND(process->events, handle);
-    return &(tracked ? tracked : add_event(process, handle, true))->event;
+    return tracked ? tracked : add_event(process, handle, true);
+}
+
+struct event *event_of(struct order_process *process, uint64_t handle) {
+    struct tracked_event **recent = &process->recent_events[recent_slot(handle)];
+    if (!*recent || (*recent)->handle != handle)
+        *recent = find_event(process, handle);
+    return &(*recent)->event;
 }
 
 // An end that began before the object was made belongs to the handle's previous owner, on another thread.
@@ -171,6 +182,7 @@ struct tracked_event *event_ended_by(const struct order_process *process, const 
 static void apply_event(struct order_process *process, const struct handle_record *record) {
     struct tracked_event *ended = event_ended_by(process, record);
     if (ended) {
+        process->recent_events[recent_slot(ended->handle)] = NULL;
         HASH_DEL(process->events, ended);
         event_free(ended);
     }

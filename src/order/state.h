@@ -78,14 +78,14 @@ struct launch {
     ARRAY(struct epoch) overlapped;
 };
 
-enum { RECENT_STREAMS = 16 };
+enum { RECENT_HANDLES = 16 };
 
 struct order_process {
     struct order *order;
     struct context *contexts;
     struct stream *streams;
-    struct stream *recent_streams[RECENT_STREAMS]; // created ones, by hash
-    struct tracked_event *events;
+    struct stream *recent_streams[RECENT_HANDLES]; // created ones, by hash
+    struct tracked_event *events, *recent_events[RECENT_HANDLES];
     uint32_t created_streams, default_streams;
     uint64_t adopted_streams;
     uint64_t work_count, latest_ended; // of all its work

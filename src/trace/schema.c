@@ -134,7 +134,7 @@ static uint64_t end_of_items(const struct record *record) {
     return schema->fixed_size + (uint64_t)record_item_count(record) * schema->item_size;
 }
 
-static bool node_work_is_valid(const struct node_record *node) {
+__attribute__((noinline)) static bool node_work_is_valid(const struct node_record *node) {
     const char *end = (const char *)RECORD_ITEMS(node) + node->count;
     NODE_WORK_EACH (work, node) {
         size_t left = (size_t)(end - (const char *)work);
