@@ -170,6 +170,7 @@ static bool merge_recurrence(struct conflicts *state, const struct conflict *con
     ARRAY_EACH (held, state->held) {
         const struct conflict *old = &held->conflict;
         if (held->circumstances.key == circumstances->key && held->circumstances.leader == circumstances->leader &&
+            held->circumstances.may_be_ordered == circumstances->may_be_ordered &&
             held->circumstances.only_others_know == circumstances->only_others_know &&
             old->allocation == conflict->allocation && old->certainty == conflict->certainty &&
             old->kind == conflict->kind && old->known == conflict->known &&

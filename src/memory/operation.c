@@ -22,7 +22,38 @@ inline struct operation *operation_create(enum operation_kind kind, const struct
     return operation;
 }
 
+void followers_add(struct followers *followers, struct operation *operation, uint64_t open_waits) {
+    if (!open_waits)
+        return;
+    operation->open_waits = open_waits;
+    operation->followers = followers;
+    operation->waits_opened = followers->waits_opened;
+    operation->older_follower = followers->newest;
+    operation->follower_link = &followers->newest;
+    if (followers->newest)
+        followers->newest->follower_link = &operation->older_follower;
+    followers->newest = operation;
+}
+
+static void leave_followers(const struct operation *operation) {
+    *operation->follower_link = operation->older_follower;
+    if (operation->older_follower)
+        operation->older_follower->follower_link = operation->follower_link;
+}
+
+// An operation is visited once at most for each wait that was open when it came.
+void followers_forget_wait(struct followers *followers, uint64_t bit, uint64_t number) {
+    for (struct operation *operation = followers->newest; operation && operation->waits_opened >= number;
+         operation = operation->older_follower) {
+        operation->open_waits &= ~bit;
+        if (!operation->open_waits)
+            leave_followers(operation);
+    }
+}
+
 void operation_free(struct operation *operation) {
+    if (operation->open_waits)
+        leave_followers(operation);
     clock_release(&operation->clock);
     graph_run_release(operation->run);
     pool_give(&operations, operation);

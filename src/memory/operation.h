@@ -35,12 +35,33 @@ struct operation {
     bool ranges_unknown : 1;
     struct timestamp timestamp; // zeroed for an operation of the host, unless it lasts
     struct graph_run *run;
-    uint64_t open_waits;        // a bit for each that it follows
+    uint64_t open_waits;        // a bit for each that it follows and that is still open
     struct call call;           // in a graph, the one that made the node
     struct stream_label stream; // its number is 0 for an operation of the host
     const struct kernel *kernel;
     struct clock clock; // a large one is kept only where a later question needs it
+    // Its place among its process's followers, while `open_waits` is not 0.
+    const struct followers *followers;
+    struct operation *older_follower, **follower_link;
+    uint64_t waits_opened; // by then
 };
+
+// The operations that follow any of a process's open waits, so that a wait can take its bit back as it closes.
+// A bit that stayed would come to stand for the next wait in that slot. A zeroed list is empty.
+struct followers {
+    struct operation *newest;
+    uint64_t waits_opened; // so far
+};
+
+// Each process numbers its own slots, so the bits of another's operation mean nothing here.
+static inline uint64_t followers_waits_of(const struct followers *followers, const struct operation *operation) {
+    return operation->open_waits && operation->followers == followers ? operation->open_waits : 0;
+}
+
+// Gives an operation that follows no wait yet its bits.
+void followers_add(struct followers *followers, struct operation *operation, uint64_t open_waits);
+// `number` is what `waits_opened` became as the wait opened.
+void followers_forget_wait(struct followers *followers, uint64_t bit, uint64_t number);
 
 struct operation *operation_create(enum operation_kind kind, const struct call *call);
 void operation_free(struct operation *operation);

@@ -7,15 +7,6 @@ struct followed {
     uint64_t surely, perhaps; // the second holds the first
 };
 
-// A slot that was filled again holds a later wait.
-static uint64_t directly_followed(const struct open_waits *waits, const struct operation *operation) {
-    uint64_t followed = 0, tick = operation->timestamp.own.tick;
-    OPEN_WAIT_EACH (wait, waits, waits->live & operation->open_waits)
-        if (tick ? wait->timestamp.own.tick <= tick : wait->call.began <= operation->call.began)
-            followed |= open_wait_bit(wait);
-    return followed;
-}
-
 // The write that ends one wait may itself be behind another.
 static uint64_t with_chains(const struct open_waits *waits, uint64_t followed, bool certain_only) {
     for (uint64_t unvisited = followed; unvisited;) {
@@ -23,8 +14,8 @@ static uint64_t with_chains(const struct open_waits *waits, uint64_t followed, b
         unvisited &= unvisited - 1;
         if (certain_only && !wait->certain)
             continue;
-        OPEN_WAIT_EACH (earlier, waits, waits->live & wait->behind & ~followed) {
-            if (earlier->timestamp.own.tick <= wait->resolver_tick && !open_wait_is_on_event(earlier)) {
+        OPEN_WAIT_EACH (earlier, waits, wait->behind & ~followed) {
+            if (!open_wait_is_on_event(earlier)) {
                 followed |= open_wait_bit(earlier);
                 unvisited |= open_wait_bit(earlier);
             }
@@ -34,7 +25,7 @@ static uint64_t with_chains(const struct open_waits *waits, uint64_t followed, b
 }
 
 static struct followed followed_by(const struct open_waits *waits, const struct operation *operation) {
-    uint64_t direct = directly_followed(waits, operation);
+    uint64_t direct = followers_waits_of(&waits->followers, operation);
     return (struct followed){with_chains(waits, direct, true), with_chains(waits, direct, false)};
 }
 
@@ -112,7 +103,7 @@ enum wait_bearing process_wait_bearing(const struct process *process, const stru
                                        const struct open_wait **cause) {
     struct judgement strongest = {.bearing = process->waits.overflowed ? BEARING_MAY_ORDER : BEARING_NONE};
     bool is_race = conflict->kind == CONFLICT_RACE, earlier_frees = conflict->earlier.operation->kind == OPERATION_FREE;
-    if (process->waits.live & (conflict->earlier.operation->open_waits | conflict->later.operation->open_waits)) {
+    if (conflict->earlier.operation->open_waits || conflict->later.operation->open_waits) {
         if (is_race || earlier_frees)
             judge_one_way(process, &conflict->earlier, &conflict->later, &strongest);
         if (is_race || !earlier_frees)

@@ -39,6 +39,7 @@ enum { OPEN_WAITS_MAX = 64 };
 struct open_wait {
     enum open_wait_kind kind;
     unsigned slot;              // below OPEN_WAITS_MAX, and its own until it closes
+    uint64_t number;            // counts the process's open waits from 1
     struct timestamp timestamp; // for the host's, just a tick
     struct call call;
     struct stream_label stream;
@@ -52,7 +53,6 @@ struct open_wait {
     bool certain;            // the write that ends the wait is known, not just one that might
     struct clock resolution; // what the wait would cover, or does
     uint64_t behind;         // a bit for the slot of each open wait that those writes follow
-    uint64_t resolver_tick;
     struct call resolver;
     struct stream_label resolver_stream;
     bool closing; // nothing more will be learnt about it

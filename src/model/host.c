@@ -109,7 +109,7 @@ static void take_access(struct process *process, const struct host_access_record
     struct operation *operation = operation_create(OPERATION_HOST, &record->call);
     if (record->token)
         operation->timestamp.own = operation->timestamp.outer = prolong(process, record->token);
-    operation->open_waits = open_waits_followed(process, known);
+    followers_add(&process->waits.followers, operation, open_waits_followed(process, known));
     resolve(process, record);
     lifetimes_check_uses(process, operation, known);
     history_add(process->model->history, operation, &process->accesses, &(struct predecessors){.clock = known}, false,

@@ -51,7 +51,7 @@ static void end_by_host(struct process *process, struct allocation *allocation, 
     if (!allocation)
         return;
     struct operation *death = operation_create(OPERATION_FREE, call);
-    death->open_waits = open_waits_followed(process, &nothing);
+    followers_add(&process->waits.followers, death, open_waits_followed(process, &nothing));
     lifetimes_end(process, allocation, death, clock);
     operation_release(death);
 }

@@ -19,13 +19,20 @@ static void learn_from(struct process *process, const struct open_wait *wait, bo
     }
 }
 
+static void vacate_slot(struct open_waits *waits, const struct open_wait *wait) {
+    waits->live &= ~open_wait_bit(wait);
+    followers_forget_wait(&waits->followers, open_wait_bit(wait), wait->number);
+    OPEN_WAIT_EACH (other, waits, waits->live)
+        other->behind &= waits->live;
+}
+
 // `passed`: the host knows that the wait is over, and so what it waited for.
 static void close_wait(struct process *process, struct open_wait *wait, bool passed) {
     wait->closing = true;
     process->observer->wait_changed(process->observer, wait);
     if (!open_wait_is_on_event(wait))
         learn_from(process, wait, passed);
-    process->waits.live &= ~open_wait_bit(wait);
+    vacate_slot(&process->waits, wait);
     clock_release(&wait->resolution);
     allocation_release(wait->flag.allocation);
 }
@@ -54,6 +61,8 @@ static unsigned free_slot(struct process *process) {
 
 static void add(struct process *process, struct open_wait wait) {
     wait.slot = free_slot(process);
+    wait.number = ++process->waits.followers.waits_opened;
+    wait.behind &= process->waits.live; // making room may have closed one
     process->waits.slots[wait.slot] = wait;
     process->waits.live |= open_wait_bit(&wait);
 }
@@ -100,9 +109,7 @@ static bool take_writer(struct process *process, struct open_wait *wait, const s
                clock_size(clock) ? clock : &(struct clock){.tip = writer->timestamp.own});
     wait->resolved = true;
     wait->certain = says_its_value;
-    wait->behind |= writer->open_waits;
-    if (writer->timestamp.own.tick > wait->resolver_tick)
-        wait->resolver_tick = writer->timestamp.own.tick;
+    wait->behind |= followers_waits_of(&process->waits.followers, writer);
     wait->resolver = writer->call;
     wait->resolver_stream = writer->stream;
     return true;
@@ -227,7 +234,12 @@ bool open_waits_are_consistent(const struct open_waits *waits) {
     bool good = true;
     OPEN_WAIT_EACH (wait, waits, waits->live)
         good &= wait->slot == wait - waits->slots && (wait->resolved || !wait->certain) && !wait->closing &&
-                !wait->just_resolved && clock_is_consistent(&wait->resolution);
+                !wait->just_resolved && clock_is_consistent(&wait->resolution) && !(wait->behind & ~waits->live);
+    for (const struct operation *follower = waits->followers.newest; follower; follower = follower->older_follower) {
+        good &= follower->open_waits && !(follower->open_waits & ~waits->live) && *follower->follower_link == follower;
+        OPEN_WAIT_EACH (wait, waits, follower->open_waits)
+            good &= wait->number <= follower->waits_opened;
+    }
     return good;
 }
 

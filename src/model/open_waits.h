@@ -4,10 +4,12 @@
 
 #include "model/model.h"
 
-// Invariant: a wait's slot is its index; only a resolved one is certain; none that is live is closing.
+// Invariant: a wait's slot is its index; only a resolved one is certain; none that is live is closing;
+// no operation and no wait has the bit of one that has closed.
 struct open_waits {
     struct open_wait slots[OPEN_WAITS_MAX];
     uint64_t live; // a bit for each slot
+    struct followers followers;
     uint64_t seen_knowledge;
     bool overflowed; // a wait on memory was forgotten, so any conflict might be ordered by it
     // By lane, the latest work whose end the CPU or another process may see by ways of its own. Only what precedes

@@ -83,12 +83,13 @@ inline void work_place(struct process *process, struct operation *operation, con
     operation->run = graph_run_keep(placement->run);
     if (!process->waits.live)
         return;
-    operation->open_waits = open_waits_followed(process, step->clock);
+    uint64_t followed = open_waits_followed(process, step->clock);
     // A call that has returned is not behind an unresolved wait that only overtaking work leads to.
     uint64_t overtaking = step->clock_at_start ? ~open_waits_followed(process, step->clock_at_start) : 0;
-    OPEN_WAIT_EACH (wait, &process->waits, operation->open_waits & overtaking)
+    OPEN_WAIT_EACH (wait, &process->waits, followed & overtaking)
         if (!wait->resolved)
-            operation->open_waits &= ~open_wait_bit(wait);
+            followed &= ~open_wait_bit(wait);
+    followers_add(&process->waits.followers, operation, followed);
 }
 
 static void wait_on_memory(struct process *process, const struct record *record, const struct order_step *step) {

@@ -400,6 +400,30 @@ TEST(strict_threads_names_the_call_that_the_other_thread_learnt_by) {
     }
 }
 
+// Both reads come from one line, each behind one open wait, and the second wait takes the slot that the first has left.
+TEST(new_wait_does_not_excuse_work_that_followed_only_a_finished_one) {
+    for (int write_first = 0; write_first <= 1; write_first++) {
+        begin();
+        uint64_t third = new_stream(STREAM_NON_BLOCKING), passed = new_event(), flag = 0;
+        if (write_first)
+            WRITE_IN(one);
+        for (int turn = 0; turn < 2; turn++) {
+            flag = new_memory(MEMORY_DEVICE, 4);
+            value(RECORD_VALUE_WAIT, other, flag, 1);
+            RECORD(passed, other);
+            AT(reads(other, buffer, BYTES));
+            if (turn == 0) {
+                value(RECORD_VALUE_WRITE, third, flag, 1);
+                host_waits(WAIT_EVENT, passed, 0);
+            }
+        }
+        if (!write_first)
+            WRITE_IN(one);
+        value(RECORD_VALUE_WRITE, one, flag, 1);
+        EXPECT(RACE);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(legacy_stream_orders_blocking_streams_only),
@@ -432,6 +456,7 @@ int main(void) {
         cmocka_unit_test(finished_write_to_host_memory_may_have_been_undone_by_the_cpu),
         cmocka_unit_test(finished_wait_for_another_process_excuses_only_what_that_process_could_see),
         cmocka_unit_test(strict_threads_names_the_call_that_the_other_thread_learnt_by),
+        cmocka_unit_test(new_wait_does_not_excuse_work_that_followed_only_a_finished_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
