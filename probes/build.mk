@@ -24,9 +24,10 @@ NVTX_HEADER := $(and $(CUPTI_HEADER),$(wildcard $(CUDA_HOME)/include/nvtx3/nvToo
 SHIM_SOURCES := $(filter-out $(if $(NVTX_HEADER),,probes/frames/nvtx/inject.c),$(wildcard probes/arch/*.[cS] \
                 probes/runtime/*.c probes/frames/*.c probes/frames/*/*.c probes/host/*/*.c src/base/*.c src/order/*.c \
                 src/protocol/control.c))
+DECODER_SOURCES := $(filter-out probes/cuda/cupti.c probes/cuda/injection.c,$(wildcard probes/cuda/*.c))
 # What the two callback sources share.
-DECODER_SOURCES := $(filter-out probes/cuda/cupti.c,$(wildcard probes/cuda/*.c))
-DECODER_OBJECTS := $(call probe_objects,$(DECODER_SOURCES) probes/provoke/*.c src/base/*.c src/protocol/control.c)
+DECODER_OBJECTS := $(call probe_objects,$(DECODER_SOURCES) probes/cuda/injection.c probes/provoke/*.c src/base/*.c \
+                   src/protocol/control.c)
 
 $(SHIM): $(call probe_objects,$(SHIM_SOURCES))
 	@mkdir -p $(@D)

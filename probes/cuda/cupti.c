@@ -1,15 +1,11 @@
-// The CUPTI callback source. The driver loads it through CUDA_INJECTION64_PATH while CUDA starts.
+// The CUPTI callback source.
 #include <cupti.h>
 #include <dlfcn.h>
-#include <errno.h>
-#include <pthread.h>
-#include <stdio.h>
 
 #include "cuda/decode.h"
-#include "cuda/driver.h"
+#include "cuda/injection.h"
 #include "protocol/cupti_library.h"
 #include "protocol/variables.h"
-#include "runtime/shim.h"
 
 // Leaves room for the calls of later CUPTIs, which are bound by name like the rest.
 enum { CALLBACK_ID_LIMIT = 2048 };
@@ -23,16 +19,10 @@ static struct {
     __typeof__(cuptiGetResultString) *result_string;
 } cupti;
 
-static void problem(const char *text) {
-    streamsan_emit_text(RECORD_PROBLEM, 0, text);
-}
-
 static void cupti_problem(const char *what, CUptiResult result) {
     const char *name = "unknown error";
-    char text[256];
     cupti.result_string(result, &name);
-    snprintf(text, sizeof text, "%s (%s)", what, name);
-    problem(text);
+    injection_problem(what, name);
 }
 
 static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
@@ -78,16 +68,11 @@ static void enable_callbacks(CUpti_SubscriberHandle subscriber) {
     cupti.enable(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
 }
 
-static void start(void) {
-    if (!streamsan_start())
-        return;
-    if (!driver_load()) {
-        problem("the NVIDIA driver is too old: tracing needs one for CUDA 12.4 or later");
-        return;
-    }
+void callback_source_start(void) {
     if (!load_cupti()) {
-        problem("no CUPTI library that suits the driver was found: install the CUDA toolkit's CUPTI, "
-                "or name the file in " CUPTI_VARIABLE);
+        injection_problem("no CUPTI library that suits the driver was found: install the CUDA toolkit's CUPTI, "
+                          "or name the file in " CUPTI_VARIABLE,
+                          NULL);
         return;
     }
     CUpti_SubscriberHandle subscriber;
@@ -95,19 +80,10 @@ static void start(void) {
     if (result == CUPTI_SUCCESS)
         enable_callbacks(subscriber);
     else if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-        problem("another profiler already holds CUPTI in this process (Nsight, cuda-gdb, compute-sanitizer or "
-                "torch.profiler, for example): run without it");
+        injection_problem(
+            "another profiler already holds CUPTI in this process (Nsight, cuda-gdb, compute-sanitizer or "
+            "torch.profiler, for example): run without it",
+            NULL);
     else
         cupti_problem("CUPTI could not start", result);
-}
-
-SHIM_EXPORT int InitializeInjection(void);
-
-// Always succeeds: the target runs on even if it cannot be traced.
-int InitializeInjection(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int saved_errno = errno;
-    pthread_once(&once, start);
-    errno = saved_errno;
-    return 1;
 }

@@ -1,12 +1,11 @@
 // The Sanitizer callback source, which takes CUPTI's place when kernels are measured: a process can have only one.
 #include <errno.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "cuda/decode.h"
-#include "cuda/driver.h"
+#include "cuda/injection.h"
 #include "measure/measure.h"
 #include "measure/modules.h"
 #include "measure/originals.h"
@@ -161,22 +160,10 @@ static SanitizerResult enable_callbacks(Sanitizer_SubscriberHandle subscriber) {
     return result;
 }
 
-static void problem(const char *what, const char *cause) {
-    char text[1024];
-    snprintf(text, sizeof text, "%s (%s)", what, cause);
-    streamsan_emit_text(RECORD_PROBLEM, 0, text);
-}
-
-static void start(void) {
-    if (!streamsan_start())
-        return;
-    if (!driver_load()) {
-        problem("the NVIDIA driver is too old", "tracing needs one for CUDA 12.4 or later");
-        return;
-    }
+void callback_source_start(void) {
     const char *failure = library_load();
     if (failure) {
-        problem("the Sanitizer library could not be loaded", failure);
+        injection_problem("the Sanitizer library could not be loaded", failure);
         return;
     }
     modules_start();
@@ -184,18 +171,8 @@ static void start(void) {
     Sanitizer_SubscriberHandle subscriber;
     SanitizerResult result = sanitizer.subscribe(&subscriber, on_callback, NULL);
     if (result != SANITIZER_SUCCESS || (result = enable_callbacks(subscriber)) != SANITIZER_SUCCESS)
-        problem("the Sanitizer library could not start: it must suit the driver, and no profiler or debugger may be "
-                "attached",
-                library_result_name(result));
-}
-
-SHIM_EXPORT int InitializeInjection(void);
-
-// Always succeeds: the target runs on even if it cannot be traced.
-int InitializeInjection(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int saved_errno = errno;
-    pthread_once(&once, start);
-    errno = saved_errno;
-    return 1;
+        injection_problem(
+            "the Sanitizer library could not start: it must suit the driver, and no profiler or debugger may be "
+            "attached",
+            library_result_name(result));
 }
