@@ -83,7 +83,7 @@ enum grade order_known_of_all(const struct order *order, const struct clock *clo
 // Who learnt it at that grade, and how; the latest, if several did. NULL if the grade is GRADE_NONE.
 const struct witness *order_witness(const struct order *order, const struct timestamp *timestamp);
 uint64_t order_knowledge_version(const struct order *order);
-// What the thread has been promised beyond all that is settled: nothing, unless threads are kept apart.
+// What the thread knows with a guarantee, beyond all that is settled: nothing, unless threads are kept apart.
 const struct clock *order_thread_clock(struct order_process *process, uint32_t thread);
 // Whether the thread knows of its end, if only in practice. It does whenever any does, unless they are kept apart.
 bool order_thread_knows(struct order_process *process, uint32_t thread, const struct timestamp *timestamp);

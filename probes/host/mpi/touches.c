@@ -13,7 +13,7 @@ struct walk {
     bool is_root;
 };
 
-static void report_gap(const struct walk *walk, const char *reason) {
+static void report_blind_spot(const struct walk *walk, const char *reason) {
     char text[160];
     snprintf(text, sizeof text, "%s: %s", walk->call->name, reason);
     streamsan_emit_text(RECORD_BLIND_SPOT, 0, text);
@@ -22,7 +22,7 @@ static void report_gap(const struct walk *walk, const char *reason) {
 static void leave_unchecked(const struct walk *walk, const char *reason) {
     for (const struct side *side = walk->call->sides; side < walk->call->sides + MPI_SIDES && side->flow; side++)
         loan_allocation_for_good(walk->arguments[side->buffer]);
-    report_gap(walk, reason);
+    report_blind_spot(walk, reason);
 }
 
 static bool has_holes(const struct mpi_layout *layout) {
@@ -78,7 +78,7 @@ static void add_side(const struct walk *walk, const struct side *side) {
     if (!moves_data(walk, side) || !mpi_layout(arguments[side->datatype], &layout))
         return;
     if (has_holes(&layout))
-        report_gap(walk, "only the ends of each element were checked, since its datatype has holes");
+        report_blind_spot(walk, "only the ends of each element were checked, since its datatype has holes");
     bool sends = side->flow == SENDS || (side->flow == BROADCASTS && walk->is_root);
     bool keeps_own = side->keeps_own_block && arguments[walk->call->sides[0].buffer] == mpi_abi()->in_place;
     int blocks = side->per_rank || side->displacements ? walk->group.size : 1;
