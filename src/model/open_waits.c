@@ -105,6 +105,11 @@ static bool take_writer(struct process *process, struct open_wait *wait, const s
         (says_its_value && !value_satisfies(value->value, wait->value, wait->test, wait->flag.region.width)) ||
         (!access->open && region_overlap(&access->region, &wait->flag.region, NULL) == OVERLAP_NONE))
         return false;
+    // This one is enough to end the wait, so the wait says nothing sure of those that only might have.
+    if (says_its_value) {
+        clock_release(&wait->resolution);
+        wait->behind = 0;
+    }
     order_join(process->model->order, &wait->resolution,
                clock_size(clock) ? clock : &(struct clock){.tip = writer->timestamp.own});
     wait->resolved = true;

@@ -424,6 +424,23 @@ TEST(new_wait_does_not_excuse_work_that_followed_only_a_finished_one) {
     }
 }
 
+TEST(wait_that_a_known_value_ends_does_not_vouch_for_other_writers_of_its_flag) {
+    for (int wait_first = 0; wait_first <= 1; wait_first++) {
+        begin();
+        uint64_t third = new_stream(STREAM_NON_BLOCKING), flag = new_memory(MEMORY_DEVICE, 4);
+        if (wait_first)
+            value(RECORD_VALUE_WAIT, other, flag, 1);
+        WRITE_IN(one);
+        AT(writes(one, flag, 4));
+        if (!wait_first)
+            value(RECORD_VALUE_WAIT, other, flag, 1);
+        value(RECORD_VALUE_WRITE, third, flag, 1);
+        SYNCHRONISE(other);
+        AT(reads(other, buffer, BYTES));
+        EXPECT(RACE);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(legacy_stream_orders_blocking_streams_only),
@@ -457,6 +474,7 @@ int main(void) {
         cmocka_unit_test(finished_wait_for_another_process_excuses_only_what_that_process_could_see),
         cmocka_unit_test(strict_threads_names_the_call_that_the_other_thread_learnt_by),
         cmocka_unit_test(new_wait_does_not_excuse_work_that_followed_only_a_finished_one),
+        cmocka_unit_test(wait_that_a_known_value_ends_does_not_vouch_for_other_writers_of_its_flag),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
