@@ -20,10 +20,10 @@ static void take_work(struct process *process, const struct record *record, cons
     }
     if (record->type == RECORD_LAUNCH)
         measurements_choose(&process->measured, record_call(record), 0);
-    if (step->event)
-        work_order(process, record, step);
-    else
+    if (!step->event)
         work_run(process, record, &(struct placement){step, .run = &no_graph_run});
+    else if (process->waits.live || step->event->foreign || !step->event->recorded) // else the clocks say it all
+        work_order(process, record, step);
 }
 
 __attribute__((noinline)) static void take_other(struct process *process, const struct record *record,
@@ -71,7 +71,7 @@ void process_take(struct process *process, const struct record *record) {
         take_work(process, record, step);
     else
         take_other(process, record, step);
-    if (record->type != RECORD_ACCESSES && (process->measured.by_node || process->measured.chosen))
+    if ((process->measured.by_node || process->measured.chosen) && record->type != RECORD_ACCESSES)
         measurements_clear(&process->measured);
     process->observer->record(process->observer, record, step);
     order_finish(process->order, record);

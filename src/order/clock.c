@@ -80,7 +80,14 @@ static struct epoch_set *with_tip(const struct clock *clock, const uint64_t *set
         rest->extended->references++;
         return rest->extended;
     }
-    struct epoch_set *set = merged(clock, &(struct clock){0}, settled);
+    size_t count = rest ? rest->count : 0;
+    ARRAY_RESERVE(gathered, count + 1);
+    gathered.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (rest->epochs[i].tick > settled[rest->epochs[i].lane])
+            gathered.items[gathered.count++] = rest->epochs[i];
+    gather(&clock->tip, settled);
+    struct epoch_set *set = set_of_gathered();
     if (rest && set) {
         if (rest->extended)
             rest->extended->origin = NULL;

@@ -60,19 +60,22 @@ static inline struct clock clock_copy(const struct clock *clock) {
     return *clock;
 }
 
+// Takes NULL.
+static inline void epoch_set_release(struct epoch_set *set) {
+    if (set && --set->references == 0)
+        epoch_set_free(set);
+}
+
 // Leaves it empty.
 static inline void clock_release(struct clock *clock) {
-    if (clock->rest && --clock->rest->references == 0)
-        epoch_set_free(clock->rest);
+    epoch_set_release(clock->rest);
     *clock = (struct clock){0};
 }
 
 static inline void clock_assign(struct clock *clock, const struct clock *other) {
-    if (clock->rest != other->rest) {
-        clock_release(clock);
-        *clock = clock_copy(other);
-    }
-    clock->tip = other->tip;
+    struct epoch_set *replaced = clock->rest;
+    *clock = clock_copy(other);
+    epoch_set_release(replaced);
 }
 
 static inline size_t clock_size(const struct clock *clock) {

@@ -1,7 +1,7 @@
 // The edges that lead to a piece of work: from its stream, the legacy stream, events and copies between devices.
 #include "order/registry.h"
 
-static void list_in(struct stream *stream, enum stream_group group) {
+__attribute__((noinline)) static void list_in(struct stream *stream, enum stream_group group) {
     ARRAY_PUSH(stream->context->groups[group].changed, stream);
     stream->listed[group] = true;
 }
@@ -113,8 +113,8 @@ void edges_finish_transfer(struct order_process *process, const struct transfer_
         join_devices(process, transfer, true);
 }
 
-static void record_event(struct order_process *process, struct event *event, const struct call *call,
-                         const struct clock *clock) {
+static inline void record_event(struct order_process *process, struct event *event, const struct call *call,
+                                const struct clock *clock) {
     const struct order_step *step = &process->step;
     revision_add(process->order, event->serial, call, &event->clock);
     clock_assign(&event->clock, clock);
@@ -125,7 +125,7 @@ static void record_event(struct order_process *process, struct event *event, con
 }
 
 // A wait takes the record that the event has now; later ones do not change it.
-void edges_apply_event(struct order_process *process, const struct pair_record *work, const struct call *call) {
+inline void edges_apply_event(struct order_process *process, const struct pair_record *work, const struct call *call) {
     struct event *event = event_of(process, work->object);
     process->step.event = event;
     if (work->head.type == RECORD_EVENT_WAIT)

@@ -64,7 +64,7 @@ struct trace_reader *trace_open(const char *path) {
     return reader;
 }
 
-static bool refill(struct trace_reader *reader) {
+__attribute__((noinline)) static bool refill(struct trace_reader *reader) {
     if (reader->problem || reader->splitter.damaged)
         return false;
     size_t size = fread(splitter_room(&reader->splitter, READ_SIZE), 1, READ_SIZE, reader->file);
