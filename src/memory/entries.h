@@ -35,8 +35,9 @@ struct mode_entries {
     size_t lately_found; // by the latest search
 };
 
+// Invariant: whatever follows the frontier follows all its entries.
 struct pending_accesses {
-    uint32_t sole_lane; // of all its entries, or 0 if they have had several
+    struct timestamp frontier; // the latest operation, for as long as each has followed the one before; else zeroed
     struct mode_entries modes[ACCESS_ATOMIC + 1];
     struct pending_accesses *next_spare;
 };
@@ -62,7 +63,19 @@ static inline enum grade history_known(const struct history *history, const stru
     return known > made->access.released ? known : made->access.released;
 }
 
-void entries_add(struct history *history, struct operation *operation, const struct access *access);
+// Whether work that follows `clock` is sure to follow every entry of the backing.
+static inline bool entries_all_precede(const struct history *history, const struct backing *backing,
+                                       const struct clock *clock) {
+    if (!backing->pending)
+        return true;
+    const struct timestamp *frontier = &backing->pending->frontier;
+    return frontier->own.tick &&
+           (clock_covers(clock, frontier) || order_known(history->order, frontier) == GRADE_SETTLED);
+}
+
+// `clock` is all that the operation follows.
+void entries_add(struct history *history, struct operation *operation, const struct access *access,
+                 const struct clock *clock);
 // The backing loses its pending_accesses with its last entry.
 void entries_remove(struct history *history, struct history_entry *entry);
 // Drops what is settled, and the oldest if there are too many. It is amortised, so call it for each operation.

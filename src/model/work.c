@@ -35,8 +35,7 @@ static struct operation *describe_transfer(struct process *process, const struct
 static struct operation *describe_launch(struct process *process, const struct launch_record *launch, uint32_t device,
                                          struct launch_knowledge *knowledge) {
     struct operation *operation = operation_create(OPERATION_KERNEL, &launch->call);
-    operation->kernel = kernels_accesses(&process->kernels, process->space, process->coverage, launch, device,
-                                         &process->accesses, knowledge);
+    operation->kernel = recent_launches_accesses(process, launch, device, knowledge);
     if (process->measured.chosen)
         measured_apply(process->measured.chosen, operation->kernel, process->space, process->coverage,
                        &process->accesses, knowledge);
@@ -77,19 +76,20 @@ struct operation *work_describe(struct process *process, const struct record *re
     }
 }
 
-void work_place(struct process *process, struct operation *operation, const struct placement *placement) {
+inline void work_place(struct process *process, struct operation *operation, const struct placement *placement) {
     const struct order_step *step = placement->step;
     operation->timestamp = step->timestamp;
     operation->stream = *step->stream;
     operation->run = graph_run_keep(placement->run);
     if (!process->waits.live)
         return;
-    operation->open_waits = open_waits_followed(process, step->clock);
+    uint64_t followed = open_waits_followed(process, step->clock);
     // A call that has returned is not behind an unresolved wait that only overtaking work leads to.
     uint64_t overtaking = step->clock_at_start ? ~open_waits_followed(process, step->clock_at_start) : 0;
-    OPEN_WAIT_EACH (wait, &process->waits, operation->open_waits & overtaking)
+    OPEN_WAIT_EACH (wait, &process->waits, followed & overtaking)
         if (!wait->resolved)
-            operation->open_waits &= ~open_wait_bit(wait);
+            followed &= ~open_wait_bit(wait);
+    followers_add(&process->waits.followers, operation, followed);
 }
 
 static void wait_on_memory(struct process *process, const struct record *record, const struct order_step *step) {
