@@ -61,6 +61,8 @@ $(BUILD)/tests/measuring_probe_test.%.cubin: tests/unit/kernels/instructions.cu
 	@$(NVCC) -arch=$* -cubin $< -o $@
 
 $(BUILD)/tests/measuring_probe_test: $(patsubst %,$(BUILD)/obj/probes/measure/%.o,folding selection machine_code) \
+                                     $(TEST_OBJ)/support/captured_shim.o \
+                                     $(addprefix $(BUILD)/obj/probes/,cuda/closed.o runtime/loaded.o) \
                                      | $(CUBIN_TARGETS:%=$(BUILD)/tests/measuring_probe_test.%.cubin)
 
 # Compiled kernels, for the tests in tests/unit/kernels.

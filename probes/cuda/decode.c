@@ -109,6 +109,10 @@ void decode_exit(CUcontext context, CUresult result) {
     depth = 0;
 }
 
+const struct api_call *api_in_progress(void) {
+    return depth && current.decoder ? &current : NULL;
+}
+
 struct call api_site(struct api_call *api, uint32_t flags) {
     if (!api->site_taken) {
         api->call.thread = streamsan_thread();

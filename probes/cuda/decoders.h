@@ -45,6 +45,8 @@ const struct decoder *decoder_find(const char *name);
 
 #define HANDLE(pointer) ((uint64_t)(uintptr_t)(pointer))
 
+// The decoded call that this thread is in, or NULL.
+const struct api_call *api_in_progress(void);
 // The call with its stack, which is taken on first use, and the record's flags.
 struct call api_site(struct api_call *api, uint32_t flags);
 uint64_t api_stream_handle(const struct api_call *api, CUstream stream);
@@ -99,6 +101,10 @@ decode_step create_texture, destroy_texture;
 
 // images.c
 uint32_t images_find(const void *owner);
+// The image to name for a kernel of this one: a closed twin of it, if the kernel's name gives a closed library away.
+uint32_t images_for_kernel(uint32_t id, const char *mangled);
+// For a module that the driver is loading on this thread. `library` may be NULL.
+bool images_module_is_closed(CUlibrary library);
 decode_step load_image, load_image_file, share_image, unload_image, add_link_data, add_link_file, complete_link;
 decode_step find_variable;
 

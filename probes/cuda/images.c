@@ -1,5 +1,5 @@
 // Code images. One that a file backs is sent as its place in that file, for the command to read if it needs to;
-// any other is copied now, while it still exists.
+// any other is copied now, while it still exists. One of a closed library is flagged, and is good only for its PTX.
 #include <elf.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/table.h"
+#include "cuda/closed.h"
 #include "cuda/kernels.h"
 #include "runtime/loaded.h"
 
@@ -33,9 +34,33 @@ static struct owner {
     uint32_t image;
     UT_hash_handle hh;
 } * owners;
+struct image {
+    bool closed;
+    uint32_t closed_twin;
+    const void *in_file; // as it was loaded, if a file backs it
+};
+static ARRAY(struct image) images; // by id, from 1
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_uint image_count;
 static atomic_bool has_linked;
+
+static uint32_t add_image(struct image image) {
+    pthread_mutex_lock(&lock);
+    ARRAY_PUSH(images, image);
+    uint32_t id = (uint32_t)images.count;
+    pthread_mutex_unlock(&lock);
+    return id;
+}
+
+static struct image image_of_id(uint32_t id) {
+    pthread_mutex_lock(&lock);
+    struct image image = images.items[id - 1];
+    pthread_mutex_unlock(&lock);
+    return image;
+}
+
+static uint32_t flags_of(uint32_t id) {
+    return image_of_id(id).closed ? IMAGE_CLOSED : 0;
+}
 
 static uint32_t image_of_key(uint64_t key) {
     pthread_mutex_lock(&lock);
@@ -96,40 +121,54 @@ static size_t cubin_size(const char *cubin, bool *has_ptx) {
     return size > segments_end ? size : segments_end;
 }
 
-static void send_copy(uint32_t id, const void *image, size_t size) {
-    struct image_record record = {.head.type = RECORD_IMAGE, .id = id, .count = (uint32_t)size};
+static void send_copy(uint32_t id, const void *image, size_t size, uint32_t flags) {
+    struct image_record record = {.head.type = RECORD_IMAGE, .id = id, .count = (uint32_t)size, .flags = flags};
     if (size > COPY_LIMIT)
         blind_spot("code image too large to copy");
     else if (size)
         streamsan_emit(&record.head, sizeof record, image, size);
 }
 
+// The runtime loads every library's images on behalf of whoever needs one first, so a file outweighs the caller.
+static struct image judge_image(const void *image) {
+    struct loaded_object object;
+    const void *code = has_magic(image, WRAPPER_MAGIC) ? ((const struct fat_wrapper *)image)->image : image;
+    bool in_object = streamsan_find_object(code, &object), in_file = in_object && object.read_only;
+    return (struct image){.closed = (in_object && closed_file(object.path)) || (!in_file && closed_caller()),
+                          .in_file = in_file && streamsan_find_object(image, &object) ? image : NULL};
+}
+
+static struct image judge_file(const char *path) {
+    return (struct image){.closed = closed_file(path) || closed_caller()};
+}
+
 // `text_size` bounds PTX text, which need not end in a zero if its size is given.
-static void send_image(uint32_t id, const void *image, size_t text_size) {
+static void send_image(uint32_t id, const void *image, size_t text_size, uint32_t flags) {
     struct loaded_object object;
     struct fat_header header;
     bool has_ptx;
     if (has_magic(image, WRAPPER_MAGIC)) {
         const struct fat_wrapper *wrapper = image;
-        send_image(id, wrapper->image, SIZE_MAX);
+        send_image(id, wrapper->image, SIZE_MAX, flags);
         for (size_t i = 0; wrapper->version == LINKED_WRAPPER_VERSION && wrapper->inputs && wrapper->inputs[i]; i++)
-            send_image(id, wrapper->inputs[i], SIZE_MAX);
+            send_image(id, wrapper->inputs[i], SIZE_MAX, IMAGE_CLOSED);
     } else if (streamsan_find_object(image, &object) && object.read_only) {
-        struct image_record record = {{.type = RECORD_IMAGE}, id, 0, object.file_offset, .build_id = object.build_id};
+        struct image_record record = {{.type = RECORD_IMAGE}, id, 0, object.file_offset, object.build_id,
+                                      .flags = flags};
         streamsan_emit(&record.head, sizeof record, object.path, strlen(object.path) + 1);
     } else if (has_magic(image, FAT_BINARY_MAGIC)) {
         memcpy(&header, image, sizeof header);
-        send_copy(id, image, header.header_size + header.payload_size);
+        send_copy(id, image, header.header_size + header.payload_size, flags);
     } else if (is_cubin(image)) {
         size_t size = cubin_size(image, &has_ptx);
-        send_copy(id, image, has_ptx ? size : 0);
+        send_copy(id, image, has_ptx || !(flags & IMAGE_CLOSED) ? size : 0, flags);
     } else {
-        send_copy(id, image, text_size == SIZE_MAX ? strlen(image) : strnlen(image, text_size));
+        send_copy(id, image, text_size == SIZE_MAX ? strlen(image) : strnlen(image, text_size), flags);
     }
 }
 
 // Copied too, since programs load temporary files.
-static void send_file(uint32_t id, const char *path) {
+static void send_file(uint32_t id, const char *path, uint32_t flags) {
     struct stat status;
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
@@ -139,7 +178,7 @@ static void send_file(uint32_t id, const char *path) {
     close(file);
     if (bytes == MAP_FAILED)
         return;
-    send_copy(id, bytes, (size_t)status.st_size);
+    send_copy(id, bytes, (size_t)status.st_size, flags);
     munmap(bytes, (size_t)status.st_size);
 }
 
@@ -149,20 +188,53 @@ static uint64_t cubin_key(const void *cubin) {
     return hash_bytes(0, cubin, cubin_size(cubin, &has_ptx));
 }
 
+static uint32_t image_of_linked(const void *image) {
+    return has_linked && is_cubin(image) ? image_of_key(cubin_key(image)) : 0;
+}
+
 // The loading calls all start with the result and the image or its file's name.
 void load_image(struct api_call *api) {
     const cuModuleLoadData_params *p = api->parameters;
-    uint32_t id = has_linked && is_cubin(p->image) ? image_of_key(cubin_key(p->image)) : 0;
-    if (!id)
-        send_image(id = ++image_count, p->image, SIZE_MAX);
+    uint32_t id = image_of_linked(p->image);
+    if (!id) {
+        id = add_image(judge_image(p->image));
+        send_image(id, p->image, SIZE_MAX, flags_of(id));
+    }
     assign(HANDLE(*p->module), id);
 }
 
 void load_image_file(struct api_call *api) {
     const cuModuleLoad_params *p = api->parameters;
-    uint32_t id = ++image_count;
-    send_file(id, p->fname);
+    uint32_t id = add_image(judge_file(p->fname));
+    send_file(id, p->fname, flags_of(id));
     assign(HANDLE(*p->module), id);
+}
+
+// A module of no library that comes outside a loading call is the driver's own.
+bool images_module_is_closed(CUlibrary library) {
+    const struct api_call *api = api_in_progress();
+    decode_step *step = api ? api->decoder->exit : NULL;
+    if (step == load_image_file)
+        return judge_file(((const cuModuleLoad_params *)api->parameters)->fname).closed;
+    const void *image = step == load_image ? ((const cuModuleLoadData_params *)api->parameters)->image : NULL;
+    uint32_t id = image ? image_of_linked(image) : images_find(library);
+    return id ? image_of_id(id).closed : image ? judge_image(image).closed : !library || closed_caller();
+}
+
+// The image's other kernels are of the same library, so they get the twin too from then on.
+uint32_t images_for_kernel(uint32_t id, const char *mangled) {
+    if (!id)
+        return 0;
+    struct image image = image_of_id(id);
+    if (image.closed_twin || image.closed || !closed_kernel_name(mangled))
+        return image.closed_twin ? image.closed_twin : id;
+    uint32_t twin = add_image((struct image){.closed = true});
+    if (image.in_file)
+        send_image(twin, image.in_file, SIZE_MAX, IMAGE_CLOSED);
+    pthread_mutex_lock(&lock);
+    images.items[id - 1].closed_twin = twin;
+    pthread_mutex_unlock(&lock);
+    return twin;
 }
 
 // For calls that start with a new handle and the one that it derives from.
@@ -183,34 +255,44 @@ void unload_image(struct api_call *api) {
         enter_implicit_wait(api);
 }
 
-static uint32_t image_of_link(CUlinkState state) {
+// One closed input closes the output.
+static uint32_t image_of_link(CUlinkState state, struct image input) {
     uint32_t id = images_find(state);
     if (!id)
-        assign(HANDLE(state), id = ++image_count);
+        assign(HANDLE(state), id = add_image((struct image){0}));
+    pthread_mutex_lock(&lock);
+    images.items[id - 1].closed |= input.closed;
+    pthread_mutex_unlock(&lock);
     return id;
 }
 
+// Inputs are sent as closed, for their PTX alone: the code that runs is the output's, and a later input may close it.
 static bool may_hold_ptx(CUjitInputType type) {
     return type == CU_JIT_INPUT_PTX || type == CU_JIT_INPUT_FATBINARY || type == CU_JIT_INPUT_CUBIN;
 }
 
 void add_link_data(struct api_call *api) {
     const cuLinkAddData_v2_params *p = api->parameters;
+    uint32_t id = image_of_link(p->state, judge_image(p->data));
     if (may_hold_ptx(p->type))
-        send_image(image_of_link(p->state), p->data, p->size);
+        send_image(id, p->data, p->size, IMAGE_CLOSED);
 }
 
 void add_link_file(struct api_call *api) {
     const cuLinkAddFile_v2_params *p = api->parameters;
+    uint32_t id = image_of_link(p->state, judge_file(p->path));
     if (may_hold_ptx(p->type))
-        send_file(image_of_link(p->state), p->path);
+        send_file(id, p->path, IMAGE_CLOSED);
 }
 
 void complete_link(struct api_call *api) {
     const cuLinkComplete_params *p = api->parameters;
     if (!p->cubinOut || !is_cubin(*p->cubinOut))
         return;
-    assign(cubin_key(*p->cubinOut), images_find(p->state));
+    uint32_t id = image_of_link(p->state, (struct image){.closed = closed_caller()});
+    if (!image_of_id(id).closed)
+        send_image(id, *p->cubinOut, SIZE_MAX, 0);
+    assign(cubin_key(*p->cubinOut), id);
     has_linked = true;
 }
 

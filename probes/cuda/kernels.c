@@ -68,7 +68,8 @@ static const struct known_kernel *ask_driver(void *handle, const struct known_ke
     bool is_function = !DRIVER_ASK(kernel_name, &name, handle);
     if ((is_function && !DRIVER_ASK(function_name, &name, handle)) || !name)
         name = "";
-    struct known_kernel kernel = {.image = image_of(handle, is_function), .name_hash = hash_string(0, name)};
+    struct known_kernel kernel = {.image = images_for_kernel(image_of(handle, is_function), name),
+                                  .name_hash = hash_string(0, name)};
     if (before && before->image == kernel.image && before->name_hash == kernel.name_hash)
         return before;
     kernel.id = ++ids;

@@ -16,7 +16,10 @@ struct folder {
 };
 
 static void add_operand(struct folder *folder, struct region region, uint32_t flags) {
-    ARRAY_PUSH(folder->folded->operands, (struct operand_item){region, .mode = (uint16_t)folder->mode, .flags = flags});
+    bool copied = folder->mode == MODE_OF_ASYNC_COPY;
+    ARRAY_PUSH(folder->folded->operands,
+               (struct operand_item){region, .mode = copied ? ACCESS_READ : (uint16_t)folder->mode,
+                                     .flags = flags | (copied ? OPERAND_COPIED_ASYNC : 0)});
     ARRAY_PUSH(folder->folded->tags, folder->tag);
 }
 
@@ -137,7 +140,7 @@ void fold_pages(const struct harvested_page *entries, size_t count, struct folde
     for (size_t at = 0; at < pages.count;) {
         uint64_t key = pages.items[at].key;
         struct folder folder = {folded, (uint32_t)(key >> KEY_TAG_SHIFT),
-                                .mode = (key >> KEY_CLASS_SHIFT >> CLASS_MODE_SHIFT & 3) - 1};
+                                .mode = (uint32_t)(key >> KEY_CLASS_SHIFT >> CLASS_MODE_SHIFT & 3) - 1};
         for (; at < pages.count && pages.items[at].key >> KEY_CLASS_SHIFT == key >> KEY_CLASS_SHIFT; at++)
             add_page(&folder, pages.items[at].page);
         finish(&folder);

@@ -17,7 +17,9 @@ enum { PAGE_SHIFT = 13, PAGE_BITS = 1 << PAGE_SHIFT, PAGE_WORDS = PAGE_BITS / 32
 
 // A page's key, from its high bits down: the kernel's tag, its class of access, the page's number.
 // The tag is the low bits of the grid's id, since the nodes of a graph cannot each be handed their own data.
-// A class is the access_mode plus one, so that no key is 0, and then the logarithm of the unit.
+// A class is the access_mode plus one, and then the logarithm of the unit. Asynchronous copies have 0 in the mode's
+// place; their unit is at least 4 bytes, so no key is 0.
+#define MODE_OF_ASYNC_COPY UINT32_MAX
 enum { KEY_CLASS_SHIFT = 44, KEY_TAG_SHIFT = 49, CLASS_MODE_SHIFT = 3, TAG_LIMIT = 1 << 15 };
 
 LAYOUT_FUNCTION uint32_t access_class(uint32_t mode, uint32_t unit_shift) {

@@ -6,8 +6,17 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/text.h"
+#include "cuda/closed.h"
 
-enum { TURING = 75, AMPERE = 80, NEWEST_KNOWN = 129, FIRST_ABI_WITH_WIDE_FLAGS = 8, SYMBOL_IS_KERNEL = 0x10 };
+enum {
+    TURING = 75,
+    AMPERE = 80,
+    HOPPER = 90,
+    NEWEST_KNOWN = 129,
+    FIRST_ABI_WITH_WIDE_FLAGS = 8,
+    SYMBOL_IS_KERNEL = 0x10
+};
 
 enum opcode {
     OPCODE_MASK = 0x1ff,
@@ -118,26 +127,62 @@ static uint32_t traits_of_callees(const struct cubin *cubin, const bool *holds_k
     return traits;
 }
 
+// The libraries name a kernel after the oldest GPU that runs it, whatever it was then compiled for.
+static bool is_named_for_older_gpu(const char *name) {
+    static const char *const starts[] = {"maxwell_", "volta_", "turing_", "ampere_", "sm50_",
+                                         "sm70_",    "sm75_",  "sm80_",   "sm86_",   "sm89_"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (starts_with(name, starts[i]))
+            return true;
+    return strstr(name, "cutlass_75_") || strstr(name, "cutlass_80_");
+}
+
+// Bulk and tensor copies came with Hopper. The command knows whether there are textures, and what looks like a flag.
+static uint32_t traits_without_code(const struct cubin *cubin, const char *name) {
+    bool may_copy_in_bulk = cubin->architecture >= HOPPER && !is_named_for_older_gpu(name);
+    return ACCESSES_CODE_UNREAD | (may_copy_in_bulk ? ACCESSES_HIDDEN : 0) |
+           (closed_kernel_communicates(name) ? ACCESSES_MAY_SIGNAL | ACCESSES_MAY_POLL : 0);
+}
+
+// NULL unless the symbol at that offset is a function.
+static const char *read_function(const struct cubin *cubin, const Elf64_Shdr *symbols, const Elf64_Shdr *names,
+                                 size_t at, Elf64_Sym *symbol) {
+    memcpy(symbol, cubin->bytes + symbols->sh_offset + at, sizeof *symbol);
+    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_name < names->sh_size
+               ? cubin->bytes + names->sh_offset + symbol->st_name
+               : NULL;
+}
+
+static bool has_closed_kernel(const struct cubin *cubin, const Elf64_Shdr *symbols, const Elf64_Shdr *names) {
+    Elf64_Sym symbol;
+    for (size_t at = 0; at + sizeof symbol <= symbols->sh_size; at += sizeof symbol) {
+        const char *name = read_function(cubin, symbols, names, at, &symbol);
+        if (name && symbol.st_other & SYMBOL_IS_KERNEL && closed_kernel_name(name))
+            return true;
+    }
+    return false;
+}
+
 static int compare_kernels(const void *a, const void *b) {
     uint64_t first = ((const struct machine_kernel *)a)->name_hash;
     uint64_t second = ((const struct machine_kernel *)b)->name_hash;
     return (first > second) - (first < second);
 }
 
-bool machine_code_read(const void *bytes, size_t size, const struct selection *selection,
+bool machine_code_read(const void *bytes, size_t size, bool closed, const struct selection *selection,
                        machine_kernel_list *kernels) {
     struct cubin cubin = {bytes, .size = size};
     Elf64_Shdr symbols, names;
     Elf64_Sym symbol;
     if (!open_cubin(&cubin, &symbols, &names))
         return false;
+    closed = closed || has_closed_kernel(&cubin, &symbols, &names);
     bool *holds_kernel = alloc_zeroed(cubin.header.e_shnum * sizeof *holds_kernel);
     uint32_t shared = 0;
     for (size_t at = 0; at + sizeof symbol <= symbols.sh_size; at += sizeof symbol) {
-        memcpy(&symbol, cubin.bytes + symbols.sh_offset + at, sizeof symbol);
-        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_name >= names.sh_size)
+        const char *name = read_function(&cubin, &symbols, &names, at, &symbol);
+        if (!name)
             continue;
-        const char *name = cubin.bytes + names.sh_offset + symbol.st_name;
         // The accesses of kernels that the device launches are not measured.
         if (strstr(name, "LaunchDevice"))
             shared |= ACCESSES_HIDDEN;
@@ -145,11 +190,12 @@ bool machine_code_read(const void *bytes, size_t size, const struct selection *s
             continue;
         holds_kernel[symbol.st_shndx] = true;
         if (selection_has(selection, name))
-            ARRAY_PUSH(*kernels,
-                       (struct machine_kernel){hash_string(0, name), traits_of_section(&cubin, symbol.st_shndx)});
+            ARRAY_PUSH(*kernels, (struct machine_kernel){hash_string(0, name),
+                                                         closed ? traits_without_code(&cubin, name)
+                                                                : traits_of_section(&cubin, symbol.st_shndx)});
     }
     if (kernels->count) {
-        shared |= traits_of_callees(&cubin, holds_kernel);
+        shared |= closed ? 0 : traits_of_callees(&cubin, holds_kernel);
         ARRAY_EACH (kernel, *kernels)
             kernel->traits |= shared;
         qsort(kernels->items, kernels->count, sizeof *kernels->items, compare_kernels);

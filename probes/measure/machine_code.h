@@ -14,5 +14,7 @@ struct machine_kernel {
 typedef ARRAY(struct machine_kernel) machine_kernel_list;
 
 // Appends the selected kernels, sorted for machine_code_find. Returns false if the cubin cannot be read.
-bool machine_code_read(const void *cubin, size_t size, const struct selection *selection, machine_kernel_list *kernels);
+// Of a closed library's cubin, or one with a kernel that is named like theirs, only header and symbols are read.
+bool machine_code_read(const void *cubin, size_t size, bool closed, const struct selection *selection,
+                       machine_kernel_list *kernels);
 const struct machine_kernel *machine_code_find(const machine_kernel_list *kernels, const char *mangled);

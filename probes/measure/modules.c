@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/table.h"
+#include "cuda/decoders.h"
 #include "measure/machine_code.h"
 
 extern const char patches_image[];
@@ -62,7 +63,8 @@ void modules_unload(CUmodule handle) {
 void modules_load(const Sanitizer_ResourceModuleData *loaded) {
     struct module module = {.handle = loaded->module};
     modules_unload(loaded->module);
-    bool readable = machine_code_read(loaded->pCubin, loaded->cubinSize, &selection, &module.kernels);
+    bool readable = machine_code_read(loaded->pCubin, loaded->cubinSize, images_module_is_closed(loaded->library),
+                                      &selection, &module.kernels);
     if (readable && !module.kernels.count)
         return;
     module.patched = patch(loaded->context, loaded->module);

@@ -93,6 +93,6 @@ extern "C" __device__ __noinline__ SanitizerPatchResult streamsan_access(void *t
 extern "C" __device__ __noinline__ SanitizerPatchResult streamsan_async_copy(void *table, uint64_t, void *source,
                                                                              uint32_t, uint32_t size) {
     if (table && source && size)
-        note_access((table_slot *)table, (uint64_t)source, 31 - __clz(size), ACCESS_READ, 1);
+        note_access((table_slot *)table, (uint64_t)source, 31 - __clz(size), MODE_OF_ASYNC_COPY, 1);
     return SANITIZER_PATCH_SUCCESS;
 }

@@ -19,6 +19,7 @@ enum shortfall {
     SHORTFALL_PADDED_READS,
     SHORTFALL_UNSEEN_MEMORY,
     SHORTFALL_SCATTERED,
+    SHORTFALL_CODE_UNREAD,
 };
 
 enum blind_spot_kind {

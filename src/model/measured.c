@@ -53,9 +53,11 @@ void measurements_clear(struct measurements *measurements) {
 }
 
 static enum shortfall shortfall_of(const struct accesses_record *measured) {
+    uint32_t flags = measured->call.flags;
     for (size_t i = 0; i < COUNT_OF(shortfalls); i++)
-        if (measured->call.flags & shortfalls[i].flag)
-            return shortfalls[i].shortfall;
+        if (flags & shortfalls[i].flag)
+            return shortfalls[i].flag == ACCESSES_HIDDEN && flags & ACCESSES_CODE_UNREAD ? SHORTFALL_CODE_UNREAD
+                                                                                         : shortfalls[i].shortfall;
     return measured->count ? SHORTFALL_NONE : SHORTFALL_SAW_NOTHING;
 }
 
@@ -175,6 +177,23 @@ static void suspect_flag(struct access *access, uint32_t flags) {
     access->polls = small && access->mode != ACCESS_WRITE && flags & ACCESSES_MAY_POLL;
 }
 
+// Code that was not read may signal if it was seen to touch anything that could be a flag.
+static bool shows_flag(const struct access *measured, size_t count) {
+    for (const struct access *one = measured; one < measured + count; one++)
+        if (one->mode == ACCESS_ATOMIC || region_byte_count(&one->region) <= FLAG_SIZE_MAX ||
+            one->allocation->kind == MEMORY_IMPORTED)
+            return true;
+    return false;
+}
+
+// Its small write to host memory may as well be a result, such as a norm, so reading that early stays a warning.
+static void doubt_flag_for_host(struct access *access) {
+    if (access->signals && access->mode == ACCESS_WRITE && allocation_is_host_visible(access->allocation)) {
+        access->signals = false;
+        access->certainty = CERTAINTY_GUESS;
+    }
+}
+
 // No patch sees a constant being read, and a variable that the host never looked up has no address to match.
 // Nor does a measurement tell on which side of a dependent launch's wait a byte was touched.
 static bool outlives_measurement(const struct access *guess, const struct access *measured, size_t count) {
@@ -196,9 +215,11 @@ static void drop_guesses(access_list *accesses, size_t foreseen) {
     accesses->count = kept;
 }
 
-static void add_operand(const struct operand_item *operand, struct address_space *space, access_list *accesses) {
+static void add_operand(const struct operand_item *operand, bool code_unread, struct address_space *space,
+                        access_list *accesses) {
     struct access access = access_of(operand);
-    uint8_t certainty = access.certainty;
+    // Only its code could show that such a copy reads all of its block.
+    uint8_t certainty = code_unread && operand->flags & OPERAND_COPIED_ASYNC ? CERTAINTY_GUESS : access.certainty;
     size_t first = accesses->count;
     unsigned splits = 0;
     access.certainty = CERTAINTY_EXACT; // so that a bound, too, reaches every allocation under it
@@ -219,6 +240,8 @@ static enum shortfall why_still_guessed(const access_list *accesses, uint32_t fl
             continue;
         if (access->evidence != EVIDENCE_MEASURED)
             return access->allocation->kind == MEMORY_VARIABLE ? SHORTFALL_VARIABLE : SHORTFALL_DEPENDENCY_WAIT;
+        if (flags & ACCESSES_CODE_UNREAD && access->allocation->kind != MEMORY_UNSEEN)
+            return SHORTFALL_CODE_UNREAD;
         if (access->mode == ACCESS_READ && flags & ACCESSES_PADS_READS)
             return SHORTFALL_PADDED_READS;
         return access->allocation->kind == MEMORY_UNSEEN ? SHORTFALL_UNSEEN_MEMORY : SHORTFALL_SCATTERED;
@@ -229,7 +252,8 @@ static enum shortfall why_still_guessed(const access_list *accesses, uint32_t fl
 // Where the measuring itself failed, that is worth a blind spot of its own.
 static void note_shortfall(enum shortfall shortfall, struct coverage *coverage, struct launch_knowledge *knowledge) {
     knowledge->unmeasured = shortfall;
-    if (knowledge->missed || (shortfall != SHORTFALL_HIDDEN && shortfall != SHORTFALL_SAW_NOTHING))
+    if (knowledge->missed ||
+        (shortfall != SHORTFALL_HIDDEN && shortfall != SHORTFALL_CODE_UNREAD && shortfall != SHORTFALL_SAW_NOTHING))
         knowledge->missed = coverage_blind_spot(
             coverage, (struct blind_spot_cause){BLIND_SPOT_KERNEL_NOT_MEASURED, .shortfall = shortfall});
 }
@@ -241,8 +265,11 @@ void measured_apply(const struct accesses_record *measured, const struct kernel 
     const struct operand_item *operands = RECORD_ITEMS(measured);
     uint32_t flags = measured->call.flags;
     size_t foreseen = accesses->count, kept = foreseen;
+    bool code_unread = flags & ACCESSES_CODE_UNREAD, signals_in_doubt = code_unread && !(flags & ACCESSES_MAY_SIGNAL);
     for (uint32_t i = 0; i < measured->count; i++)
-        add_operand(&operands[i], space, accesses);
+        add_operand(&operands[i], code_unread, space, accesses);
+    if (signals_in_doubt && shows_flag(accesses->items + foreseen, accesses->count - foreseen))
+        flags |= ACCESSES_MAY_SIGNAL | ACCESSES_MAY_POLL;
     for (size_t i = foreseen; i < accesses->count; i++) {
         struct access access = accesses->items[i];
         if (!inherit(&access, accesses->items, foreseen))
@@ -255,12 +282,16 @@ void measured_apply(const struct accesses_record *measured, const struct kernel 
         if (access.mode == ACCESS_READ && flags & ACCESSES_PADS_READS)
             access.certainty = CERTAINTY_GUESS;
         knowledge->signals_host |= access_may_signal_host(&access, knowledge->system_fence);
+        if (signals_in_doubt && !kernel->summary)
+            doubt_flag_for_host(&access);
         accesses->items[kept++] = access;
     }
     accesses->count = kept;
     knowledge->signals |= !kernel->summary && flags & ACCESSES_MAY_SIGNAL;
 
     enum shortfall shortfall = shortfall_of(measured);
+    if (shortfall == SHORTFALL_NONE && code_unread && space_has_textures(space))
+        shortfall = SHORTFALL_CODE_UNREAD;
     if (shortfall != SHORTFALL_NONE) {
         note_shortfall(shortfall, coverage, knowledge);
         return;

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "protocol/closed_libraries.h"
 #include "symbols/names.h"
 #include "symbols/sources.h"
 #include "trace/schema.h"
@@ -36,9 +37,7 @@ static const char *const system_modules[] = {
 // These make CUDA calls for their own ends. The first kind also keep streams and memory to themselves; the second make
 // them for their user.
 static const char *const closed_libraries[] = {
-    "libcublas*",     "libcudnn*",       "libcufft*",  "libcurand*", "libcusolver*", "libcusparse*",
-    "libcutensor*",   "libnccl*",        "libnpp*",    "libnvjpeg*", "libnvinfer*",  "libnvshmem*",
-    "libtensorflow*", "libonnxruntime*", "*xla_cuda*", NULL,
+    CLOSED_COMPUTE_LIBRARIES, "libtensorflow*", "libonnxruntime*", "*xla_cuda*", NULL,
 };
 static const char *const frameworks[] = {
     "libstarpu*", "libtorch*",    "libc10*",      "libjax*",          "_jax.*", "cuda_plugin_extension*",

@@ -16,6 +16,11 @@ enum {
     ACCESSES_MAY_SIGNAL = 1 << 5,
     ACCESSES_MAY_POLL = 1 << 6,
     ACCESSES_PADS_READS = 1 << 7, // it has copies that may read less than the block that is reported for them
+    // It is a closed library's, so the flags above say only what its name and architecture leave possible.
+    ACCESSES_CODE_UNREAD = 1 << 8,
 };
 
-enum { OPERAND_SCATTERED = 1 << 8 }; // the region only bounds accesses that were too many to list
+enum {
+    OPERAND_SCATTERED = 1 << 8,    // the region only bounds accesses that were too many to list
+    OPERAND_COPIED_ASYNC = 1 << 9, // it was read by asynchronous copies to shared memory
+};

@@ -1,5 +1,6 @@
 #include "support/captured_shim.h"
 
+#include <execinfo.h>
 #include <string.h>
 
 #include "trace/schema.h"
@@ -70,6 +71,10 @@ uint32_t streamsan_name(const char *name) {
 
 uint32_t streamsan_stack(void) {
     return 1;
+}
+
+size_t streamsan_backtrace(void **addresses, size_t capacity) {
+    return (size_t)backtrace(addresses, (int)capacity);
 }
 
 void streamsan_driver_entered(void) {}

@@ -116,6 +116,50 @@ TEST(kernels_whose_machine_code_signals_make_no_error) {
     EXPECT("warning stream-race");
 }
 
+TEST(a_closed_kernel_is_settled_unless_it_may_hide_accesses) {
+    begin();
+    race_two_kernels(ACCESSES_CODE_UNREAD, written(0, 64), written(64, 64));
+    EXPECT("");
+    begin();
+    race_two_kernels(ACCESSES_CODE_UNREAD | ACCESSES_HIDDEN, written(0, 64), written(64, 64));
+    EXPECT("warning stream-race");
+    begin();
+    race_two_kernels(ACCESSES_CODE_UNREAD | ACCESSES_HIDDEN, written(0, 64), written(32, 64));
+    EXPECT("error stream-race");
+}
+
+TEST(a_closed_kernel_may_read_any_texture_that_exists) {
+    begin();
+    struct texture_record texture = {.call = script_call(0), .handle = 3, .address = buffer};
+    script_send(RECORD_TEXTURE, &texture, NULL, 0);
+    race_two_kernels(ACCESSES_CODE_UNREAD, written(0, 64), written(64, 64));
+    EXPECT("warning stream-race");
+}
+
+TEST(closed_kernels_that_touch_a_possible_flag_make_no_error) {
+    begin();
+    race_two_kernels(0, written(0, 4), written(0, 4));
+    EXPECT("error stream-race");
+    begin();
+    race_two_kernels(ACCESSES_CODE_UNREAD, written(0, 4), written(0, 4));
+    EXPECT("warning stream-race");
+}
+
+TEST(only_the_asynchronous_reads_of_a_closed_kernel_may_be_padded) {
+    struct operand_item read = written(0, 64);
+    read.mode = ACCESS_READ;
+    begin();
+    race_two_kernels(ACCESSES_CODE_UNREAD, read, written(32, 64));
+    EXPECT("error stream-race");
+    read.flags = OPERAND_COPIED_ASYNC;
+    begin();
+    race_two_kernels(ACCESSES_CODE_UNREAD, read, written(32, 64));
+    EXPECT("warning stream-race");
+    begin();
+    race_two_kernels(0, read, written(32, 64));
+    EXPECT("error stream-race");
+}
+
 TEST(memory_never_seen_allocated_makes_no_error) {
     begin();
     race_two_kernels(0, written(1 << 20, 8), written(1 << 20, 8));
@@ -197,6 +241,10 @@ int main(void) {
         cmocka_unit_test(bounds_of_scattered_accesses_make_no_error),
         cmocka_unit_test(reads_that_may_be_padded_make_no_error),
         cmocka_unit_test(kernels_whose_machine_code_signals_make_no_error),
+        cmocka_unit_test(a_closed_kernel_is_settled_unless_it_may_hide_accesses),
+        cmocka_unit_test(a_closed_kernel_may_read_any_texture_that_exists),
+        cmocka_unit_test(closed_kernels_that_touch_a_possible_flag_make_no_error),
+        cmocka_unit_test(only_the_asynchronous_reads_of_a_closed_kernel_may_be_padded),
         cmocka_unit_test(memory_never_seen_allocated_makes_no_error),
         cmocka_unit_test(a_region_reaches_each_allocation_under_it),
         cmocka_unit_test(what_ptx_knows_is_kept),

@@ -2,6 +2,7 @@
 #include <glob.h>
 #include <stdio.h>
 
+#include "cuda/closed.h"
 #include "live/measuring.h"
 #include "measure/folding.h"
 #include "measure/machine_code.h"
@@ -120,6 +121,25 @@ TEST(kernels_modes_and_units_stay_apart) {
     assert_true(read->region.start == (FIRST_UNIT + 2) * 16 && read->region.width == 48);
 }
 
+TEST(asynchronous_copies_are_marked_reads) {
+    touch(region_of_range(2, 3));
+    harvest(TAG, MODE_OF_ASYNC_COPY, 4);
+    fold_harvest();
+    assert_int_equal(folded.operands.count, 1);
+    assert_true(folded.tags.items[0] == TAG && folded.operands.items->mode == ACCESS_READ);
+    assert_true(folded.operands.items->flags == OPERAND_COPIED_ASYNC && folded.operands.items->region.width == 48);
+}
+
+TEST(closed_kernels_are_told_from_users_of_their_headers) {
+    assert_true(closed_kernel_name("sm90_xmma_gemm_f32f32_tf32f32_f32_tn_n"));
+    assert_true(closed_kernel_name("_ZN5cudnn3ops14activation_fwdEv"));
+    assert_true(closed_kernel_name("_ZN7cutlass7Kernel2I43cutlass_80_simt_sgemm_128x64_8x5_nn_align1EEvNT_6ParamsE"));
+    assert_true(closed_kernel_communicates("_Z22ncclDevKernel_SendRecvv"));
+    assert_false(closed_kernel_name("_Z4drawP17curandStateXORWOWPf"));
+    assert_false(closed_kernel_name("_ZN7cutlass13device_kernelI6MyGemmEEvNT_6ParamsE"));
+    assert_false(closed_kernel_name("_ZN2at6native11cudnn_helperEv"));
+}
+
 TEST(a_table_spells_its_size) {
     for (uint64_t lowest = 4096; lowest < 4096 + PLACEMENT_PERIOD; lowest += PLACEMENT_STEP) {
         uint64_t place = table_place(lowest, MOST_SLOTS_SHIFT);
@@ -226,7 +246,7 @@ TEST(machine_code_shows_hidden_accesses_and_signals) {
     for (size_t i = 0; i < cubins.gl_pathc; i++) {
         machine_kernel_list kernels = {0};
         long architecture = strtol(strrchr(cubins.gl_pathv[i], '_') + 1, NULL, 10);
-        assert_true(machine_code_read(cubin, read_cubin(i, cubin, sizeof cubin), &all, &kernels));
+        assert_true(machine_code_read(cubin, read_cubin(i, cubin, sizeof cubin), false, &all, &kernels));
         for (const struct expected_traits *one = expectations; one < expectations + COUNT_OF(expectations); one++) {
             const struct machine_kernel *kernel = machine_code_find(&kernels, one->kernel);
             if (architecture < one->since ? kernel != NULL : !kernel || kernel->traits != one->traits)
@@ -237,16 +257,30 @@ TEST(machine_code_shows_hidden_accesses_and_signals) {
     selection_free(&all);
 }
 
+TEST(a_closed_cubin_is_judged_by_its_architecture_alone) {
+    struct selection all = select_pattern("*");
+    for (size_t i = 0; i < cubins.gl_pathc; i++) {
+        machine_kernel_list kernels = {0};
+        long architecture = strtol(strrchr(cubins.gl_pathv[i], '_') + 1, NULL, 10);
+        assert_true(machine_code_read(cubin, read_cubin(i, cubin, sizeof cubin), true, &all, &kernels));
+        assert_true(kernels.count > 1);
+        ARRAY_EACH (kernel, kernels)
+            assert_int_equal(kernel->traits, ACCESSES_CODE_UNREAD | (architecture >= 90 ? ACCESSES_HIDDEN : 0));
+        ARRAY_FREE(kernels);
+    }
+    selection_free(&all);
+}
+
 TEST(only_selected_kernels_are_listed) {
     struct selection some = select_pattern("plain_co"), none = select_pattern("absent");
     machine_kernel_list kernels = {0};
     size_t size = read_cubin(0, cubin, sizeof cubin);
-    assert_true(machine_code_read(cubin, size, &none, &kernels));
+    assert_true(machine_code_read(cubin, size, false, &none, &kernels));
     assert_int_equal(kernels.count, 0);
-    assert_true(machine_code_read(cubin, size, &some, &kernels));
+    assert_true(machine_code_read(cubin, size, false, &some, &kernels));
     assert_int_equal(kernels.count, 2);
-    assert_false(machine_code_read(cubin, size / 2, &some, &kernels));
-    assert_false(machine_code_read(NULL, 0, &some, &kernels));
+    assert_false(machine_code_read(cubin, size / 2, false, &some, &kernels));
+    assert_false(machine_code_read(NULL, 0, false, &some, &kernels));
     ARRAY_FREE(kernels);
     selection_free(&some);
     selection_free(&none);
@@ -258,6 +292,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(regions_hold_exactly_the_bytes_touched),
         cmocka_unit_test(scattered_bytes_end_in_bounds),
         cmocka_unit_test(kernels_modes_and_units_stay_apart),
+        cmocka_unit_test(asynchronous_copies_are_marked_reads),
+        cmocka_unit_test(closed_kernels_are_told_from_users_of_their_headers),
         cmocka_unit_test(a_table_spells_its_size),
         cmocka_unit_test(a_pattern_matches_anywhere_in_a_name),
         cmocka_unit_test(a_list_selects_just_its_names),
@@ -265,6 +301,7 @@ int main(int argc, char **argv) {
     };
     const struct CMUnitTest compiled[] = {
         cmocka_unit_test(machine_code_shows_hidden_accesses_and_signals),
+        cmocka_unit_test(a_closed_cubin_is_judged_by_its_architecture_alone),
         cmocka_unit_test(only_selected_kernels_are_listed),
     };
     char *pattern = alloc_format("%s.sm_*.cubin", argc ? argv[0] : "");

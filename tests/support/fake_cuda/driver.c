@@ -97,7 +97,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
 }
 
 CUresult cuFuncGetName(const char **name, CUfunction hfunc) {
-    *name = "fill";
+    const char *chosen = getenv("FAKE_CUDA_KERNEL");
+    *name = chosen ? chosen : "fill";
     return hfunc ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
