@@ -1,10 +1,13 @@
 #include "runtime/loaded.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/array.h"
 
 struct search {
     uintptr_t address;
@@ -101,4 +104,51 @@ void *loaded_open_sibling(const char *name) {
         return NULL;
     snprintf(slash + 1, (size_t)(shim.path + PATH_MAX - slash - 1), "%s", name);
     return dlopen(shim.path, RTLD_NOW | RTLD_LOCAL);
+}
+
+struct names {
+    char **items;
+    size_t count, capacity;
+};
+
+static int add_name(struct dl_phdr_info *info, size_t size, void *list) {
+    (void)size;
+    struct names *names = list;
+    if (info->dlpi_name[0])
+        ARRAY_PUSH(*names, alloc_string(info->dlpi_name));
+    return 0;
+}
+
+bool loaded_is_ours(const void *address) {
+    static const char anchor;
+    Dl_info theirs, ours;
+    return dladdr(address, &theirs) && dladdr(&anchor, &ours) && theirs.dli_fbase == ours.dli_fbase;
+}
+
+// The library that has it is held open from then on, so that the address stays good.
+static void *find_in_private_libraries(const char *name) {
+    struct names names = {0};
+    void *found = NULL;
+    dl_iterate_phdr(add_name, &names);
+    ARRAY_EACH (path, names) {
+        void *library = found ? NULL : dlopen(*path, RTLD_LAZY | RTLD_NOLOAD);
+        void *symbol = library ? dlsym(library, name) : NULL;
+        if (symbol && !loaded_is_ours(symbol))
+            found = symbol;
+        else if (library)
+            dlclose(library);
+        free(*path);
+    }
+    ARRAY_FREE(names);
+    return found;
+}
+
+void *loaded_find_original(const char *name) {
+    int saved_errno = errno;
+    void *found = dlsym(RTLD_NEXT, name);
+    if (!found)
+        found = find_in_private_libraries(name);
+    dlerror(); // our failed lookups are not the target's
+    errno = saved_errno;
+    return found;
 }

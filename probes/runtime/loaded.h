@@ -18,3 +18,6 @@ SHIM_EXPORT bool streamsan_find_object(const void *address, struct loaded_object
 uint64_t loaded_generation(void);
 // Loads a file that is installed beside the shim, keeping its symbols from the target.
 void *loaded_open_sibling(const char *name);
+bool loaded_is_ours(const void *address);
+// A symbol that the shim may stand in front of, or NULL. It is found also in a library that was opened privately.
+void *loaded_find_original(const char *name);

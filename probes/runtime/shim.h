@@ -21,11 +21,18 @@ SHIM_EXPORT bool streamsan_active(void);
 SHIM_EXPORT void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size);
 SHIM_EXPORT void streamsan_emit_text(enum record_type type, uint32_t id, const char *text);
 
-// Whether the record could change what a successful query proves. Another such query cannot, nor can a definition.
+// Whether the record says what a thread or the GPU does. A definition does not, nor does a pool's bookkeeping.
+static inline bool record_is_activity(const struct record *record) {
+    if (record->type == RECORD_ALLOC || record->type == RECORD_FREE)
+        return ((const struct memory_record *)record)->memory != MEMORY_BLOCK;
+    return record_has_call(record) || record->type == RECORD_CONTEXT;
+}
+
+// Whether it could change what a successful query proves. Another such query cannot.
 static inline bool record_is_change(const struct record *record) {
     if (record->type == RECORD_WAIT_END)
         return !(record_call(record)->flags & WAIT_QUERY);
-    return record_has_call(record) || record->type == RECORD_CONTEXT;
+    return record_is_activity(record);
 }
 // How many of those have been sent.
 SHIM_EXPORT uint64_t streamsan_changes(void);
@@ -54,7 +61,7 @@ SHIM_EXPORT void streamsan_host_function_returned(void);
 // For the shim's own parts, from their constructors.
 struct shim_listener {
     void (*started)(void);                         // the channel has opened
-    void (*record)(const struct record *complete); // each call and context, in order, under the channel's lock
+    void (*record)(const struct record *complete); // each activity, in order, under the channel's lock
     void (*driver_left)(void);                     // with no lock held
     void (*host_function_returned)(void);          // likewise
     struct shim_listener *next;

@@ -244,6 +244,14 @@ void add_allocation(struct checks *checks, struct text *text, const struct alloc
         text_add(text, " %s at %s", verb, phrase_place(checks, NULL, &allocation->call).text);
 }
 
+void add_owner(struct checks *checks, struct text *text, const struct access *access) {
+    add_allocation(checks, text, access_owner(access));
+    if (access->block && !access->block->call.stack) {
+        text_add(text, ", cut from ");
+        add_allocation(checks, text, access->allocation);
+    }
+}
+
 uint64_t shared_size(const struct conflict *conflict) {
     const struct region *a = &conflict->earlier.access.region, *b = &conflict->later.access.region;
     // The guard sees where a load or store starts, and not how wide it is.
@@ -274,7 +282,7 @@ void cite_race(struct checks *checks, struct finding *finding, const struct conf
         text_add(&memory, "bytes %" PRIu64 "..%" PRIu64 " of ", offset, offset + size - 1);
     else
         text_add(&memory, "byte %" PRIu64 ", and perhaps more, of ", offset);
-    add_allocation(checks, &memory, allocation);
+    add_owner(checks, &memory, &later->access);
     if (earlier->access.allocation != later->access.allocation)
         text_add(&memory, ", which the first reaches through its other mapping, made at %s",
                  phrase_place(checks, NULL, &earlier->access.allocation->call).text);

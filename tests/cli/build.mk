@@ -45,6 +45,36 @@ $(PYTHON_TESTS)/pretend.so: tests/cli/guard/pretend.c tests/cli/guard/pretend.h 
 $(PYTHON_TESTS)/nvtx: tests/cli/python/nvtx.c $(FAKE_DRIVER)
 	@$(PYTHON_COMPILE) $< $(FAKE_LINK) -o $@
 
+# allocators: stand-ins for two of PyTorch's libraries, and a program that opens them.
+
+ALLOCATOR_TESTS := $(BUILD)/tests/allocators
+TEST_NEEDS += $(if $(CUPTI_HEADER),$(ALLOCATOR_TESTS)/load $(ALLOCATOR_TESTS)/libc10_cuda.so)
+
+$(ALLOCATOR_TESTS)/libc10.so: tests/cli/allocators/c10.c tests/cli/allocators/c10.h
+	@$(FAKE_COMPILE) -fPIC -shared -Wl,-soname,$(@F) $< -o $@
+
+$(ALLOCATOR_TESTS)/libc10_cuda.so: tests/cli/allocators/c10_cuda.c $(ALLOCATOR_TESTS)/libc10.so $(FAKE_DRIVER)
+	@$(FAKE_COMPILE) -fPIC -shared $< $(@D)/libc10.so -Wl,-rpath,'$$ORIGIN' $(FAKE_LINK) -o $@
+
+$(ALLOCATOR_TESTS)/load: tests/cli/allocators/load.c tests/cli/allocators/c10.h
+	@$(FAKE_COMPILE) $< -ldl -o $@
+
+# closed: one library under two names, and a program that launches its kernel.
+
+CLOSED_TESTS := $(BUILD)/tests/closed
+TEST_NEEDS += $(if $(and $(NVCC),$(CUPTI_HEADER)),$(addprefix $(CLOSED_TESTS)/,app libopen.so libcublas.so.13))
+
+$(CLOSED_TESTS)/fill.cubin: tests/cli/closed/fill.cu
+	@mkdir -p $(@D)
+	@$(NVCC) -arch=sm_90 -cubin $< -o $@
+
+$(CLOSED_TESTS)/libopen.so $(CLOSED_TESTS)/libcublas.so.13: tests/cli/closed/library.c tests/cli/closed/library.h \
+                                                            $(CLOSED_TESTS)/fill.cubin $(FAKE_DRIVER)
+	@$(FAKE_COMPILE) -fPIC -shared -Wa,-I$(@D) $< $(FAKE_LINK) -o $@
+
+$(CLOSED_TESTS)/app: tests/cli/closed/app.c tests/cli/closed/library.h $(FAKE_DRIVER)
+	@$(FAKE_COMPILE) $< $(FAKE_LINK) -o $@
+
 # guard: programs that play the probe's part. They send made-up records about ordinary memory.
 
 GUARD_TESTS := $(BUILD)/tests/guard

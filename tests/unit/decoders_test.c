@@ -257,6 +257,15 @@ TEST(query_is_sent_again_after_work_that_came_during_the_last) {
     assert_int_equal(records_of_query(), 0);
 }
 
+TEST(a_pools_blocks_leave_a_repeated_query_a_repeat) {
+    struct memory_record block = {.head.type = RECORD_ALLOC, .address = DEVICE, .size = 512, .memory = MEMORY_BLOCK};
+    CALL(cuEventQuery, (CUevent)0x770);
+    assert_int_equal(captured_count(RECORD_WAIT_END), 1);
+    streamsan_emit(&block.head, sizeof block, NULL, 0);
+    CALL(cuEventQuery, (CUevent)0x770);
+    assert_int_equal(captured_count(RECORD_WAIT_END), 0);
+}
+
 TEST(other_threads_queries_and_definitions_leave_a_repeat_a_repeat) {
     other_thread_queues_work();
     assert_int_equal(records_of_query(), 1);
@@ -340,6 +349,7 @@ int main(void) {
         cmocka_unit_test(polls_leave_one_record_at_most),
         cmocka_unit_test(query_is_sent_again_after_work_that_came_right_behind_the_last),
         cmocka_unit_test(query_is_sent_again_after_work_that_came_during_the_last),
+        cmocka_unit_test(a_pools_blocks_leave_a_repeated_query_a_repeat),
         cmocka_unit_test(other_threads_queries_and_definitions_leave_a_repeat_a_repeat),
         cmocka_unit_test(free_waits_in_practice_unless_the_memory_is_a_pools),
         cmocka_unit_test(allocations_give_their_kind_and_size),

@@ -1,6 +1,6 @@
 // Runs one MPI call of the target's, as its row in calls.c describes it.
 #include "host/mpi/requests.h"
-#include "runtime/shim.h"
+#include "runtime/loaded.h"
 
 enum { MPI_SUCCEEDED = 0, MPI_UNAVAILABLE = 15 }; // the second is an error class in both interfaces
 
@@ -74,7 +74,7 @@ static int report_request(const struct mpi_call *call, mpi_function *real, const
 int mpi_intercept(const struct mpi_call *call, const char *symbol, void *_Atomic *cached, const mpi_word *arguments) {
     mpi_function *real = *cached;
     if (!real) {
-        real = mpi_find(symbol);
+        real = loaded_find_original(symbol);
         *cached = real;
     }
     if (!real)

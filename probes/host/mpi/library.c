@@ -8,7 +8,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "runtime/shim.h"
+#include "runtime/loaded.h"
 
 static const struct mpi_abi abis[] = {
     {.mark = "ompi_mpi_comm_world", .handle_size = sizeof(void *), .in_place = 1, .no_process = -2},
@@ -20,58 +20,15 @@ static int (*type_size)(mpi_word, int64_t *);
 static int (*type_extent)(mpi_word, int64_t *, int64_t *), (*type_true_extent)(mpi_word, int64_t *, int64_t *);
 static int (*is_inter)(mpi_word, int *), (*own_rank)(mpi_word, int *), (*group_size)(mpi_word, int *);
 
-struct names {
-    char **items;
-    size_t count, capacity;
-};
-
-static int add_name(struct dl_phdr_info *info, size_t size, void *list) {
-    (void)size;
-    struct names *names = list;
-    if (info->dlpi_name[0])
-        ARRAY_PUSH(*names, alloc_string(info->dlpi_name));
-    return 0;
-}
-
-static bool is_ours(const void *address) {
-    Dl_info theirs, ours;
-    return dladdr(address, &theirs) && dladdr(abis, &ours) && theirs.dli_fbase == ours.dli_fbase;
-}
-
-// The library that has it is held open from then on, so that the address stays good.
-static void *find_in_private_libraries(const char *name) {
-    struct names names = {0};
-    void *found = NULL;
-    dl_iterate_phdr(add_name, &names);
-    ARRAY_EACH (path, names) {
-        void *library = found ? NULL : dlopen(*path, RTLD_LAZY | RTLD_NOLOAD);
-        void *symbol = library ? dlsym(library, name) : NULL;
-        if (symbol && !is_ours(symbol))
-            found = symbol;
-        else if (library)
-            dlclose(library);
-        free(*path);
-    }
-    ARRAY_FREE(names);
-    return found;
-}
-
-void *mpi_find(const char *name) {
-    void *found = dlsym(RTLD_NEXT, name);
-    if (!found)
-        found = find_in_private_libraries(name);
-    dlerror(); // our failed lookups are not the target's
-    return found;
-}
-
 static void identify_library(void) {
-    if (!(type_size = mpi_find("PMPI_Type_size_x")) || !(type_extent = mpi_find("PMPI_Type_get_extent_x")) ||
-        !(type_true_extent = mpi_find("PMPI_Type_get_true_extent_x")) ||
-        !(is_inter = mpi_find("PMPI_Comm_test_inter")) || !(own_rank = mpi_find("PMPI_Comm_rank")) ||
-        !(group_size = mpi_find("PMPI_Comm_size")))
+    if (!(type_size = loaded_find_original("PMPI_Type_size_x")) ||
+        !(type_extent = loaded_find_original("PMPI_Type_get_extent_x")) ||
+        !(type_true_extent = loaded_find_original("PMPI_Type_get_true_extent_x")) ||
+        !(is_inter = loaded_find_original("PMPI_Comm_test_inter")) ||
+        !(own_rank = loaded_find_original("PMPI_Comm_rank")) || !(group_size = loaded_find_original("PMPI_Comm_size")))
         return;
     for (size_t i = 0; i < COUNT_OF(abis) && !abi; i++)
-        if (mpi_find(abis[i].mark))
+        if (loaded_find_original(abis[i].mark))
             abi = &abis[i];
 }
 
@@ -107,7 +64,7 @@ __attribute__((destructor)) static void report_missed_hooks(void) {
     if (!streamsan_active())
         return;
     void *bound = dlsym(RTLD_DEFAULT, "PMPI_Send");
-    if (bound && !is_ours(bound))
+    if (bound && !loaded_is_ours(bound))
         streamsan_emit_text(RECORD_BLIND_SPOT, 0, "MPI calls were not checked: MPI is linked into the program itself");
     else if ((getenv("OMPI_COMM_WORLD_RANK") || getenv("PMI_RANK")) && !abi && !dl_iterate_phdr(is_mpi_library, NULL))
         streamsan_emit_text(RECORD_BLIND_SPOT, 0,

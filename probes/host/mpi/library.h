@@ -15,8 +15,6 @@ struct mpi_abi {
     int no_process;
 };
 
-// The function that the target would have called without us, also in a library that was loaded privately.
-void *mpi_find(const char *name);
 // NULL if the library has an interface that is not known.
 const struct mpi_abi *mpi_abi(void);
 mpi_word mpi_handle_at(mpi_word array, size_t index);
