@@ -1,5 +1,5 @@
 # The benchmarks.
-.PHONY: bench bench-guard bench-exact bench-report bench-kernels bench-python
+.PHONY: bench bench-guard bench-exact bench-machine-code bench-report bench-kernels bench-python
 
 BENCH_ENV = $(SCENARIO_ENV) ROUNDS='$(ROUNDS)' PEER_ROUNDS='$(PEER_ROUNDS)' OPTIONS='$(OPTIONS)'
 
@@ -24,6 +24,9 @@ bench-report: $(call unless_given,$(COMMAND) $(BUILD)/bench/report)
 bench-exact: $(SCENARIO_TOOL)
 	@if $(HAS_GPU); then $(SCENARIO_ENV) GPU_ARCH=$(GPU_ARCH) tests/bench/exact.sh; \
 	else echo "skip  the benchmark of --exact: nvidia-smi finds no GPU"; fi
+
+bench-machine-code: $(SCENARIO_TOOL)
+	@$(BENCH_ENV) tests/bench/machine-code.sh
 
 $(BUILD)/bench/kernels: $(TEST_OBJ)/bench/kernels.o $(STAGES)
 	$(call link_with_stages)

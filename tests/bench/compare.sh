@@ -78,7 +78,7 @@ compare_torch() {
 summarise() {
     local card
     card=$(nvidia-smi --query-gpu=name,driver_version --format=csv,noheader | sed -n '1s/,/, driver/p')
-    awk -v goals="$GOALS" -f tests/bench/summary.awk "$results/samples"
+    awk -v goals="$GOALS" -f tests/bench/spread.awk -f tests/bench/summary.awk "$results/samples"
     echo "measured in $SECONDS s on $card; the samples are in $results"
 }
 

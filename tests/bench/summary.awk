@@ -1,17 +1,6 @@
 # Turns "WORKLOAD TOOL ROUND VALUE" lines into a table of medians and ranges. Each value is set against the run alone
 # of its own round: as a difference of seconds for a start-up, else as a ratio. `goals` holds WORKLOAD=GOAL words.
-
-# Also sets `median`.
-function spread(values, count, format,    i, j, held) {
-    for (i = 2; i <= count; i++)
-        for (j = i; j > 1 && values[j - 1] > values[j]; j--) {
-            held = values[j]; values[j] = values[j - 1]; values[j - 1] = held
-        }
-    median = (values[int((count + 1) / 2)] + values[int(count / 2) + 1]) / 2
-    if (count == 1)
-        return sprintf(format, median)
-    return sprintf(format " (" format " to " format ")", median, values[1], values[count])
-}
+# It needs spread.awk.
 
 function print_row(workload, tool,    is_start, round, count, own, alone, relative, time, cost, goal) {
     is_start = workload ~ /start$/
