@@ -104,6 +104,8 @@ judge() {
         warning) bugs_as_warnings=$((bugs_as_warnings + 1)) ;;
         *) problems+=("not reported: $(header "$source" bug)") ;;
         esac
+        [[ $severity != warning || $(header "$source" bug-is) != error ]] ||
+            problems+=("only a warning, which passes the gate: $(header "$source" bug)")
     fi
 
     if ((${#problems[@]} == 0)); then
