@@ -11,14 +11,20 @@ SCENARIO_BIN := $(BUILD)/scenarios
 SCENARIO_OBJ := $(BUILD)/obj/scenarios
 SCENARIO_HEADERS := $(wildcard scenarios/*.h scenarios/*/*.h)
 
+# The machine-code variant is built as releases are. -lineinfo would put the PTX back, inside the cubin.
+MACHINE_CODE_TARGET = -gencode arch=$(GPU_ARCH:sm_%=compute_%),code=$(GPU_ARCH)
+is_machine_code = $(filter $(SCENARIO_OBJ)/machine-code/% $(SCENARIO_BIN)/machine-code/%,$@)
+SCENARIO_TARGET = $(if $(is_machine_code),$(MACHINE_CODE_TARGET),-arch=$(GPU_ARCH))
+
 # These two are for recipes whose stem is a scenario's PATH.
 scenario_header = $(shell sed -n 's|^// $1: *||p' scenarios/$*.cu)
-SCENARIO_NVCC = $(NVCC) -arch=$(GPU_ARCH) $(addprefix -ccbin ,$(call scenario_header,compiler))
+SCENARIO_NVCC = $(NVCC) $(SCENARIO_TARGET) $(addprefix -ccbin ,$(call scenario_header,compiler))
 
 define compile_scenario
 @mkdir -p $(@D)
 @echo "  nvcc  $< $1"
-@$(SCENARIO_NVCC) -g -lineinfo -Iscenarios -Xcompiler -Wall,-Wextra,'-fdebug-prefix-map=$(CURDIR)=.' $1 \
+@$(SCENARIO_NVCC) -g $(if $(is_machine_code),,-lineinfo) -Iscenarios $1 \
+    -Xcompiler -Wall,-Wextra,'-fdebug-prefix-map=$(CURDIR)=.' \
     $(call scenario_header,flags) $(SCENARIO_FLAGS) -c $< -o $@
 endef
 
@@ -36,6 +42,9 @@ $(SCENARIO_OBJ)/legacy/%.o: scenarios/%.cu $(SCENARIO_HEADERS)
 $(SCENARIO_OBJ)/per-thread/%.o: scenarios/%.cu $(SCENARIO_HEADERS)
 	$(call compile_scenario,--default-stream per-thread)
 
+$(SCENARIO_OBJ)/machine-code/%.o: scenarios/%.cu $(SCENARIO_HEADERS)
+	$(call compile_scenario)
+
 $(SCENARIO_BIN)/static/%: $(SCENARIO_OBJ)/legacy/%.o
 	$(call link_scenario,static)
 
@@ -43,6 +52,9 @@ $(SCENARIO_BIN)/shared/%: $(SCENARIO_OBJ)/legacy/%.o
 	$(call link_scenario,shared)
 
 $(SCENARIO_BIN)/per-thread/%: $(SCENARIO_OBJ)/per-thread/%.o
+	$(call link_scenario,static)
+
+$(SCENARIO_BIN)/machine-code/%: $(SCENARIO_OBJ)/machine-code/%.o
 	$(call link_scenario,static)
 
 # Each scenario in starpu-1.3 is the one of the same name beside that folder, built against the older series.

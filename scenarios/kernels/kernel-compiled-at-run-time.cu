@@ -1,4 +1,5 @@
 // expect: error stream-race
+// variants: static shared per-thread
 // flags: -lcuda -lnvrtc
 // A kernel from NVRTC, launched through the driver with its arguments packed in one buffer, reads an unfinished upload.
 #include "scenario.h"
@@ -20,7 +21,6 @@ static CUfunction compile_scale() {
     CHECK(nvrtcGetPTXSize(program, &size));
     char *ptx = new char[size];
     CHECK(nvrtcGetPTX(program, ptx));
-
     CUmodule module;
     CUfunction scale;
     CHECK(cuModuleLoadData(&module, ptx));

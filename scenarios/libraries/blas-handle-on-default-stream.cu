@@ -2,7 +2,7 @@
 // flags: -lcublas
 // variants: static
 // A cuBLAS handle is left on the default stream, so its kernel reads input that a non-blocking stream has yet to write.
-// The library has no PTX for the kernel, so its ranges are a guess.
+// The library has no PTX for the kernel and its machine code is not read, so its ranges are a guess.
 #include "scenario.h"
 #include <cublas_v2.h>
 

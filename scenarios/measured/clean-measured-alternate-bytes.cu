@@ -1,6 +1,6 @@
 // expect: clean
 // options: --exact
-// report: ranges known for 2 of 2 kernels, no blind spots
+// ptx-report: ranges known for 2 of 2 kernels, no blind spots
 // Two streams write alternate bytes of one buffer, with a phase that they read from memory.
 #include "indirect.h"
 

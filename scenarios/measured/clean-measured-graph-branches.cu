@@ -1,6 +1,6 @@
 // expect: clean
 // options: --exact
-// report: ranges known for 18 of 18 kernels, no blind spots
+// ptx-report: ranges known for 18 of 18 kernels, no blind spots
 // Parallel nodes, one of them in a child graph, fill parts of one buffer. The graph is launched into two streams in
 // turn.
 #include "indirect.h"

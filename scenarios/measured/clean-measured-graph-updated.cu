@@ -1,6 +1,6 @@
 // expect: clean
 // options: --exact
-// report: ranges known for 4 of 4 kernels, no blind spots
+// ptx-report: ranges known for 4 of 4 kernels, no blind spots
 // A graph is captured anew to update its executable, and each capture is destroyed at once. Its branches share a
 // buffer.
 #include <initializer_list>

@@ -1,6 +1,6 @@
 // expect: error stream-race
 // options: --exact=gath?r
-// report: ranges known for 2 of 3 kernels
+// ptx-report: ranges known for 2 of 3 kernels
 // Only the kernel that the pattern names is measured. It reads a table that is still being uploaded.
 #include "indirect.h"
 

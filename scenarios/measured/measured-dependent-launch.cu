@@ -1,7 +1,7 @@
 // expect: error stream-race
 // options: --exact
 // requires: has_capability 9.0
-// A dependent launch gathers from its predecessor's output with no wait. The bytes are measured; the wait is in PTX.
+// A dependent launch gathers from its predecessor's output with no wait. The bytes are measured; the wait is not.
 #include "indirect.h"
 
 __global__ void produce(int *dst) {

@@ -1,6 +1,6 @@
 // expect: error stream-race
 // options: --exact
-// report: ranges known for 3 of 3 kernels, no blind spots
+// ptx-report: ranges known for 3 of 3 kernels, no blind spots
 // A kernel finds its input through a pointer in device memory, while another stream has yet to fill that input.
 #include "indirect.h"
 

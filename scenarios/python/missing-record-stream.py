@@ -1,7 +1,8 @@
-# expect: warning stream-race
+# expect: error stream-race
 # requires: has_module torch
+# requires: has_nvdisasm
 # A tensor is dropped while a side stream has yet to read it, and the caching allocator gives its block to a new tensor.
-# PyTorch ships no PTX, so its kernels' ranges are a guess.
+# PyTorch ships no PTX, so the bytes come from its kernels' machine code.
 import sys
 
 import torch

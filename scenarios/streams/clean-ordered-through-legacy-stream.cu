@@ -1,5 +1,5 @@
 // expect: clean
-// variants: static shared
+// variants: static shared machine-code
 // Two blocking streams share a buffer with no event. Unrelated work in the legacy stream between them orders them.
 #include "scenario.h"
 

@@ -1,5 +1,5 @@
 // expect: error stream-race
-// variants: static shared
+// variants: static shared machine-code
 // A plain download counts on the legacy stream's implicit wait, which a non-blocking stream takes no part in.
 #include "scenario.h"
 

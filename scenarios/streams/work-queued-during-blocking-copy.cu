@@ -1,5 +1,5 @@
 // expect: error stream-race
-// variants: static shared
+// variants: static shared machine-code
 // One thread's blocking copy is taken to wait for everything, but another thread queues work after it has begun.
 #include "scenario.h"
 

@@ -7,10 +7,10 @@ setup() {
     . tests/gpu/scenario.bash
 }
 
-# judge_trace SOURCE FORM
+# judge_trace SOURCE VARIANT FORM
 judge_trace() {
     local trace option stated options=() status=0 json=$BATS_TEST_TMPDIR/json report=$BATS_TEST_TMPDIR/report
-    trace=tests/data/traces/$(scenario_name "$1").$2.trace
+    trace=tests/data/traces/$(recorded_trace "$@")
     if [[ ! -f $trace ]]; then
         echo "$trace is missing: record it on a GPU with make traces"
         return 1
@@ -21,18 +21,22 @@ judge_trace() {
         case $option in --fail-on=* | --error-exitcode=* | --suppressions=* | --baseline=*) options+=("$option") ;; esac
     done
     "$BUILD/bin/streamsan" report "${options[@]}" --json=- "$trace" >"$json" 2>"$report" || status=$?
-    tests/gpu/judge.sh "$1" "$2" "$json" "$status" "$report"
+    VARIANT=$2 tests/gpu/judge.sh "$1" "$3" "$json" "$status" "$report" || return
+    if [[ $3 == bug ]] && only_warns "$1" "$json"; then
+        echo "only a warning"
+        return 1
+    fi
 }
 
-# judge_traces FORM: goes on after a failure, so that one run lists them all.
+# judge_traces VARIANT FORM: goes on after a failure, so that one run lists them all.
 judge_traces() {
     local source departures judged=0 failed=0
     for source in $(scenario_sources '*'); do
-        is_recordable "$source" || continue
-        [[ $(scenario_forms "$source") == *$1* ]] || continue
+        recorded_trace "$source" "$1" "$2" >/dev/null || continue
+        [[ $(scenario_forms "$source") == *$2* ]] || continue
         judged=$((judged + 1))
-        if ! departures=$(judge_trace "$source" "$1"); then
-            echo "$source $1: $departures"
+        if ! departures=$(judge_trace "$source" "$1" "$2"); then
+            echo "$source $2: $departures"
             failed=$((failed + 1))
         fi
     done
@@ -41,23 +45,48 @@ judge_traces() {
 }
 
 @test "each buggy form's trace gets its scenario's verdict" {
-    judge_traces bug
+    judge_traces static bug
 }
 
 @test "each fixed or clean form's trace passes" {
-    judge_traces fixed
+    judge_traces static fixed
+}
+
+@test "without PTX, each recorded buggy form gets the same verdict from its machine code" {
+    STREAMSAN=$BUILD/bin/streamsan has_nvdisasm || skip "no nvdisasm"
+    judge_traces machine-code bug
+}
+
+@test "without PTX, each recorded fixed or clean form passes" {
+    STREAMSAN=$BUILD/bin/streamsan has_nvdisasm || skip "no nvdisasm"
+    judge_traces machine-code fixed
+}
+
+@test "only the machine-code variant may fall short of an error, and not into silence" {
+    local source=scenarios/events/wait-on-wrong-event.cu json=$BATS_TEST_TMPDIR/json
+    "$BUILD/bin/streamsan" report --fail-on=never --json="$json.error" tests/data/traces/wait-on-wrong-event.bug.trace
+    jq '.findings[].severity = "warning"' "$json.error" >"$json.warning"
+    jq '.findings = []' "$json.error" >"$json.silent"
+    VARIANT=machine-code tests/gpu/judge.sh "$source" bug "$json.error" 66 /dev/null
+    VARIANT=machine-code tests/gpu/judge.sh "$source" bug "$json.warning" 0 /dev/null
+    [[ $(tests/gpu/judge.sh "$source" bug "$json.warning" 0 /dev/null) == *'missed: no error'* ]]
+    [[ $(VARIANT=machine-code tests/gpu/judge.sh "$source" bug "$json.silent" 0 /dev/null) == *'missed: no warning'* ]]
+    [[ $(VARIANT=machine-code tests/gpu/judge.sh "$source" fixed "$json.warning" 0 /dev/null) == *unexpected* ]]
 }
 
 @test "each recorded trace belongs to a scenario" {
-    local source form expected=' ' trace
+    local source variant form expected=' ' trace
     for source in $(scenario_sources '*'); do
-        is_recordable "$source" || continue
-        for form in $(scenario_forms "$source"); do expected+="$(scenario_name "$source").$form.trace "; done
+        for variant in static machine-code; do
+            for form in $(scenario_forms "$source"); do
+                expected+="$(recorded_trace "$source" "$variant" "$form" || true) "
+            done
+        done
     done
-    for trace in tests/data/traces/*.{bug,fixed}.trace; do
+    while read -r trace; do
         echo "$trace"
-        [[ $expected == *" ${trace##*/} "* ]]
-    done
+        [[ $expected == *" $trace "* ]]
+    done < <(find tests/data/traces -name '*.bug.trace' -printf '%P\n' -o -name '*.fixed.trace' -printf '%P\n')
 }
 
 @test "each scenario lies in a folder that the catalogue lists" {
@@ -79,10 +108,10 @@ judge_traces() {
     [[ $(scenario_sources starpu-no-wait) == scenarios/codelets/starpu-no-wait.cu ]]
 }
 
-@test "each scenario that is listed for mutation exists" {
+@test "each scenario that is listed for mutation or for machine-code traces exists" {
     local name
     while read -r name; do
         echo "$name"
         [[ -n $(scenario_sources "$name") ]]
-    done < <(grep -v '^#' tests/gpu/mutants/scenarios.txt)
+    done < <(grep -hv '^#' tests/gpu/mutants/scenarios.txt tests/gpu/machine-code-traces.txt)
 }

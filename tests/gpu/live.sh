@@ -29,14 +29,14 @@ compare_with_run_alone() {
 mkdir -p "${run%/*}"
 rm -f "$run".*
 status=0
-timeout --kill-after=5 "$limit" "$STREAMSAN" "${options[@]}" --json="$run.json" --trace="$run.trace" -- \
-    "${command[@]}" "$form" </dev/null >"$run.out" 2>"$run.report" || status=$?
+timeout --kill-after=5 "$limit" env "${environment[@]}" "$STREAMSAN" "${options[@]}" --json="$run.json" \
+    --trace="$run.trace" -- "${command[@]}" "$form" </dev/null >"$run.out" 2>"$run.report" || status=$?
 took=$SECONDS
 departures=$(
     # The status cannot tell: streamsan's own --timeout gives 124 too.
     ((took < limit)) || echo "stopped after $limit s"
-    tests/gpu/judge.sh "$source" "$form" "$run.json" "$status" "$run.report" "$run.out" || (($? == 1)) ||
-        echo "the judge failed"
+    VARIANT=$variant tests/gpu/judge.sh "$source" "$form" "$run.json" "$status" "$run.report" "$run.out" ||
+        (($? == 1)) || echo "the judge failed"
     compare_with_run_alone
 )
 

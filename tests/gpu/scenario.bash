@@ -1,6 +1,6 @@
 # Finds scenarios and reads their headers, whose format is in scenarios/README.md. Paths start at the repository root.
 
-ALL_VARIANTS='static shared per-thread'
+ALL_VARIANTS='static shared per-thread machine-code'
 
 # header SOURCE KEY: the value of each line with that key.
 header() { sed -n -E "s,^(//|#) $2: *,,p" "$1"; }
@@ -32,6 +32,23 @@ is_script() { [[ $1 == *.py || $1 == *.sh ]]; }
 
 is_recordable() { ! is_script "$1" && [[ $(header "$1" record) != no ]]; }
 
+# recorded_trace SOURCE VARIANT FORM: where below the traces' folder that run is kept. Fails if it is not kept.
+recorded_trace() {
+    local name
+    name=$(scenario_name "$1")
+    is_recordable "$1" || return
+    case $2 in
+    static) echo "$name.$3.trace" ;;
+    machine-code) grep -qxF "$name" tests/gpu/machine-code-traces.txt && echo "$2/$name.$3.trace" ;;
+    *) return 1 ;;
+    esac
+}
+
+# only_warns SOURCE JSON: the bug is meant to be an error, and the report has none.
+only_warns() {
+    [[ $(header "$1" expect) == error\ * ]] && jq -e 'all(.findings[]; .severity != "error")' "$2" >/dev/null 2>&1
+}
+
 # A script has no builds to tell apart, so it runs once, as the static variant.
 scenario_variants() {
     local variants
@@ -45,9 +62,10 @@ scenario_program() {
     if is_script "$1"; then echo "$1"; else echo "$BUILD/scenarios/$2/${path%.*}"; fi
 }
 
-# scenario_command SOURCE VARIANT: sets the arrays `command`, which lacks only the form, and `options`.
+# scenario_command SOURCE VARIANT: sets the arrays `command`, which lacks only the form, `environment` and `options`.
 # shellcheck disable=SC2034 # the caller reads them
 scenario_command() {
+    read -ra environment <<<"$(header "$1" environment)"
     read -ra options <<<"$(header "$1" options)"
     read -ra command <<<"$(header "$1" launcher)"
     case $1 in
@@ -60,7 +78,8 @@ scenario_command() {
 
 has_gpu() { nvidia-smi -L 2>/dev/null | grep '^GPU ' >/dev/null; }
 
-# These four are for `requires:` lines.
+# These five are for `requires:` lines.
+has_nvdisasm() { grep -q '^ok  *nvdisasm ' <<<"$("$STREAMSAN" doctor 2>/dev/null)"; }
 has_program() { command -v "$1"; }
 has_module() { "${PYTHON:-python3}" -c "import importlib.util as u; assert u.find_spec('$1')"; }
 has_toolkit() { printf '%s\n' "$1" "$("$NVCC" --version | sed -n 's/.*release \([0-9.]*\).*/\1/p')" | sort -CV; }

@@ -32,5 +32,6 @@ scenario_command "$source" "$variant"
 read -ra forms <<<"$(scenario_forms "$source")"
 step "the ${forms[0]} form, alone" "${command[@]}" "${forms[0]}"
 for form in "${forms[@]}"; do
-    step "the $form form, under streamsan" "$STREAMSAN" "${options[@]}" -- "${command[@]}" "$form"
+    step "the $form form, under streamsan" ${environment[0]:+env} "${environment[@]}" "$STREAMSAN" "${options[@]}" -- \
+        "${command[@]}" "$form"
 done

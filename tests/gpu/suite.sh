@@ -6,6 +6,7 @@ set -euo pipefail
 # shellcheck source=tests/gpu/scenario.bash
 . tests/gpu/scenario.bash
 
+MACHINE_CODE_PERCENT=90
 mode=$1
 passed=0 failed=0 skipped=0
 programs=() runs=() exclusive_runs=()
@@ -17,13 +18,13 @@ die() {
 
 # Sets `sources` and `variants`. A misspelt name must not pass as an empty suite.
 choose() {
-    local patterns pattern variant twins default_variants=$ALL_VARIANTS
-    [[ $mode != record ]] || default_variants=static
-    read -ra variants <<<"${VARIANTS:-$default_variants}"
+    local patterns pattern variant twins
+    read -ra variants <<<"${VARIANTS:-$ALL_VARIANTS}"
     for variant in "${variants[@]}"; do
         [[ " $ALL_VARIANTS " == *" $variant "* ]] || die "no variant '$variant': choose from $ALL_VARIANTS"
     done
-    [[ $mode != record || " ${variants[*]} " == *' static '* ]] || die "traces come from the static variant"
+    [[ $mode != record || " ${variants[*]} " == *\ @(static|machine-code)\ * ]] ||
+        die "traces come from the static and machine-code variants"
 
     read -ra patterns <<<"$SCENARIOS"
     for pattern in "${patterns[@]}"; do
@@ -37,14 +38,19 @@ choose() {
 # plan SOURCE: adds to `programs` and to `runs` or `exclusive_runs`, or else to `skipped`.
 plan() {
     local source=$1 own=() variant applicable form forms unmet entries=()
-    # Recording more variants than the one that is kept makes one pass serve as the whole live test too.
-    [[ $mode != record || -n $VARIANTS ]] || is_recordable "$source" || return 0
     applicable=$(scenario_variants "$source")
+    read -ra forms <<<"$(scenario_forms "$source")"
     for variant in "${variants[@]}"; do
-        [[ " $applicable " != *" $variant "* ]] || own+=("$variant")
+        [[ " $applicable " == *" $variant "* ]] || continue
+        # Naming the variants makes one pass serve both to record and as their whole live test.
+        [[ $mode != record || -n $VARIANTS ]] || recorded_trace "$source" "$variant" fixed >/dev/null || continue
+        if [[ $variant == machine-code && $reads_machine_code == false ]]; then
+            skipped=$((skipped + ${#forms[@]}))
+        else
+            own+=("$variant")
+        fi
     done
     ((${#own[@]})) || return 0
-    read -ra forms <<<"$(scenario_forms "$source")"
 
     unmet=$(unmet_requirement "$source")
     if [[ -n $unmet || $runnable == false ]]; then
@@ -77,12 +83,36 @@ hide_host_name() {
     echo "note: unshare --uts is not allowed here, so the traces hold this machine's name"
 }
 
-# keep_trace SOURCE FILE: even after a wrong verdict, which may be the analysis's fault and not the trace's.
+# keep_trace SOURCE VARIANT FORM FILE: even after a wrong verdict, which may be only the analysis's fault.
 keep_trace() {
-    is_recordable "$1" && [[ -s $2 ]] || return 0
-    mkdir -p "$TRACES"
-    cp "$2" "$TRACES/"
-    if grep -qaF "$PWD/" "$2"; then echo "note: ${2##*/} holds the path $PWD"; fi
+    local kept
+    kept=$(recorded_trace "$1" "$2" "$3") && [[ -s $4 ]] || return 0
+    install -D -m 644 "$4" "$TRACES/$kept"
+    if grep -qaF "$PWD/" "$4"; then echo "note: $kept holds the path $PWD"; fi
+}
+
+# Of the bugs that are errors with PTX, enough must be errors without. A part of the suite is too few to hold to that.
+rate_machine_code() {
+    local entry source variant form name bugs=0 errors=0 warned=()
+    for entry in "${runs[@]}" "${exclusive_runs[@]}"; do
+        read -r source variant form <<<"$entry"
+        [[ "$variant $form $(header "$source" expect)" == 'machine-code bug error '* ]] || continue
+        name=$(scenario_name "$source")
+        bugs=$((bugs + 1))
+        grep -qs '^pass ' "$RESULTS/$variant/$name.bug.verdict" || continue
+        if only_warns "$source" "$RESULTS/$variant/$name.bug.json"; then
+            warned+=("$name")
+        else
+            errors=$((errors + 1))
+        fi
+    done
+    ((bugs)) || return 0
+    ((${#warned[@]} == 0)) || echo "only a warning without PTX: ${warned[*]}"
+    echo "without PTX, $errors of $bugs errors are still errors ($((100 * errors / bugs))%)"
+    if [[ -z $SCENARIOS ]] && ((100 * errors < MACHINE_CODE_PERCENT * bugs)); then
+        echo "FAIL  that is below $MACHINE_CODE_PERCENT%"
+        failed=$((failed + 1))
+    fi
 }
 
 # run_each JOBS RUN...: a run that leaves no verdict is counted as failed later.
@@ -109,7 +139,7 @@ run_all() {
         else
             failures+=("${stems[index]#"$RESULTS/"}")
         fi
-        [[ $mode != record || $variant != static ]] || keep_trace "$source" "${stems[index]}.trace"
+        [[ $mode != record ]] || keep_trace "$source" "$variant" "$form" "${stems[index]}.trace"
     done
     failed=$((failed + ${#failures[@]}))
     ((${#failures[@]} == 0)) || echo "failed, with their files in $RESULTS: ${failures[*]}"
@@ -127,6 +157,11 @@ if [[ $mode != build && $runnable == true ]]; then
 fi
 
 choose
+reads_machine_code=true
+if [[ $mode != build && $runnable == true && " ${variants[*]} " == *' machine-code '* ]] && ! has_nvdisasm; then
+    echo "skip  the machine-code variant: streamsan doctor finds no nvdisasm"
+    reads_machine_code=false
+fi
 for source in "${sources[@]}"; do plan "$source"; done
 
 if ((${#programs[@]})) && ! build_programs "${programs[@]}"; then
@@ -138,6 +173,7 @@ fi
 built_at=$SECONDS
 if ((${#runs[@]} + ${#exclusive_runs[@]})); then
     run_all
+    rate_machine_code
     echo "built in $built_at s, ran in $((SECONDS - built_at)) s"
 fi
 echo "$passed passed, $failed failed, $skipped skipped"
