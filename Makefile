@@ -32,7 +32,7 @@ $(DEPS)/config.mk $(DEPS)/headers.mk: $(DEPS)/%.mk: .make/deps.sh .make/apt.sh
 	@CC='$(CC)' .make/deps.sh $(DEPS) $*
 
 include src/build.mk
-include probes/build.mk scenarios/build.mk .make/dist.mk
+include probes/build.mk scenarios/build.mk .make/dist.mk .make/nvdisasm.mk
 include tests/build.mk tests/gpu/build.mk tests/bench/build.mk
 include .make/lint.mk
 

@@ -40,9 +40,10 @@ $(BUILD)/tests/%_test: $(TEST_OBJ)/unit/%_test.o $(SUPPORT) $(STAGES)
 
 include tests/cli/build.mk
 
+test: $(NVDISASM_NEEDS)
 test: all $(RUNNABLE_TESTS) $(if $(filter %.bats,$(CHOSEN_TESTS)),$(TEST_NEEDS)) ## run every test that needs no GPU (TESTS)
 	@BUILD='$(abspath $(BUILD))' BATS='$(BATS)' BATS_LIB_PATH='$(BATS_LIB_PATH)' NVCC='$(NVCC)' \
-	    PATH='$(DEPS_BIN)':"$$PATH" SKIPS='$(SKIPS)' tests/run.sh $(RUNNABLE_TESTS) \
+	    PATH='$(DEPS_BIN)':"$$PATH" SKIPS='$(SKIPS)' $(NVDISASM_ENVIRONMENT) tests/run.sh $(RUNNABLE_TESTS) \
 	    $(foreach name,$(notdir $(filter $(UNBUILT_TESTS),$(CHOSEN_TESTS))),'--skip=$(name): no CUDA toolkit')
 
 # Parts of the probes, linked into a test.
@@ -62,6 +63,14 @@ $(BUILD)/tests/measuring_probe_test.%.cubin: tests/unit/kernels/instructions.cu
 
 $(BUILD)/tests/measuring_probe_test: $(patsubst %,$(BUILD)/obj/probes/measure/%.o,folding selection machine_code) \
                                      | $(CUBIN_TARGETS:%=$(BUILD)/tests/measuring_probe_test.%.cubin)
+
+DISASSEMBLED_TARGETS := $(if $(NVCC),$(filter sm_80 sm_86 sm_89 sm_90a sm_100a sm_103a sm_120a sm_121a, \
+                        $(foreach target,$(shell $(NVCC) --list-gpu-code),$(target) $(target)a)))
+$(BUILD)/tests/disassembler_test.%.cubin: tests/unit/kernels/sample.cu
+	@mkdir -p $(@D)
+	@$(NVCC) -arch=$* -cubin $< -o $@
+
+$(BUILD)/tests/disassembler_test: | $(DISASSEMBLED_TARGETS:%=$(BUILD)/tests/disassembler_test.%.cubin)
 
 # Compiled kernels, for the tests in tests/unit/kernels.
 

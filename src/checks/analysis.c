@@ -201,8 +201,17 @@ static void take_run_end(struct analysed_run *run, const struct end_record *end)
     analysed_run_end(run);
 }
 
+static void remark_on_missing_nvdisasm(struct analysis *analysis) {
+    if (!analysis->disassembler || analysis->nvdisasm_was_missed || disassembler_is_present(analysis->disassembler))
+        return;
+    analysis->nvdisasm_was_missed = true;
+    ARRAY_PUSH(analysis->remarks, alloc_string("kernels without PTX need nvdisasm: " NVDISASM_ADVICE));
+}
+
 __attribute__((noinline)) static void take_other(struct analysed_run *run, const struct record *record) {
     const struct text_record *text = (const struct text_record *)record;
+    if (record->type == RECORD_MACHINE_CODE)
+        remark_on_missing_nvdisasm(run->analysis);
     switch (record->type) {
     case RECORD_RUN:
         take_run(run, text);

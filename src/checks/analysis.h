@@ -3,6 +3,7 @@
 #pragma once
 
 #include "checks/table.h"
+#include "kernel/sass/disassembler.h"
 
 // One stream of records: a live run, or a trace. A zeroed one, with its analysis set, is ready.
 struct analysed_run {
@@ -18,7 +19,8 @@ struct analysed_run {
 struct analysis {
     struct check_options options;
     struct frame_source frames;
-    struct spectator spectator; // zeroed if there is none
+    struct spectator spectator;        // zeroed if there is none
+    struct disassembler *disassembler; // NULL if machine code is not to be read
 
     struct findings findings;
     struct coverage coverage;
@@ -30,6 +32,7 @@ struct analysis {
     string_list remarks;  // on how it was reached
 
     size_t arguments_from, status_from; // the numbers of their runs
+    bool nvdisasm_was_missed;
     struct process_identity *identities;
     struct host_model *hosts;
     struct analysed_run run; // that analysis_take feeds

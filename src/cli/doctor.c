@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "cli/commands.h"
+#include "kernel/sass/disassembler.h"
 #include "live/environment.h"
 #include "live/measuring.h"
 #include "protocol/cupti_library.h"
@@ -20,6 +21,10 @@ __attribute__((format(printf, 3, 4))) static bool say(bool good, const char *sub
     va_end(arguments);
     putchar('\n');
     return good;
+}
+
+static void say_absent(const char *subject, const char *state) {
+    printf("%-8s%-9s%s\n", "absent", subject, state);
 }
 
 static bool check_probe(const char *file) {
@@ -70,9 +75,28 @@ static bool check_cupti(bool has_gpu) {
 // Only --exact and --confirm need it, so its absence is no failure.
 static void check_measuring(void) {
     char *state;
-    bool available = measuring_available(&state);
-    printf("%-8s%-9s%s\n", available ? "ok" : "absent", "--exact", state);
+    if (measuring_available(&state))
+        say(true, "--exact", "%s", state);
+    else
+        say_absent("--exact", state);
     free(state);
+}
+
+// A run does without it, but not with a wrong path for it.
+static bool check_nvdisasm(void) {
+    char *problem = disassembler_setting_problem();
+    struct disassembler *disassembler = disassembler_create();
+    bool good = !problem;
+    if (problem)
+        say(false, "nvdisasm", "%s", problem);
+    else if (disassembler_is_present(disassembler))
+        say(true, "nvdisasm", "%s", disassembler_path(disassembler));
+    else
+        say_absent("nvdisasm", disassembler_is_turned_off() ? "turned off by " NVDISASM_VARIABLE
+                                                            : "kernels without PTX need it: " NVDISASM_ADVICE);
+    disassembler_free(disassembler);
+    free(problem);
+    return good;
 }
 
 int command_doctor(const struct options *options) {
@@ -84,6 +108,7 @@ int command_doctor(const struct options *options) {
     good &= check_probe(SHIM_FILE);
     good &= check_probe(UNWINDER_FILE);
     check_measuring();
+    good &= check_nvdisasm();
     good &= rival ? say(false, "tools", "another tool is injected through %s: run without it", rival)
                   : say(true, "tools", "no other tool is injected");
     return good ? 0 : STATUS_TOOL_FAILED;

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/reporting.h"
-#include "live/session.h"
 #include "trace/merge.h"
 
 enum { PROGRESS_BYTES = 1 << 20 };
@@ -77,6 +77,7 @@ static int analyse(struct reading *reading, const string_list *paths) {
     // A closed pipe or a file size limit must cost that one output, and not the others or the exit status.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); // if it were ignored, nvdisasm's exit status would be lost
     reporting_start(&reading->reporting);
     ARRAY_EACH (path, *paths)
         reading->total += stat(*path, &status) == 0 ? (uint64_t)status.st_size : 0;

@@ -36,6 +36,8 @@ bool reporting_prepare(struct reporting *reporting, const struct options *option
     bool good = !options->baseline || all_is_well(baseline_load(&gate->baseline, options->baseline));
     ARRAY_EACH (path, options->suppressions)
         good = good && all_is_well(suppressions_load(&gate->suppressions, *path));
+    good = good && all_is_well(disassembler_setting_problem());
+    reporting->analysis.disassembler = disassembler_is_turned_off() ? NULL : disassembler_create();
     suppressions_add_built_in(&gate->suppressions);
     for (enum output which = 0; good && which < OUTPUT_LIMIT; which++)
         good = check_output(options, which, inputs, input_count);
@@ -114,6 +116,7 @@ int reporting_status(const struct reporting *reporting) {
 
 void reporting_free(struct reporting *reporting) {
     analysis_free(&reporting->analysis);
+    disassembler_free(reporting->analysis.disassembler);
     if (reporting->timeline)
         timeline_free(reporting->timeline);
     gate_free(&reporting->gate);

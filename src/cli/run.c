@@ -125,6 +125,10 @@ static struct end_record trace(struct run *run) {
     return end;
 }
 
+static void look_near(void *disassembler, const char *path) {
+    disassembler_look_near(disassembler, path);
+}
+
 static int trace_and_report(struct run *run) {
     struct analysis *analysis = &run->reporting.analysis;
     struct stat input;
@@ -132,6 +136,8 @@ static int trace_and_report(struct run *run) {
         fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode) ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
     run->session.review = review;
     analysis->frames = (struct frame_source){enricher_frames, run->session.collector.enricher};
+    if (analysis->disassembler)
+        enricher_show_paths(run->session.collector.enricher, look_near, analysis->disassembler);
     struct end_record end = trace(run);
     // One rank's command sees one rank; `report` on all their traces checks the job.
     if (!environment_is_rank())

@@ -57,12 +57,19 @@ struct enricher {
     struct source *sources;
     struct process_files *processes;
     size_t copied;
+    void (*see_path)(void *self, const char *path);
+    void *seer;
 };
 
 struct enricher *enricher_create(bool every_stack, record_taker *take, void *self) {
     struct enricher *enricher = NEW(struct enricher);
     *enricher = (struct enricher){every_stack, take, self, .directory = getcwd(NULL, 0)};
     return enricher;
+}
+
+void enricher_show_paths(struct enricher *enricher, void (*see)(void *self, const char *path), void *self) {
+    enricher->see_path = see;
+    enricher->seer = self;
 }
 
 static void take_module(struct enricher *enricher, struct process_files *files, const struct module_record *record) {
@@ -256,6 +263,8 @@ void enricher_take(struct enricher *enricher, uint32_t process, const struct rec
         files->id = process;
         TABLE_ADD(enricher->processes, id, files);
     }
+    if (enricher->see_path && (record->type == RECORD_MODULE || record->type == RECORD_IMAGE))
+        enricher->see_path(enricher->seer, record_string(record));
     if (record->type == RECORD_MODULE)
         take_module(enricher, files, (const struct module_record *)record);
     else if (record->type == RECORD_STACK)

@@ -8,6 +8,8 @@ struct enricher;
 
 // With `every_stack`, each stack is symbolised as it comes, as a saved trace needs; otherwise on request.
 struct enricher *enricher_create(bool every_stack, record_taker *take, void *self);
+// `see` is told the path of each binary that a process loads.
+void enricher_show_paths(struct enricher *enricher, void (*see)(void *self, const char *path), void *self);
 void enricher_take(struct enricher *enricher, uint32_t process, const struct record *record);
 // A frame_source, whose `self` is the enricher.
 struct record *enricher_frames(void *self, uint32_t process, uint32_t id);

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "live/control.h"
-#include "live/ring_reader.h"
 
 static const double REVIEW_SECONDS = 0.2;
 // The ring cannot wake us, so it is looked at this often: with no process yet, with some, and when they wait for us.
@@ -19,10 +19,6 @@ enum { BACKLOG_BYTES = 192 << 10 };
 struct moments {
     double now, started, interrupted, alone_since, reviewed;
 };
-
-double seconds_now(void) {
-    return (double)nanoseconds_now() / 1e9;
-}
 
 static void wait_for_news(struct session *session) {
     struct pollfd sources[] = {{.fd = session->collector.arrivals.signal, .events = POLLIN},

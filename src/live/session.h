@@ -17,4 +17,3 @@ struct session {
 
 // The collector is open and the target started. Returns END_ flags. After an interruption the program may still run.
 uint32_t session_follow(struct session *session);
-double seconds_now(void);

@@ -90,10 +90,13 @@ int target_start(struct target *target, char *const *arguments, const int *strea
     return cause;
 }
 
+// The program and its orphans are children of the main thread. Our own helpers are those of other threads.
+enum { NOT_HELPERS = __WNOTHREAD };
+
 static void reap(struct target *target) {
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+    while ((pid = waitpid(-1, &status, WNOHANG | NOT_HELPERS)) > 0) {
         if (pid == target->pid) {
             target->exited = true;
             target->status = WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
@@ -134,13 +137,18 @@ void target_update(struct target *target) {
     reap(target);
 }
 
+static bool is_child(pid_t pid) {
+    siginfo_t info;
+    return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT | NOT_HELPERS) == 0;
+}
+
 static void kill_children(void) {
     DIR *processes = opendir("/proc");
     if (!processes)
         return;
     for (const struct dirent *entry; (entry = readdir(processes));) {
         long pid = strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && parent_of((pid_t)pid) == getpid())
+        if (pid > 0 && is_child((pid_t)pid))
             kill((pid_t)pid, SIGKILL);
     }
     closedir(processes);

@@ -1,4 +1,5 @@
 // The program that we run, with all its descendants. Signals meant for it pass through us.
+// Only the main thread may call these. Children that other threads start are left alone.
 #pragma once
 
 #include <signal.h>
