@@ -120,16 +120,16 @@ struct canvas {
 static bool fit_canvas(const region_list *list, struct canvas *canvas) {
     uint64_t end = 0, alignment = 0, rows = 0;
     canvas->start = UINT64_MAX;
-    ARRAY_EACH (region, *list) {
+    ARRAY_EACH (piece, *list) {
         double own_rows = 1;
-        canvas->start = region->start < canvas->start ? region->start : canvas->start;
-        end = region_end(region) > end ? region_end(region) : end;
-        alignment |= region->start | region->width;
-        for (int i = 0; i < REGION_STEPS && region->steps[i].count; i++) {
-            alignment |= region->steps[i].stride;
-            own_rows *= (double)region->steps[i].count;
+        canvas->start = piece->start < canvas->start ? piece->start : canvas->start;
+        end = region_end(piece) > end ? region_end(piece) : end;
+        alignment |= piece->start | piece->width;
+        for (int i = 0; i < REGION_STEPS && piece->steps[i].count; i++) {
+            alignment |= piece->steps[i].stride;
+            own_rows *= (double)piece->steps[i].count;
         }
-        own_rows *= (double)(1 + region->width / 512);
+        own_rows *= (double)(1 + piece->width / 512);
         if (own_rows > PAINTED_ROWS_MAX || (rows += (uint64_t)own_rows) > PAINTED_ROWS_MAX)
             return false;
     }
