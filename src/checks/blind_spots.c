@@ -17,8 +17,8 @@ const char *shortfall_text(enum shortfall shortfall) {
         [SHORTFALL_UNSEEN_MEMORY] =
             "the kernel touched memory that was never seen allocated, so its owner may have changed",
         [SHORTFALL_SCATTERED] = "the kernel's accesses were too scattered to list, and only their bounds were kept",
-        [SHORTFALL_CODE_UNREAD] = "the kernel is a closed library's, whose code is not read, and a measurement alone "
-                                  "does not show all that it does",
+        [SHORTFALL_CODE_UNREAD] =
+            "a closed library's code is not read, and the kernel may do more than a measurement shows",
     };
     return texts[shortfall];
 }

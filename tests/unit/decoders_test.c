@@ -5,6 +5,7 @@
 #include "support/check.h"
 #include "trace/schema.h"
 
+#include <elf.h>
 #include <string.h>
 
 enum { PAGEABLE = 0x10000, PINNED = 0x20000, DEVICE = 0x30000, POOL = 0x40000, ADDRESS_KIND = 0xf0000 };
@@ -335,6 +336,35 @@ TEST(unknown_calls_are_blind_spots_only_if_they_may_queue_work) {
     assert_false(decode_bind("cuStreamIsCapturing_ptsz", &bound));
 }
 
+static uint32_t flags_of_last_image(void) {
+    assert_int_equal(captured_count(RECORD_IMAGE), 1);
+    return ((const struct image_record *)captured_last(RECORD_IMAGE))->flags;
+}
+
+TEST(a_link_sends_its_output_unless_a_closed_library_went_in) {
+    Elf64_Ehdr cubin = {{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64}, .e_shoff = sizeof cubin};
+    void *output = &cubin;
+    char ptx[] = ".version 8.0";
+    for (uintptr_t closed = 0; closed < 2; closed++) {
+        CUlinkState link = (CUlinkState)(0x900 + closed);
+        CUlibrary library = (CUlibrary)(0xa00 + closed);
+        cubin.e_flags = (uint32_t)closed;
+        CALL(cuLinkAddData_v2, link, CU_JIT_INPUT_PTX, ptx, sizeof ptx, .name = "");
+        assert_int_equal(flags_of_last_image(), IMAGE_CLOSED);
+        if (closed)
+            CALL(cuLinkAddFile_v2, link, CU_JIT_INPUT_LIBRARY, .path = "lib/libcufft_static.a");
+        CALL(cuLinkComplete, link, .cubinOut = &output);
+        assert_true(closed ? !captured_count(RECORD_IMAGE) : !flags_of_last_image());
+        CALL(cuLibraryLoadData, &library, .code = &cubin);
+        assert_int_equal(captured_count(RECORD_IMAGE), 0);
+        assert_int_equal(images_module_is_closed(library), closed);
+    }
+}
+
+TEST(a_module_that_nobody_loaded_is_the_drivers_own) {
+    assert_true(images_module_is_closed(NULL));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(null_stream_is_decided_by_each_calls_variant),
@@ -355,6 +385,8 @@ int main(void) {
         cmocka_unit_test(allocations_give_their_kind_and_size),
         cmocka_unit_test(host_function_is_seen_to_start_and_still_gets_its_data),
         cmocka_unit_test(batch_of_memory_operations_keeps_its_order),
+        cmocka_unit_test(a_link_sends_its_output_unless_a_closed_library_went_in),
+        cmocka_unit_test(a_module_that_nobody_loaded_is_the_drivers_own),
         cmocka_unit_test(unknown_calls_are_blind_spots_only_if_they_may_queue_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

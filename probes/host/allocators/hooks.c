@@ -1,7 +1,5 @@
 // Caching allocators cut tensors from a few large segments, which is all that CUDA sees. Each hook here stands in for
 // a function through which one of them reports its blocks, and passes the call on.
-#include <stdatomic.h>
-
 #include "runtime/loaded.h"
 
 // The record has no stack, which would cost more than the allocation, and no thread: it is no CUDA call, so it must
@@ -27,16 +25,18 @@ static void note_pytorch_block(void *address, int64_t size, size_t allocated, si
 }
 
 // `note` takes the function's own arguments. Where no library has the function, the hook does nothing.
-#define ALLOCATOR_HOOK(note, symbol, parameters, arguments)                             \
-    typedef void note##_function parameters;                                            \
-    SHIM_EXPORT void hook_##note parameters __asm__(symbol);                            \
-    void hook_##note parameters {                                                       \
-        static note##_function *_Atomic known;                                          \
-        note##_function *real = known;                                                  \
-        if (!real && !(known = real = (note##_function *)loaded_find_original(symbol))) \
-            return;                                                                     \
-        note arguments;                                                                 \
-        real arguments;                                                                 \
+#define ALLOCATOR_HOOK(note, symbol, parameters, arguments)                 \
+    typedef void note##_function parameters;                                \
+    SHIM_EXPORT void hook_##note parameters __asm__(symbol);                \
+    void hook_##note parameters {                                           \
+        static note##_function *_Atomic known;                              \
+        note##_function *real = known;                                      \
+        if (!real)                                                          \
+            known = real = (note##_function *)loaded_find_original(symbol); \
+        if (!real)                                                          \
+            return;                                                         \
+        note arguments;                                                     \
+        real arguments;                                                     \
     }
 
 // One row for each allocator.
