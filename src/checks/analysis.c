@@ -53,13 +53,19 @@ static void take_in_order(void *self, const struct record *record) {
         process_take(process->unmeasured->process, record);
 }
 
+static struct model *create_model(const struct analysis *analysis) {
+    struct model *model = model_create(analysis->options.strict_threads);
+    model_read_machine_code(model, analysis->disassembler);
+    return model;
+}
+
 static struct host_model *join_host(struct analysis *analysis, const char *name, const struct pass *pass) {
     struct host_model *host = analysis->hosts;
     while (host && (host->pass != pass || strcmp(host->host, name) != 0))
         host = host->next;
     if (!host) {
         host = NEW(struct host_model);
-        *host = (struct host_model){name, pass, model_create(analysis->options.strict_threads),
+        *host = (struct host_model){name, pass, create_model(analysis),
                                     .queue.take = take_in_order};
         DL_APPEND(analysis->hosts, host);
     }
@@ -127,7 +133,7 @@ static void start_process(struct analysed_run *run, const struct process_record 
     process->checks = start_checks(run, host->model, identity, pass);
     if (pass == &confirmation->second) {
         if (!host->unmeasured)
-            host->unmeasured = model_create(run->analysis->options.strict_threads);
+            host->unmeasured = create_model(run->analysis);
         process->unmeasured = start_checks(run, host->unmeasured, identity, &confirmation->unmeasured);
     }
     TABLE_ADD(run->processes, id, process);

@@ -185,7 +185,7 @@ static void add_subject(struct checks *checks, struct text *role, const struct o
 static void cite_without_launch(struct checks *checks, struct finding *finding, const char *what,
                                 const struct operation *operation, const struct access *access) {
     static const char *const modes[] = {"read", "write", "atomic"};
-    static const char *const evidence[] = {"api", "ptx", "measured", "argument"};
+    static const char *const evidence[] = {"api", "ptx", "measured", "argument", "sass"};
     struct text role = {0};
     process_stack(checks->process, operation->call.stack, operation->kernel);
     text_add(&role, "%s by ", what ? what : participle_of(access));

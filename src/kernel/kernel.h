@@ -45,6 +45,7 @@ struct kernel_footprint {
     bool signals;                     // it may order itself against other kernels through memory
     bool system_fence;                // it has a fence or release of system scope, so it may signal to the host
     bool launches_graph;              // it calls cudaGraphLaunch
+    bool sampled; // there were too many threads to emulate, so it is open where it might have been tight
 };
 
 // Returns NULL and a static phrase in `why_not` if the text is damaged, lacks the kernel or is too large.

@@ -6,7 +6,7 @@
 // A write this small may be setting a flag. It is the most that one thread stores at once.
 enum { FLAG_SIZE_MAX = 16 };
 
-enum evidence { EVIDENCE_API, EVIDENCE_PTX, EVIDENCE_MEASURED, EVIDENCE_ARGUMENT };
+enum evidence { EVIDENCE_API, EVIDENCE_PTX, EVIDENCE_MEASURED, EVIDENCE_ARGUMENT, EVIDENCE_SASS };
 
 enum certainty {
     CERTAINTY_REMOTE, // of conflicts: a pointer to an allocation's start may reach any of it
@@ -30,6 +30,7 @@ struct access {
     bool signals : 1, polls : 1;
     bool before_dependency_wait : 1;
     bool out_of_order : 1; // it does not follow its stream's earlier work
+    bool provisional : 1; // it stands in until the kernel has been emulated
 };
 
 typedef ARRAY(struct access) access_list;
@@ -74,6 +75,10 @@ static inline struct byte_range access_extent(const struct access *access) {
         (!access_owner(access)->size || __builtin_add_overflow(start, access_owner(access)->size, &end)))
         end = UINT64_MAX;
     return (struct byte_range){start, end};
+}
+
+static inline bool operation_access_is_superseded(const struct operation_access *made) {
+    return made->access.provisional && made->operation->emulated;
 }
 
 static inline void operation_access_keep(const struct operation_access *made) {

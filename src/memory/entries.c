@@ -207,7 +207,7 @@ static void note_user(struct mode_entries *entries, struct history_entry *entry,
 
 // These products do not wait for each other, as a chain of hash_word would.
 static uint64_t key_of(uint32_t lane, const struct access *access, struct byte_range extent) {
-    uint64_t manner = (uint64_t)lane << 32 | access->mode | access->certainty << 8 | access->released << 16;
+    uint64_t manner = (uint64_t)lane << 32 | access->mode | access->certainty << 8 | access->released << 16 | access->provisional << 24;
     uint64_t key = access->allocation->serial * 0x9e3779b97f4a7c15 + extent.start * 0xbf58476d1ce4e5b9 +
                    extent.end * 0x94d049bb133111eb + manner * 0xff51afd7ed558ccd;
     if (access->block || access->open)
@@ -274,6 +274,37 @@ void entries_add(struct history *history, struct operation *operation, const str
     entry->latest.access = *access;
     note_user(entries_of(access), entry, &operation->timestamp);
     access->allocation->backing->pending->frontier = follows_all ? frontier_at(operation) : (struct timestamp){0};
+}
+
+static void insert_older(struct history *history, struct history_entry *entry, struct operation *operation,
+                         const struct access *access) {
+    size_t at = entry->older.count;
+    while (at && entry->older.items[at - 1].operation->timestamp.own.tick > operation->timestamp.own.tick)
+        at--;
+    ARRAY_INSERT(entry->older, at, (struct operation_access){operation_keep(operation), *access});
+    history->count++;
+    history->added++;
+}
+
+void entries_add_late(struct history *history, struct operation *operation, const struct access *access) {
+    struct byte_range extent = access_extent(access);
+    struct timestamp latest = operation->timestamp;
+    uint32_t lane = latest.own.lane;
+    if (history->unlisted)
+        list_newest(history);
+    struct history_entry *entry = entry_for(history, key_of(lane, access, extent), lane, access, extent);
+    if (entry && entry->latest.operation->timestamp.own.tick > latest.own.tick) {
+        if (!operation_is_like(entry->latest.operation, operation))
+            insert_older(history, entry, operation, access);
+        return;
+    }
+    size_t user = 0;
+    if (access->allocation->backing->pending && user_is_at(entries_of(access), user = first_user_from(entries_of(access), lane), lane) &&
+        entries_of(access)->users.items[user].latest.own.tick > latest.own.tick)
+        latest = entries_of(access)->users.items[user].latest;
+    entries_add(history, operation, access, &operation->clock);
+    entries_of(access)->users.items[first_user_from(entries_of(access), lane)].latest = latest;
+    access->allocation->backing->pending->frontier = (struct timestamp){0};
 }
 
 void entries_search(struct history *history, struct mode_entries *entries, struct byte_range range) {

@@ -76,6 +76,8 @@ static inline bool entries_all_precede(const struct history *history, const stru
 // `clock` is all that the operation follows.
 void entries_add(struct history *history, struct operation *operation, const struct access *access,
                  const struct clock *clock);
+// Its lane may have later entries already.
+void entries_add_late(struct history *history, struct operation *operation, const struct access *access);
 // The backing loses its pending_accesses with its last entry.
 void entries_remove(struct history *history, struct history_entry *entry);
 // Drops what is settled, and the oldest if there are too many. It is amortised, so call it for each operation.

@@ -38,3 +38,5 @@ const operation_access_refs *history_writers(struct history *history, const stru
                                              const struct region *region);
 // How many were dropped for lack of room while they still mattered, since this was last asked.
 uint64_t history_take_forgotten(struct history *history);
+// For accesses that became known only after later operations were added. They must conflict with none of those.
+void history_add_late(struct history *history, struct operation *operation, const access_list *accesses);

@@ -41,6 +41,12 @@ static void leave_followers(const struct operation *operation) {
         operation->older_follower->follower_link = operation->follower_link;
 }
 
+void followers_extend(struct followers *followers, struct operation *operation, uint64_t open_waits) {
+    if (operation->open_waits)
+        leave_followers(operation);
+    followers_add(followers, operation, operation->open_waits | open_waits);
+}
+
 // An operation is visited once at most for each wait that was open when it came.
 void followers_forget_wait(struct followers *followers, uint64_t bit, uint64_t number) {
     for (struct operation *operation = followers->newest; operation && operation->waits_opened >= number;

@@ -33,6 +33,7 @@ struct operation {
     bool signals : 1;       // it may order itself against other kernels through memory
     bool returns_early : 1; // a plain copy or memset whose call does not wait for it
     bool ranges_unknown : 1;
+    bool emulated : 1; // its accesses come from its machine code
     struct timestamp timestamp; // zeroed for an operation of the host, unless it lasts
     struct graph_run *run;
     uint64_t open_waits;        // a bit for each that it follows and that is still open
@@ -60,6 +61,8 @@ static inline uint64_t followers_waits_of(const struct followers *followers, con
 
 // Gives an operation that follows no wait yet its bits.
 void followers_add(struct followers *followers, struct operation *operation, uint64_t open_waits);
+// Gives any operation more.
+void followers_extend(struct followers *followers, struct operation *operation, uint64_t open_waits);
 // `number` is what `waits_opened` became as the wait opened.
 void followers_forget_wait(struct followers *followers, uint64_t bit, uint64_t number);
 

@@ -14,6 +14,10 @@ struct allocation *space_dead_at(const struct address_space *space, uint64_t add
     return (struct allocation *)range_map_at(&space->dead, address);
 }
 
+struct allocation *space_block_at(const struct address_space *space, uint64_t address) {
+    return space->blocks.leaves.count ? block_holding(space, (struct byte_range){address, address + 1}) : NULL;
+}
+
 bool space_note_pointer(struct address_space *space, uint64_t word) {
     const struct mapping *mapping = mapping_at(space, word);
     if (!mapping)

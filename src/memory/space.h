@@ -31,6 +31,7 @@ void space_end_block(struct address_space *space, uint64_t address, struct opera
 const struct mapping *space_first_mapping(const struct address_space *space, uint64_t start, uint64_t end);
 struct allocation *space_at(struct address_space *space, uint64_t address);
 struct allocation *space_dead_at(const struct address_space *space, uint64_t address);
+struct allocation *space_block_at(const struct address_space *space, uint64_t address); // the innermost
 struct allocation *space_by_handle(const struct address_space *space, unsigned kind, uint64_t handle);
 // The first of a list, through `next`.
 struct allocation *space_living(const struct address_space *space);

@@ -1,4 +1,4 @@
-#include "model/concurrency.h"
+#include "model/process.h"
 
 enum { WATCHED_PER_LANE = 2048 };
 
@@ -10,6 +10,7 @@ struct watched {
 struct busy_lane {
     struct timestamp last;
     ARRAY(struct watched) unknown; // its latest kernels with unknown ranges, not counted yet
+    uint32_t copier;               // the stack that made its stream, if it has had no kernel since it was listed
     bool listed;
 };
 
@@ -17,12 +18,19 @@ static bool is_beside(const struct order *order, const struct clock *clock, cons
     return order_known(order, timestamp) < GRADE_PRACTICAL && !clock_covers(clock, timestamp);
 }
 
-// Reveals the other lanes' unknown kernels that run beside `clock`, and returns whether any work does.
-static bool meet_others(struct concurrency *concurrency, const struct order *order, const struct clock *clock) {
+// A library that clears a buffer on a stream of its own, and never waits for that, leaves all later work beside it.
+static bool is_idle(struct process *process, const struct busy_lane *lane, const struct clock *clock) {
+    return process_known(process, &lane->last) >= GRADE_PRACTICAL ||
+           (!clock_covers(clock, &lane->last) && process_is_librarys_stream(process, lane->copier));
+}
+
+// Returns whether any work runs beside `clock`. With `reveals`, it reveals the other lanes' unknown kernels that do.
+static bool meet_others(struct process *process, const struct clock *clock, bool reveals) {
+    struct concurrency *concurrency = &process->concurrency;
     bool met = false;
-    for (size_t i = 0; i < concurrency->busy.count && (!met || concurrency->uncounted);) {
+    for (size_t i = 0; i < concurrency->busy.count && (!met || (reveals && concurrency->uncounted));) {
         struct busy_lane *lane = &concurrency->lanes.items[concurrency->busy.items[i]];
-        if (order_known(order, &lane->last) >= GRADE_PRACTICAL) {
+        if (is_idle(process, lane, clock)) {
             concurrency->uncounted -= lane->unknown.count;
             lane->unknown.count = 0;
             lane->listed = false;
@@ -30,14 +38,18 @@ static bool meet_others(struct concurrency *concurrency, const struct order *ord
             continue;
         }
         met |= !clock_covers(clock, &lane->last);
-        while (lane->unknown.count &&
-               is_beside(order, clock, &lane->unknown.items[lane->unknown.count - 1].timestamp)) {
+        while (reveals && lane->unknown.count &&
+               is_beside(process->model->order, clock, &lane->unknown.items[lane->unknown.count - 1].timestamp)) {
             ARRAY_PUSH(concurrency->revealed, lane->unknown.items[--lane->unknown.count].kernel);
             concurrency->uncounted--;
         }
         i++;
     }
     return met;
+}
+
+bool concurrency_has_work_beside(struct process *process, const struct clock *clock) {
+    return meet_others(process, clock, false);
 }
 
 static void watch(struct concurrency *concurrency, struct busy_lane *lane, const struct operation *operation) {
@@ -51,21 +63,26 @@ static void watch(struct concurrency *concurrency, struct busy_lane *lane, const
     concurrency->uncounted++;
 }
 
-void concurrency_add(struct concurrency *concurrency, const struct order *order, const struct operation *operation,
-                     const struct clock *clock) {
+void concurrency_add(struct process *process, const struct operation *operation, const struct clock *clock,
+                     bool is_deferred) {
+    struct concurrency *concurrency = &process->concurrency;
+    uint32_t copier = operation->kind == OPERATION_KERNEL ? 0 : operation->stream.stack;
+    bool is_unknown = operation->ranges_unknown && !is_deferred;
     concurrency->revealed.count = 0;
-    bool met = (operation->ranges_unknown || concurrency->uncounted) && meet_others(concurrency, order, clock);
+    bool met = (is_unknown || (concurrency->uncounted && !process_is_librarys_stream(process, copier))) &&
+               meet_others(process, clock, true);
     uint32_t index = operation->timestamp.own.lane;
     while (concurrency->lanes.count <= index)
         ARRAY_PUSH(concurrency->lanes, (struct busy_lane){0});
     struct busy_lane *lane = &concurrency->lanes.items[index];
     if (!lane->listed)
         ARRAY_PUSH(concurrency->busy, index);
+    lane->copier = !lane->listed || lane->copier ? copier : 0;
     lane->listed = true;
     lane->last = operation->timestamp;
-    if (operation->ranges_unknown && met)
+    if (is_unknown && met)
         ARRAY_PUSH(concurrency->revealed, operation->kernel);
-    else if (operation->ranges_unknown)
+    else if (is_unknown)
         watch(concurrency, lane, operation);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "memory/operation.h"
+#include "model/model.h"
 
 // Invariant: `busy` lists the lanes that are marked as listed, and `uncounted` is the number of kernels they hold.
 struct concurrency {
@@ -12,7 +12,9 @@ struct concurrency {
     ARRAY(const struct kernel *) revealed; // by the latest operation, itself included
 };
 
-void concurrency_add(struct concurrency *concurrency, const struct order *order, const struct operation *operation,
-                     const struct clock *clock);
+// A deferred launch is other work to the rest, but is not counted here itself.
+void concurrency_add(struct process *process, const struct operation *operation, const struct clock *clock, bool is_deferred);
+// Whether any that may be pending is not in the clock.
+bool concurrency_has_work_beside(struct process *process, const struct clock *clock);
 bool concurrency_is_consistent(const struct concurrency *concurrency);
 void concurrency_free(struct concurrency *concurrency);

@@ -1,12 +1,11 @@
-#include "model/kernels.h"
-
 #include "base/text.h"
 #include "kernel/footprints.h"
+#include "model/process.h"
 #include "symbols/names.h"
 #include "trace/schema.h"
 
 // A kernel takes at most 32 KiB of arguments.
-enum { PARAMETERS_MAX = 256, ARGUMENT_WORDS_MAX = 4096, LOWEST_POINTER = 1 << 16 };
+enum { PARAMETERS_MAX = 256, ARGUMENT_WORDS_MAX = 4096 };
 
 // cudaStreamGraphTailLaunch, as PTX spells it.
 #define TAIL_LAUNCH_STREAM "72057594037927936"
@@ -75,6 +74,7 @@ void kernels_attach_code(struct kernels *kernels, struct coverage *coverage, con
 static void kernel_free(struct kernel *kernel) {
     if (kernel->summary)
         kernel_summary_free(kernel->summary);
+    emulation_free_code(kernel);
     ARRAY_FREE(kernel->words);
     free(kernel->mangled);
     free(kernel->name);
@@ -91,10 +91,7 @@ static const struct kernel_footprint *footprint_of(struct kernels *kernels, cons
                                                    const struct launch_record *launch) {
     if (!kernels->footprints)
         kernels->footprints = footprint_cache_create();
-    struct kernel_launch shape;
-    memcpy(&shape, (const char *)launch + offsetof(struct launch_record, grid), sizeof shape.grid + sizeof shape.block);
-    shape.arguments = RECORD_ITEMS(launch);
-    shape.arguments_size = launch->count;
+    struct kernel_launch shape = launch_shape(launch);
     return footprint_cache_get(kernels->footprints, kernel->summary, &shape);
 }
 
@@ -103,7 +100,27 @@ struct launch_in_hand {
     const struct kernel *kernel;
     const struct launch_record *launch;
     access_list *accesses;
+    enum evidence evidence; // of its footprint
+    bool other_target;      // that is of code that the device does not run
 };
+
+// A pointer into a pool's block makes all of that suspect. An allocation may hold many buffers, so a pointer into one
+// stands for its own byte alone.
+static void resolve_pointer(const struct launch_in_hand *hand) {
+    size_t first = hand->accesses->count - 1;
+    struct access *access = &hand->accesses->items[first];
+    const struct allocation *block = space_block_at(hand->space, access->region.start);
+    if (!block) {
+        space_resolve_last(hand->space, hand->accesses);
+        return;
+    }
+    access->region = region_of_range(allocation_address(block), block->size);
+    access->open = false;
+    access->certainty = CERTAINTY_EXACT; // so that it reaches every mapping under the block
+    space_resolve_last(hand->space, hand->accesses);
+    for (size_t i = first; i < hand->accesses->count; i++)
+        hand->accesses->items[i].certainty = CERTAINTY_GUESS;
+}
 
 static struct access *add_guess(const struct launch_in_hand *hand, uint64_t address, int16_t argument, bool read_only) {
     static const struct region one_byte = {.width = 1};
@@ -128,7 +145,7 @@ static void add_texture(const struct launch_in_hand *hand, uint64_t handle, int1
     struct access *use = add_guess(hand, 0, argument, true);
     use->allocation = object;
     use->open = false;
-    use->evidence = sure ? EVIDENCE_PTX : EVIDENCE_ARGUMENT;
+    use->evidence = sure ? hand->evidence : EVIDENCE_ARGUMENT;
     use->certainty = sure ? CERTAINTY_EXACT : CERTAINTY_GUESS;
     struct access *viewed = add_guess(hand, object->views_array ? 0 : object->viewed, argument, texture);
     if (object->views_array)
@@ -160,17 +177,17 @@ static void scan_arguments(const struct launch_in_hand *hand, const struct kerne
         // Padding in a struct can hold any old pointer, so only a plain one may point at freed memory.
         if (is_pointer || (value >= LOWEST_POINTER && word->is_whole)) {
             add_guess(hand, value, word->parameter, word->points_to_const);
-            space_resolve_last(hand->space, hand->accesses);
+            resolve_pointer(hand);
         }
     }
 }
 
-static void add_from_ptx(const struct launch_in_hand *hand, const struct kernel_access *found, uint32_t device) {
-    struct access *access = access_add(hand->accesses, &found->region, found->mode, EVIDENCE_PTX);
+static void add_found(const struct launch_in_hand *hand, const struct kernel_access *found, uint32_t device) {
+    struct access *access = access_add(hand->accesses, &found->region, found->mode, hand->evidence);
     access->file = found->file;
     access->line = found->line;
     access->argument = (int16_t)found->argument;
-    if (found->extent != EXTENT_TIGHT || hand->kernel->other_target)
+    if (found->extent != EXTENT_TIGHT || hand->other_target)
         access->certainty = CERTAINTY_GUESS;
     if (found->extent == EXTENT_OPEN) {
         access->region = region_of_range(found->region.start, 1);
@@ -180,9 +197,12 @@ static void add_from_ptx(const struct launch_in_hand *hand, const struct kernel_
     }
     access->signals = found->signals;
     access->polls = found->polls;
-    access->before_dependency_wait = found->before_dependency_wait && !hand->kernel->other_target;
+    access->before_dependency_wait = found->before_dependency_wait && !hand->other_target;
     if (!found->variable) {
-        space_resolve_last(hand->space, hand->accesses);
+        if (access->open)
+            resolve_pointer(hand);
+        else
+            space_resolve_last(hand->space, hand->accesses);
         return;
     }
     access->allocation = space_variable(hand->space, hand->kernel->image, device, found->variable);
@@ -194,12 +214,12 @@ static void add_footprint(const struct launch_in_hand *hand, const struct kernel
                           struct launch_knowledge *knowledge) {
     size_t first = hand->accesses->count;
     bool may_signal = footprint->system_fence;
-    knowledge->exact = !footprint->unknown && !hand->kernel->other_target;
+    knowledge->exact = !footprint->unknown && !hand->other_target;
     knowledge->signals = footprint->signals;
     knowledge->system_fence = footprint->system_fence;
     scan_arguments(hand, footprint);
     ARRAY_EACH (found, footprint->accesses) {
-        add_from_ptx(hand, found, device);
+        add_found(hand, found, device);
         knowledge->exact &= found->extent == EXTENT_TIGHT;
         may_signal |= found->signals;
     }
@@ -211,7 +231,7 @@ const struct kernel *kernels_accesses(struct kernels *kernels, struct address_sp
                                       const struct launch_record *launch, uint32_t device, access_list *accesses,
                                       struct launch_knowledge *knowledge) {
     struct kernel *kernel = kernels_find(kernels, launch->kernel);
-    struct launch_in_hand hand = {space, kernel, launch, accesses};
+    struct launch_in_hand hand = {space, kernel, launch, accesses, EVIDENCE_PTX, kernel->other_target};
     if (!kernel->summary) {
         if (!kernel->missed)
             kernel->missed =
@@ -228,4 +248,22 @@ const struct kernel *kernels_accesses(struct kernels *kernels, struct address_sp
     knowledge->missed = footprint->unknown ? kernel->missed : NULL;
     add_footprint(&hand, footprint, device, knowledge);
     return kernel;
+}
+
+bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t device, uint64_t now,
+                     struct launch_knowledge *knowledge) {
+    struct kernel *kernel = kernels_find(&process->kernels, launch->kernel);
+    struct launch_in_hand hand = {process->space, kernel, launch, &process->accesses, EVIDENCE_SASS, false};
+    const char *why_not;
+    const struct kernel_footprint *footprint =
+        emulation_footprint(&process->model->emulation, kernel, process->space, launch, now, &why_not);
+    if (footprint) {
+        why_not = footprint->unknown || !footprint->sampled ? footprint->unknown : "it has too many threads to emulate all";
+        *knowledge = (struct launch_knowledge){0};
+        process->accesses.count = 0;
+        add_footprint(&hand, footprint, device, knowledge);
+        knowledge->exact &= !why_not;
+    }
+    knowledge->missed = why_not ? not_understood(process->coverage, why_not) : NULL;
+    return footprint;
 }

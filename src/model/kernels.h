@@ -1,10 +1,11 @@
 // The kernels of one process, and what each launch of one touches.
 #pragma once
 
+#include "kernel/kernel.h"
 #include "memory/space.h"
 #include "model/model.h"
 
-enum { RECENT_KERNELS = 256 };
+enum { RECENT_KERNELS = 256, LOWEST_POINTER = 1 << 16 };
 
 struct kernels {
     struct kernel *table, *recent[RECENT_KERNELS];
@@ -27,6 +28,19 @@ struct launch_knowledge {
 const struct kernel *kernels_accesses(struct kernels *kernels, struct address_space *space, struct coverage *coverage,
                                       const struct launch_record *launch, uint32_t device, access_list *accesses,
                                       struct launch_knowledge *knowledge);
+
+// The same from the kernel's machine code, which it must have. `now` is the latest time in the trace. Returns false
+// if that gives nothing, and then changes only knowledge->missed.
+bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t device, uint64_t now,
+                     struct launch_knowledge *knowledge);
+
+static inline struct kernel_launch launch_shape(const struct launch_record *launch) {
+    struct kernel_launch shape;
+    memcpy(&shape, (const char *)launch + offsetof(struct launch_record, grid), sizeof shape.grid + sizeof shape.block);
+    shape.arguments = RECORD_ITEMS(launch);
+    shape.arguments_size = launch->count;
+    return shape;
+}
 
 static inline bool access_may_signal_host(const struct access *access, bool system_fence) {
     return allocation_is_host_visible(access->allocation) && access->mode != ACCESS_READ &&

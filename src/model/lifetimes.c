@@ -11,6 +11,8 @@ static void forget_accesses(struct process *process, const struct allocation *al
 
 bool lifetimes_end(struct process *process, struct allocation *allocation, struct operation *death,
                    const struct clock *clock) {
+    if (clock && process->deferred.launches)
+        deferred_meet_use(process, allocation, clock);
     if (clock)
         history_check_free(process->model->history, allocation, death, clock, &process->conflicts);
     bool conflicts = process->conflicts.count;
@@ -231,7 +233,7 @@ void lifetimes_run(struct process *process, const struct memory_record *record, 
         free_in_stream(process, allocation, operation, clock);
 }
 
-static bool lies_outside_life(const struct process *process, const struct allocation *allocation,
+bool lifetimes_is_outside(const struct process *process, const struct allocation *allocation,
                               const struct clock *clock) {
     if (allocation->death)
         return allocation->death->call.name;
@@ -243,7 +245,7 @@ void lifetimes_check_uses(struct process *process, struct operation *operation, 
     for (size_t i = 0; i < process->accesses.count;) {
         const struct access *access = &process->accesses.items[i];
         struct allocation *allocation = access->allocation;
-        if (allocation != reported && lies_outside_life(process, allocation, clock)) {
+        if (allocation != reported && lifetimes_is_outside(process, allocation, clock)) {
             struct conflict conflict = {
                 .kind = allocation->death ? CONFLICT_AFTER_FREE : CONFLICT_BEFORE_ALLOC,
                 .earlier.operation = allocation->death ? allocation->death : allocation->birth,

@@ -7,10 +7,16 @@ struct model *model_create(bool threads_apart) {
     struct model *model = NEW(struct model);
     model->order = order_create(threads_apart);
     model->history = history_create(model->order);
+    model->threads_apart = threads_apart;
     return model;
 }
 
+void model_read_machine_code(struct model *model, struct disassembler *disassembler) {
+    model->emulation.disassembler = disassembler;
+}
+
 void model_free(struct model *model) {
+    emulation_free(&model->emulation);
     history_free(model->history);
     order_free(model->order);
     free(model);
@@ -22,7 +28,7 @@ bool model_is_consistent(const struct model *model) {
     const struct process *process;
     DL_FOREACH (model->processes, process)
         good = good && space_is_consistent(process->space) && open_waits_are_consistent(&process->waits) &&
-               concurrency_is_consistent(&process->concurrency);
+               concurrency_is_consistent(&process->concurrency) && deferred_is_consistent(&process->deferred);
     return good;
 }
 
@@ -56,6 +62,7 @@ void process_end(struct process *process) {
 }
 
 void process_free(struct process *process) {
+    deferred_free(&process->deferred);
     host_free(process);
     order_end_process(process->order);
     lifetimes_forget_all(process);
@@ -68,6 +75,7 @@ void process_free(struct process *process) {
     measurements_clear(&process->measured);
     ARRAY_FREE(process->counted_streams);
     ARRAY_FREE(process->accesses);
+    ARRAY_FREE(process->revised);
     ARRAY_FREE(process->conflicts);
     DL_DELETE(process->model->processes, process);
     free(process);

@@ -8,6 +8,7 @@
 #include "model/facts.h"
 #include "symbols/stack.h"
 
+struct disassembler;
 struct model;
 struct process;
 
@@ -33,6 +34,8 @@ struct frame_source {
 
 // With `threads_apart` it also keeps what only some threads know to be complete, and reports conflicts with that.
 struct model *model_create(bool threads_apart);
+// From now on, kernels without PTX are emulated where they may race. NULL leaves them guessed, as at first.
+void model_read_machine_code(struct model *model, struct disassembler *disassembler);
 void model_free(struct model *model); // after its processes
 bool model_is_consistent(const struct model *model);
 

@@ -127,6 +127,7 @@ static void take_earlier_writers(struct process *process, struct open_wait *wait
         const struct operation *operation = (*writer)->operation;
         if ((operation->kind != OPERATION_VALUE_WRITE || wait->kind != OPEN_VALUE_WAIT) &&
             !clock_covers(clock, &operation->timestamp) &&
+            (wait->kind != OPEN_SPIN || operation->timestamp.own.tick < wait->timestamp.own.tick) && // if found late
             process_known(process, &operation->timestamp) < GRADE_GUARANTEED)
             take_writer(process, wait, operation, &(*writer)->access, NULL, &operation->clock);
     }

@@ -13,7 +13,12 @@ void process_report_conflicts(struct process *process, const struct clock *clock
     process->conflicts.count = 0;
 }
 
+bool process_is_librarys_stream(struct process *process, uint32_t creation_stack) {
+    return creation_stack && process_stack(process, creation_stack, NULL)->closed_caller;
+}
+
 static void take_work(struct process *process, const struct record *record, const struct order_step *step) {
+    process->now = record_call(record)->ended;
     if (record->type == RECORD_GRAPH_LAUNCH) {
         graphs_launch(process, (const struct pair_record *)record, step);
         return;
@@ -44,6 +49,11 @@ __attribute__((noinline)) static void take_other(struct process *process, const 
     case RECORD_KERNEL_CODE:
         kernels_attach_code(&process->kernels, process->coverage, (const struct kernel_code_record *)record);
         recent_launches_forget(&process->recent_launches);
+        break;
+    case RECORD_MACHINE_CODE:
+        emulation_attach_code(&process->model->emulation,
+                              kernels_find(&process->kernels, ((const struct machine_code_record *)record)->kernel),
+                              (const struct machine_code_record *)record);
         break;
     case RECORD_ACCESSES:
         measurements_add(&process->measured, (const struct accesses_record *)record);

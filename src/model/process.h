@@ -5,6 +5,8 @@
 #include "memory/history.h"
 #include "memory/space.h"
 #include "model/concurrency.h"
+#include "model/deferred.h"
+#include "model/emulation.h"
 #include "model/host.h"
 #include "model/measured.h"
 #include "model/names.h"
@@ -16,6 +18,8 @@ struct model {
     struct order *order;
     struct history *history;
     struct flags flags;
+    struct emulation emulation;
+    bool threads_apart;
     struct process *processes;
 };
 
@@ -32,11 +36,14 @@ struct process {
     struct open_waits waits;
     struct host host;
     struct concurrency concurrency;
+    struct deferred deferred;
+    uint64_t now; // when its latest piece of work was queued
     ARRAY(uint32_t) counted_streams; // by lane: the latest that was seen to do work there
     size_t device_launchable_graphs;
 
     // Of the operation in hand.
     access_list accesses;
+    access_list revised; // room for those of an earlier one
     conflict_list conflicts;
     struct measurements measured; // of the next launch
 
@@ -51,6 +58,8 @@ struct placement {
 };
 
 void process_blind_spot(struct process *process, enum blind_spot_kind kind);
+// Whether a closed library made the stream, at that stack, for its own use.
+bool process_is_librarys_stream(struct process *process, uint32_t creation_stack);
 // Tells the observer of process->conflicts, and empties that.
 void process_report_conflicts(struct process *process, const struct clock *clock);
 

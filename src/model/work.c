@@ -32,16 +32,23 @@ static struct operation *describe_transfer(struct process *process, const struct
     return operation;
 }
 
-static struct operation *describe_launch(struct process *process, const struct launch_record *launch, uint32_t device,
-                                         struct launch_knowledge *knowledge) {
-    struct operation *operation = operation_create(OPERATION_KERNEL, &launch->call);
-    operation->kernel = recent_launches_accesses(process, launch, device, knowledge);
-    if (process->measured.chosen)
-        measured_apply(process->measured.chosen, operation->kernel, process->space, process->coverage,
-                       &process->accesses, knowledge);
+static void take_knowledge(struct operation *operation, const struct launch_knowledge *knowledge) {
     operation->unmeasured = knowledge->unmeasured;
     operation->signals = knowledge->signals;
     operation->ranges_unknown = !knowledge->exact;
+}
+
+// Machine code adds little to a whole measurement.
+static struct operation *describe_launch(struct process *process, const struct launch_record *launch, uint32_t device,
+                                         struct launch_knowledge *knowledge) {
+    struct operation *operation = operation_create(OPERATION_KERNEL, &launch->call);
+    const struct accesses_record *measured = process->measured.chosen;
+    operation->kernel = recent_launches_accesses(process, launch, device, knowledge);
+    if (measured && operation->kernel->code && !measured_is_complete(measured))
+        operation->emulated = kernels_emulate(process, launch, device, process->now, knowledge);
+    if (measured)
+        measured_apply(measured, operation->kernel, process->space, process->coverage, &process->accesses, knowledge);
+    take_knowledge(operation, knowledge);
     return operation;
 }
 
@@ -112,7 +119,7 @@ static bool is_first_of_its_stream(struct process *process, const struct operati
 }
 
 static void count(struct process *process, const struct operation *operation, const struct launch_knowledge *knowledge,
-                  const struct clock *clock) {
+                  const struct clock *clock, bool is_deferred) {
     struct coverage *coverage = process->coverage;
     if (operation->kind > OPERATION_FILL)
         return;
@@ -121,11 +128,11 @@ static void count(struct process *process, const struct operation *operation, co
     coverage->fills += operation->kind == OPERATION_FILL;
     coverage->kernels_known += knowledge->exact;
     coverage->streams += is_first_of_its_stream(process, operation);
-    if (knowledge->missed)
+    if (knowledge->missed && !is_deferred)
         knowledge->missed->count++;
     if (!process->accesses.count && !operation->ranges_unknown)
         return;
-    concurrency_add(&process->concurrency, process->model->order, operation, clock);
+    concurrency_add(process, operation, clock, is_deferred);
     coverage->unknown_unordered += process->concurrency.revealed.count;
     ARRAY_EACH (kernel, process->concurrency.revealed)
         process->observer->kernel_unordered(process->observer, *kernel);
@@ -180,7 +187,7 @@ static void touch_memory(struct process *process, const struct record *record, s
                          const struct order_step *step, bool plain) {
     struct predecessors predecessors = {step->clock, step->overlapped, step->overlapped_count};
     bool batch = record->type == RECORD_TRANSFER && record_call(record)->flags & TRANSFER_BATCH;
-    if (clock_size(step->clock) <= SMALL_CLOCK || needs_its_clock(process, operation))
+    if (clock_size(step->clock) <= SMALL_CLOCK || (operation->kernel && operation->kernel->code) || needs_its_clock(process, operation))
         operation->clock = clock_copy(step->clock);
     if (!plain)
         lifetimes_check_uses(process, operation, step->clock);
@@ -231,6 +238,98 @@ static bool are_plain(const access_list *accesses) {
     return true;
 }
 
+// Whether the launch in hand may already be at odds with something.
+static bool is_in_question(struct process *process, const struct order_step *step) {
+    ARRAY_EACH (guess, process->accesses)
+        if (guess->signals || lifetimes_is_outside(process, guess->allocation, step->clock))
+            return true;
+    return step->overlapped_count || process->host.lasting || process->model->threads_apart ||
+           concurrency_has_work_beside(process, step->clock);
+}
+
+// PTX for another architecture still knows the lines.
+static void borrow_lines(access_list *accesses, const struct access *guesses, size_t count) {
+    ARRAY_EACH (access, *accesses) {
+        for (const struct access *guess = guesses; guess < guesses + count && !access->file; guess++) {
+            if (guess->file && guess->allocation == access->allocation && guess->mode == access->mode &&
+                region_overlap(&guess->region, &access->region, NULL) != OVERLAP_NONE) {
+                access->file = guess->file;
+                access->line = guess->line;
+            }
+        }
+    }
+}
+
+// Returns whether it is deferred instead.
+__attribute__((noinline)) static bool emulate_or_defer(struct process *process, const struct launch_record *launch,
+                                                       struct operation *operation, const struct order_step *step,
+                                                       struct launch_knowledge *knowledge) {
+    if (!is_in_question(process, step))
+        return true;
+    size_t count = operation->kernel->summary ? process->accesses.count : 0;
+    struct access *guesses = count ? alloc_copy(process->accesses.items, count * sizeof *guesses) : NULL;
+    operation->emulated = kernels_emulate(process, launch, step->stream->device, process->now, knowledge);
+    borrow_lines(&process->accesses, guesses, count);
+    take_knowledge(operation, knowledge);
+    free(guesses);
+    return false;
+}
+
+// Its addresses have just been resolved, and may have come to mean other memory since it was launched.
+static void restore_owners(struct process *process, const struct deferred_work *work) {
+    const struct operation *operation = work->operation;
+    uint64_t launched = (operation->run->number ? &operation->run->call : &operation->call)->ended;
+    size_t kept = 0;
+    ARRAY_EACH (access, process->accesses) {
+        const struct allocation *allocation = access->allocation;
+        uint64_t address = allocation_address_of(allocation, access->region.start);
+        if (allocation->death || allocation->call.ended > launched ||
+            (allocation->birth && allocation->birth->timestamp.own.tick > operation->timestamp.own.tick))
+            continue;
+        bool is_whole_block = access->evidence == EVIDENCE_ARGUMENT && !access->open;
+        const struct access *guess = work->guesses, *end = guess + work->guess_count;
+        while (guess < end && !(guess->block && guess->allocation == allocation &&
+                                address - allocation_address(guess->block) < guess->block->size))
+            guess++;
+        access->block = guess < end ? guess->block : NULL;
+        if (guess < end && (is_whole_block || access->open)) {
+            access->region = guess->region;
+            access->open = false;
+        }
+        process->accesses.items[kept++] = *access;
+    }
+    process->accesses.count = kept;
+}
+
+void work_revise(struct process *process, const struct deferred_work *work, bool is_beside_work) {
+    struct operation *operation = work->operation;
+    struct order_step step = {&operation->stream, .clock = &operation->clock, .timestamp = operation->timestamp};
+    struct launch_knowledge knowledge = {0};
+    access_list in_hand = process->accesses;
+    process->accesses = process->revised;
+    operation->emulated = kernels_emulate(process, work->launch, operation->stream.device, process->now, &knowledge);
+    if (operation->emulated) {
+        take_knowledge(operation, &knowledge);
+        restore_owners(process, work);
+        borrow_lines(&process->accesses, work->guesses, work->guess_count);
+        ARRAY_EACH (access, process->accesses)
+            access->certainty = work->uncertain ? CERTAINTY_GUESS : access->certainty;
+        wait_on_memory(process, &work->launch->head, &step);
+        history_add_late(process->model->history, operation, &process->accesses);
+        if (knowledge.signals_host)
+            tell_host(process, operation, step.clock);
+    }
+    process->coverage->kernels_known += knowledge.exact;
+    if (knowledge.missed)
+        knowledge.missed->count++;
+    if (is_beside_work && !knowledge.exact) {
+        process->coverage->unknown_unordered++;
+        process->observer->kernel_unordered(process->observer, operation->kernel);
+    }
+    process->revised = process->accesses;
+    process->accesses = in_hand;
+}
+
 void work_run(struct process *process, const struct record *record, const struct placement *placement) {
     const struct order_step *step = placement->step;
     struct launch_knowledge knowledge;
@@ -239,13 +338,22 @@ void work_run(struct process *process, const struct record *record, const struct
         work_order(process, record, step);
         return;
     }
+    const struct launch_record *launch = (const struct launch_record *)record;
+    bool is_deferred = operation->kernel && operation->kernel->code && !process->measured.chosen &&
+                       emulate_or_defer(process, launch, operation, step, &knowledge);
+    if (process->deferred.launches && !is_deferred && (process->accesses.count || operation->ranges_unknown))
+        deferred_meet_work(process, operation, step);
     bool plain = !placement->uncertain && are_plain(&process->accesses);
     if (!plain) {
         qualify_accesses(process, placement);
         wait_on_memory(process, record, step);
     }
     work_place(process, operation, placement);
-    count(process, operation, &knowledge, step->clock);
+    count(process, operation, &knowledge, step->clock, is_deferred);
+    if (is_deferred)
+        deferred_add_launch(process, operation, launch, placement->uncertain);
+    else if (process->deferred.launches && process->accesses.count)
+        deferred_add_follower(process, operation);
     process->observer->operation(process->observer, operation, &process->accesses);
 
     if (operation->kind == OPERATION_HOST_FUNCTION) {

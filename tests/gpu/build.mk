@@ -1,5 +1,5 @@
 # The suites that need a GPU. Their scripts call make again for the programs, once they know which this machine can build.
-.PHONY: scenarios test-gpu traces run demo test-provoke test-starpu test-programs test-mutants test-ranges-gpu
+.PHONY: scenarios test-gpu traces run demo test-provoke test-starpu test-programs test-mutants test-ranges-gpu test-audit
 
 JOBS ?= $(shell nproc)
 RESULTS ?= $(BUILD)/gpu
@@ -80,3 +80,15 @@ test-ranges-gpu: $(call unless_given,all $(RANGES)/compare_ranges)
 	$(call unless_given,$(MAKE) --no-print-directory $(RANGES)/corpus_on_gpu || exit;) \
 	$(call check_given,$(RANGE_PROGRAMS)); \
 	$(SCENARIO_ENV) tests/gpu/ranges/ranges.sh $(RANGE_PROGRAMS)
+
+AUDIT := $(BUILD)/tests/audit
+
+$(AUDIT): $(TEST_OBJ)/gpu/audit/audit.o $(STAGES)
+	$(call link_with_stages)
+
+test: $(if $(filter %/audit.bats,$(CHOSEN_TESTS)),$(AUDIT))
+
+test-audit: $(call unless_given,all $(AUDIT))
+	@$(HAS_GPU) || { echo "skip  emulated launches against measured ones: nvidia-smi finds no GPU"; exit 0; }; \
+	$(call check_given,$(AUDIT)); \
+	$(SCENARIO_ENV) tests/gpu/audit/audit.sh $(AUDIT) $(if $(SAMPLE),'--sample=$(SAMPLE)')

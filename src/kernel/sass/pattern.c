@@ -1,5 +1,6 @@
 #include "kernel/sass/pattern.h"
 
+#include "base/text.h"
 #include "kernel/sass/run/machine.h"
 
 enum { GROUP_REGIONS_MAX = 64 };
@@ -41,6 +42,11 @@ static void add_constants(struct pattern *pattern, const struct machine_code *co
     }
 }
 
+// Such as the digits of 2/pi, or a string. Nothing ever writes one.
+static bool is_compilers_table(const char *variable) {
+    return starts_with(variable, "__cudart_") || starts_with(variable, "$str") || starts_with(variable, "__unnamed_");
+}
+
 static void add_access(struct pattern *pattern, const struct machine *machine, base from, struct kernel_access access) {
     const struct machine_code *code = &machine->program->code;
     if (from == CONSTANTS_BASE) {
@@ -49,6 +55,8 @@ static void add_access(struct pattern *pattern, const struct machine *machine, b
     }
     if (base_is_variable(from))
         access.variable = code_symbol_name(code, &code->symbols.items[from - FIRST_VARIABLE_BASE]);
+    if (access.variable && access.mode == ACCESS_READ && is_compilers_table(access.variable))
+        return;
     if (access.extent != EXTENT_OPEN)
         access.region.start -= base_is_variable(from)   ? variable_address(from)
                                : base_is_argument(from) ? sass_argument_word(machine->launch, offset_of(from))
@@ -112,7 +120,8 @@ struct pattern pattern_of(struct machine *machine) {
     bool system_fence = machine->program->has_system_fence;
     struct pattern pattern = {.unknown = touches->hidden ? hidden_phrases[__builtin_ctz(touches->hidden)] : NULL,
                               .signals = system_fence,
-                              .system_fence = system_fence};
+                              .system_fence = system_fence,
+.sampled = machine->sampled};
     touches_finish(touches);
     ARRAY_EACH (group, touches->groups)
         if (group->regions.count > GROUP_REGIONS_MAX)
@@ -153,6 +162,7 @@ void pattern_apply(const struct pattern *pattern, const struct sass_launch *laun
     footprint->accesses.count = footprint->opaque_arguments.count = 0;
     footprint->unknown = pattern->unknown;
     footprint->signals = pattern->signals;
+    footprint->sampled = pattern->sampled;
     footprint->system_fence = pattern->system_fence;
     ARRAY_EACH (known, pattern->accesses) {
         size_t offset = offset_of(known->base);

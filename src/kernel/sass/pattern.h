@@ -12,7 +12,7 @@ struct pattern_access {
 struct pattern {
     ARRAY(struct pattern_access) accesses;
     const char *unknown;
-    bool signals, system_fence;
+    bool signals, system_fence, sampled;
 };
 
 struct machine;

@@ -52,7 +52,8 @@ static bool walk_back(struct slicing *slicing, size_t index) {
         if (micro->kind == MICRO_SKIP_UNLESS ? next_needed > i + micro->detail : !is_needed(micro, &live))
             continue;
         slicing->needed[next_needed = i] = needs->has_work = true;
-        live.words[micro->result / 64] &= ~(1ULL << micro->result % 64);
+        if (micro->kind != MICRO_SELECT || micro->result >= FIRST_SHADOW) // a guarded write may be skipped
+            live.words[micro->result / 64] &= ~(1ULL << micro->result % 64);
         set_add(&live, micro->a);
         set_add(&live, micro->b);
         set_add(&live, micro->c);

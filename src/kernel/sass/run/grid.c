@@ -122,6 +122,7 @@ int64_t grid_run(struct machine *machine, int64_t budget) {
             return 0;
     if (run_box(machine, all_threads(machine), budget, &spent))
         return spent;
+    machine->sampled = true;
     run_box(machine, one_block(machine, 1, false), budget / 16, &spent);
     for (int i = 0; i < SAMPLED_BLOCKS; i++)
         run_box(machine, one_block(machine, (double)i / SAMPLED_BLOCKS, true), budget / 8 / SAMPLED_BLOCKS + 1, &spent);

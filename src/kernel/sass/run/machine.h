@@ -27,6 +27,7 @@ struct machine {
     struct touches touches;
     int64_t budget; // in operations
     bool unsure;    // the threads may not be on this path
+    bool sampled;   // not all threads could be run
     bool has_stack;
     struct threads *spare;
 };

@@ -1,0 +1,326 @@
+// audit [--sample=FILE] TRACE...: emulates each launch in traces that --exact recorded, and holds the result against
+// what was measured. A sure byte must have been touched. Unless the footprint says that something is unknown, a touched
+// byte must lie in one of its regions, or in the block that an open one points into.
+// The sample is a small trace of the same records, with one launch of each small kernel.
+// With SHOW set, each launch that is not complete is printed.
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/table.h"
+#include "base/text.h"
+#include "kernel/sass/disassembler.h"
+#include "kernel/sass/sass.h"
+#include "support/byte_set.h"
+#include "symbols/names.h"
+#include "trace/late.h"
+#include "trace/measured.h"
+#include "trace/schema.h"
+
+enum { MODES = ACCESS_ATOMIC + 1, SAMPLED_CODE_MAX = 6 << 10, SAMPLED_ACCESSES_MAX = 4 << 10 };
+enum { KERNELS_WANTED = 200, PERCENT_WANTED = 90 };
+
+struct audited_kernel {
+    uint32_t id;
+    struct record *definition, *code;
+    struct sass_kernel *emulated;
+    bool failed, sampled;
+    UT_hash_handle hh;
+};
+
+struct tally {
+    unsigned launches, complete, sure, directed, unmeasured;
+    int64_t operations;
+};
+
+struct kernel_name {
+    uint64_t hash;
+    UT_hash_handle hh;
+};
+
+static struct {
+    struct disassembler *disassembler;
+    FILE *sample;
+    struct kernel_name *names;
+    struct tally all, pytorch;
+    unsigned mistakes;
+    // Of the process in hand.
+    struct audited_kernel *kernels;
+    ARRAY(struct memory_record) allocations, blocks;
+    struct accesses_record *measured;
+    bool has_blocks;
+} state;
+
+static const struct memory_record *holder_of(uint64_t address) {
+    ARRAY_EACH (block, state.blocks)
+        if (address - block->address < block->size)
+            return block;
+    ARRAY_EACH (allocation, state.allocations)
+        if (address - allocation->address < allocation->size)
+            return allocation;
+    return NULL;
+}
+
+static void print_launch(const char *verdict, const struct audited_kernel *kernel, const struct launch_record *launch,
+                         const struct kernel_footprint *footprint) {
+    char *name = name_demangle(record_string(kernel->definition));
+    printf("%s %.*s <<<%ux%ux%u, %ux%ux%u>>> (kernel %u)%s%s\n", verdict, getenv("SHOW") ? 260 : 1000, name, launch->grid[0],
+           launch->grid[1], launch->grid[2], launch->block[0], launch->block[1], launch->block[2], kernel->id,
+           footprint->unknown ? ": " : "", footprint->unknown ? footprint->unknown : "");
+    free(name);
+}
+
+struct byte_sets {
+    byte_set touched, perhaps_touched, sure, possible;
+};
+
+static void add_claims(const struct kernel_footprint *footprint, struct byte_sets sets[MODES]) {
+    ARRAY_EACH (access, footprint->accesses) {
+        const struct memory_record *holder = holder_of(access->region.start);
+        struct region whole = holder ? region_of_range(holder->address, holder->size) : region_of_range(0, 0);
+        if (access->variable)
+            continue;
+        byte_set_add(&sets[access->mode].possible, access->extent == EXTENT_OPEN ? &whole : &access->region);
+        if (access->extent == EXTENT_TIGHT)
+            byte_set_add(&sets[access->mode].sure, &access->region);
+    }
+}
+
+// A variable's address is not in the trace, so only allocated memory must be accounted for.
+static void add_measured(struct byte_sets sets[MODES]) {
+    const struct operand_item *operands = RECORD_ITEMS(state.measured);
+    for (const struct operand_item *operand = operands; operand < operands + state.measured->count; operand++) {
+        byte_set_add(&sets[operand->mode % MODES].perhaps_touched, &operand->region);
+        if (!(operand->flags & OPERAND_SCATTERED) && holder_of(operand->region.start))
+            byte_set_add(&sets[operand->mode % MODES].touched, &operand->region);
+    }
+}
+
+static void compare(const struct audited_kernel *kernel, const struct launch_record *launch,
+                    const struct kernel_footprint *footprint) {
+    struct byte_sets sets[MODES] = {0};
+    add_claims(footprint, sets);
+    add_measured(sets);
+    for (int mode = 0; mode < MODES; mode++) {
+        uint64_t invented = byte_set_stray(&sets[mode].sure, &sets[mode].perhaps_touched);
+        uint64_t missed = footprint->unknown ? 0 : byte_set_stray(&sets[mode].touched, &sets[mode].possible);
+        if (invented || missed) {
+            print_launch("FAIL ", kernel, launch, footprint);
+            printf("        in mode %d, byte %#" PRIx64 " %s\n", mode, invented ? invented : missed,
+                   invented ? "is claimed and was not measured" : "was measured and is ruled out");
+            state.mistakes++;
+        }
+        ARRAY_FREE(sets[mode].touched);
+        ARRAY_FREE(sets[mode].perhaps_touched);
+        ARRAY_FREE(sets[mode].sure);
+        ARRAY_FREE(sets[mode].possible);
+    }
+}
+
+static void prepare(struct audited_kernel *kernel) {
+    const struct machine_code_record *packed = (const struct machine_code_record *)kernel->code;
+    struct machine_code code;
+    const char *why_not = "its record is damaged";
+    char *listing = machine_code_unpack(RECORD_ITEMS(packed), packed->count, &code)
+                        ? disassembler_listing(state.disassembler, &code, &why_not)
+                        : NULL;
+    kernel->emulated = listing ? sass_kernel_create(&code, listing, &why_not) : NULL;
+    if ((kernel->failed = !kernel->emulated)) {
+        printf("FAIL  %s: %s\n", record_string(kernel->definition), why_not);
+        state.mistakes++;
+    }
+    uint64_t hash = hash_bytes(hash_string(0, record_string(kernel->definition)), RECORD_ITEMS(packed), packed->count);
+    if (!TABLE_FIND(state.names, hash)) {
+        struct kernel_name *name = alloc_copy(&(struct kernel_name){.hash = hash}, sizeof *name);
+        TABLE_ADD(state.names, hash, name);
+    } else {
+        kernel->sampled = true;
+    }
+    machine_code_free(&code);
+    free(listing);
+}
+
+static int64_t emulate(struct audited_kernel *kernel, const struct launch_record *record,
+                       struct kernel_footprint *footprint) {
+    ARRAY(struct sass_pointer) pointers = {0};
+    struct sass_launch launch = {.shape = {.arguments = RECORD_ITEMS(record), .arguments_size = record->count}};
+    int64_t budget = INT64_MAX;
+    memcpy(launch.shape.grid, record->grid, sizeof record->grid);
+    memcpy(launch.shape.block, record->block, sizeof record->block);
+    for (uint32_t offset = 0; offset + sizeof(uint64_t) <= record->count; offset += sizeof(uint64_t))
+        if (holder_of(*(const uint64_t *)(launch.shape.arguments + offset)))
+            ARRAY_PUSH(pointers, (struct sass_pointer){offset, -1});
+    launch.pointers = pointers.items;
+    launch.pointer_count = pointers.count;
+    sass_evaluate(kernel->emulated, &launch, &budget, footprint);
+    ARRAY_FREE(pointers);
+    return INT64_MAX - budget;
+}
+
+static void add_to_sample(struct audited_kernel *kernel, const struct launch_record *launch) {
+    if (!state.sample || kernel->sampled || kernel->code->size > SAMPLED_CODE_MAX ||
+        state.measured->head.size > SAMPLED_ACCESSES_MAX)
+        return;
+    kernel->sampled = true;
+    trace_write(state.sample, kernel->definition);
+    trace_write(state.sample, kernel->code);
+    trace_write(state.sample, &launch->head);
+    trace_write(state.sample, &state.measured->head);
+}
+
+static void audit_launch(const struct launch_record *launch) {
+    const uint32_t incomplete = ACCESSES_TABLE_FULL | ACCESSES_NO_TABLE | ACCESSES_NOT_PATCHED | ACCESSES_HIDDEN;
+    struct audited_kernel *kernel = TABLE_FIND(state.kernels, launch->kernel);
+    struct kernel_footprint footprint = {0};
+    if (kernel && kernel->code && !kernel->emulated && !kernel->failed)
+        prepare(kernel);
+    if (!kernel || !kernel->emulated)
+        return;
+    int64_t operations = emulate(kernel, launch, &footprint);
+    bool complete = !footprint.unknown, sure = false;
+    bool measured = state.measured && !(state.measured->call.flags & incomplete);
+    ARRAY_EACH (access, footprint.accesses) {
+        complete &= access->extent == EXTENT_TIGHT;
+        sure |= access->extent == EXTENT_TIGHT;
+    }
+    if (measured) {
+        compare(kernel, launch, &footprint);
+        add_to_sample(kernel, launch);
+    }
+    if (!complete && getenv("SHOW"))
+        print_launch(operations > SASS_LAUNCH_BUDGET / 4 ? "costly" : "open  ", kernel, launch, &footprint);
+    struct tally *tallies[] = {&state.all, &state.pytorch};
+    for (int i = 0; i <= state.has_blocks; i++) {
+        tallies[i]->launches++;
+        tallies[i]->complete += complete;
+        tallies[i]->sure += sure;
+        tallies[i]->directed += !footprint.unknown;
+        tallies[i]->unmeasured += !measured;
+        tallies[i]->operations += operations;
+    }
+    kernel_footprint_free(&footprint);
+}
+
+static void take_memory(const struct memory_record *record) {
+    __typeof__(state.blocks) *list = record->memory == MEMORY_BLOCK ? &state.blocks : &state.allocations;
+    state.has_blocks |= record->memory == MEMORY_BLOCK;
+    if (state.sample)
+        trace_write(state.sample, &record->head);
+    if (record->head.type == RECORD_ALLOC || record->head.type == RECORD_STREAM_ALLOC) {
+        ARRAY_PUSH(*list, *record);
+        return;
+    }
+    for (size_t i = list->count; i-- > 0;)
+        if (list->items[i].address == record->address)
+            ARRAY_SWAP_OUT(*list, i);
+}
+
+static void kernel_free(struct audited_kernel *kernel) {
+    sass_kernel_free(kernel->emulated);
+    free(kernel->definition);
+    free(kernel->code);
+    free(kernel);
+}
+
+static void take_in_order(void *unused, const struct record *record) {
+    (void)unused;
+    struct audited_kernel *kernel;
+    switch (record->type) {
+    case RECORD_KERNEL:
+        kernel = NEW(struct audited_kernel);
+        kernel->id = ((const struct kernel_record *)record)->id;
+        kernel->definition = alloc_copy(record, record->size);
+        TABLE_ADD(state.kernels, id, kernel);
+        break;
+    case RECORD_MACHINE_CODE:
+        if ((kernel = TABLE_FIND(state.kernels, ((const struct machine_code_record *)record)->kernel)))
+            kernel->code = alloc_copy(record, record->size);
+        break;
+    case RECORD_ALLOC:
+    case RECORD_FREE:
+    case RECORD_STREAM_ALLOC:
+    case RECORD_STREAM_FREE:
+        take_memory((const struct memory_record *)record);
+        break;
+    case RECORD_LAUNCH:
+        audit_launch((const struct launch_record *)record);
+        break;
+    case RECORD_PROCESS_END:
+        TABLE_FREE(state.kernels, kernel_free);
+        ARRAY_FREE(state.allocations);
+        ARRAY_FREE(state.blocks);
+        state.has_blocks = false;
+        if (state.sample)
+            trace_write(state.sample, record);
+        break;
+    default:
+        break;
+    }
+    // A measurement in several records is no whole one in its last.
+    bool continues = state.measured && record->type == RECORD_ACCESSES;
+    free(state.measured);
+    state.measured = record->type == RECORD_ACCESSES ? alloc_copy(record, record->size) : NULL;
+    if (continues)
+        state.measured->call.flags |= ACCESSES_TABLE_FULL;
+}
+
+static void take(void *queue, const struct record *record) {
+    late_queue_add(queue, NULL, record);
+}
+
+static void expect(void *unused, const struct record *record) {
+    (void)unused;
+    const struct machine_code_record *code = (const struct machine_code_record *)record;
+    if (record->type == RECORD_MACHINE_CODE)
+        disassembler_expect(state.disassembler, RECORD_ITEMS(code), code->count);
+}
+
+static void audit_trace(const char *path) {
+    struct late_queue queue = {.take = take_in_order};
+    free(trace_read(path, expect, NULL));
+    char *problem = trace_read(path, take, &queue);
+    late_queue_flush(&queue, NULL);
+    if (problem)
+        printf("FAIL  %s: %s\n", path, problem);
+    state.mistakes += problem != NULL;
+    free(problem);
+}
+
+static unsigned percent(unsigned part, const struct tally *tally) {
+    return tally->launches ? 100 * part / tally->launches : 0;
+}
+
+static void print_tally(const char *what, const struct tally *tally) {
+    printf("%s: %u launches; complete %u (%u%%), some bytes sure %u%%, every pointer's direction %u%%; %u not measured; "
+           "%" PRId64 " million operations\n",
+           what, tally->launches, tally->complete, percent(tally->complete, tally), percent(tally->sure, tally),
+           percent(tally->directed, tally), tally->unmeasured, tally->operations / 1000000);
+}
+
+int main(int argc, char **argv) {
+    struct disassembler_limits limits = disassembler_usual_limits();
+    limits.waiting_seconds = 3600;
+    state.disassembler = disassembler_create_limited(limits);
+    if (argc > 1 && starts_with(argv[1], "--sample=")) {
+        if (!(state.sample = fopen(strchr(*++argv, '=') + 1, "wb"))) {
+            perror(*argv);
+            return 2;
+        }
+        trace_write_header(state.sample);
+    }
+    while (*++argv)
+        audit_trace(*argv);
+    if (state.sample) {
+        trace_write(state.sample, &(struct end_record){.head = {sizeof(struct end_record), RECORD_RUN_END, 0}}.head);
+        state.mistakes += fclose(state.sample) != 0;
+    }
+    unsigned kernels = HASH_COUNT(state.names);
+    print_tally("all", &state.all);
+    print_tally("PyTorch's own", &state.pytorch);
+    printf("%u distinct kernels, %u mistakes\n", kernels, state.mistakes);
+    bool enough = kernels >= KERNELS_WANTED && percent(state.pytorch.complete, &state.pytorch) >= PERCENT_WANTED;
+    if (!enough)
+        printf("short of %d kernels, or of %d%% complete for PyTorch\n", KERNELS_WANTED, PERCENT_WANTED);
+    TABLE_FREE(state.names, free);
+    disassembler_free(state.disassembler);
+    return state.mistakes ? 1 : enough ? 0 : 3;
+}
