@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/look_ahead.h"
 #include "cli/reporting.h"
 #include "trace/merge.h"
 
@@ -39,6 +40,7 @@ static bool add_traces(string_list *paths, const char *operand) {
 struct reading {
     struct reporting reporting;
     const string_list *paths;
+    struct look_ahead ahead;
     struct analysed_run *runs; // one for each
     uint64_t done, total;      // bytes
     uint64_t next_look;
@@ -85,6 +87,8 @@ static int analyse(struct reading *reading, const string_list *paths) {
     reading->runs = alloc_zeroed(paths->count * sizeof *reading->runs);
     for (size_t i = 0; i < paths->count; i++)
         reading->runs[i] = (struct analysed_run){analysis, .number = i};
+    reading->ahead = (struct look_ahead){analysis->disassembler, paths->items, paths->count};
+    look_ahead_arrange(&reading->ahead);
     traces_merge(paths->items, paths->count, (struct merge_sink){take, end_trace, reading});
     free(reading->runs);
     if (reading->shown)

@@ -24,7 +24,8 @@ static void take(void *self, const struct record *record) {
     struct run *run = self;
     if (run->trace)
         trace_write(run->trace, record);
-    analysis_take(&run->reporting.analysis, record);
+    if (!backlog_accepts(&run->session.backlog, record))
+        analysis_take(&run->reporting.analysis, record);
 }
 
 // The process is still inside the call that made the error, waiting for our verdict.
@@ -129,6 +130,15 @@ static void look_near(void *disassembler, const char *path) {
     disassembler_look_near(disassembler, path);
 }
 
+// In lockstep the program waits for each verdict, so there is nothing to run ahead of.
+static void connect_disassembler(struct session *session, struct analysis *analysis) {
+    struct enricher *enricher = session->collector.enricher;
+    enricher_show_paths(enricher, look_near, analysis->disassembler);
+    if (!session->lockstep)
+        session->backlog =
+            (struct backlog){analysis_take, analysis, analysis->disassembler, enricher, .bytes_max = BACKLOG_BYTES_MAX};
+}
+
 static int trace_and_report(struct run *run) {
     struct analysis *analysis = &run->reporting.analysis;
     struct stat input;
@@ -137,7 +147,7 @@ static int trace_and_report(struct run *run) {
     run->session.review = review;
     analysis->frames = (struct frame_source){enricher_frames, run->session.collector.enricher};
     if (analysis->disassembler)
-        enricher_show_paths(run->session.collector.enricher, look_near, analysis->disassembler);
+        connect_disassembler(&run->session, analysis);
     struct end_record end = trace(run);
     // One rank's command sees one rank; `report` on all their traces checks the job.
     if (!environment_is_rank())

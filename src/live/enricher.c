@@ -56,6 +56,8 @@ struct enricher {
     struct binary *binaries;
     struct source *sources;
     struct process_files *processes;
+    bool keeps_ended;
+    ARRAY(struct process_files *) ended;
     size_t copied;
     void (*see_path)(void *self, const char *path);
     void *seer;
@@ -237,19 +239,41 @@ static void script_frame_free(struct script_frame *frame) {
     free(frame);
 }
 
-static void forget_process(struct enricher *enricher, struct process_files *files) {
-    HASH_DEL(enricher->processes, files);
+static void close_images(struct enricher *enricher, struct process_files *files) {
     ARRAY_EACH (part, files->images) {
         if (part->image)
             code_image_close(part->image);
         free(part->copy);
         enricher->copied -= part->copy_size;
     }
+    ARRAY_FREE(files->images);
+}
+
+static void forget_process(struct enricher *enricher, struct process_files *files) {
+    HASH_DEL(enricher->processes, files);
+    close_images(enricher, files);
     TABLE_FREE(files->stacks, raw_stack_free);
     TABLE_FREE(files->script_frames, script_frame_free);
-    ARRAY_FREE(files->images);
     ARRAY_FREE(files->modules);
     free(files);
+}
+
+static void end_process(struct enricher *enricher, struct process_files *files) {
+    if (!enricher->keeps_ended) {
+        forget_process(enricher, files);
+        return;
+    }
+    close_images(enricher, files);
+    ARRAY_PUSH(enricher->ended, files);
+}
+
+void enricher_keep_ended(struct enricher *enricher, bool keep) {
+    enricher->keeps_ended = keep;
+}
+
+void enricher_forget_first_ended(struct enricher *enricher) {
+    forget_process(enricher, enricher->ended.items[0]);
+    ARRAY_REMOVE(enricher->ended, 0);
 }
 
 void enricher_take(struct enricher *enricher, uint32_t process, const struct record *record) {
@@ -278,12 +302,13 @@ void enricher_take(struct enricher *enricher, uint32_t process, const struct rec
     if (record->type == RECORD_KERNEL)
         send_code(enricher, files, (const struct kernel_record *)record);
     else if (record->type == RECORD_PROCESS_END)
-        forget_process(enricher, files);
+        end_process(enricher, files);
 }
 
 void enricher_free(struct enricher *enricher) {
     HASH_EACH (files, enricher->processes)
         forget_process(enricher, files);
+    ARRAY_FREE(enricher->ended);
     binaries_free(&enricher->binaries);
     sources_free(&enricher->sources);
     free(enricher->directory);

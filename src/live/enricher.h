@@ -13,4 +13,8 @@ void enricher_show_paths(struct enricher *enricher, void (*see)(void *self, cons
 void enricher_take(struct enricher *enricher, uint32_t process, const struct record *record);
 // A frame_source, whose `self` is the enricher.
 struct record *enricher_frames(void *self, uint32_t process, uint32_t id);
+// While this is on, a process's stacks outlast its PROCESS_END, for a taker that is behind.
+void enricher_keep_ended(struct enricher *enricher, bool keep);
+// Of the processes so kept.
+void enricher_forget_first_ended(struct enricher *enricher);
 void enricher_free(struct enricher *enricher);

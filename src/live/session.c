@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "live/control.h"
+#include "live/ring_reader.h"
 
 static const double REVIEW_SECONDS = 0.2;
 // The ring cannot wake us, so it is looked at this often: with no process yet, with some, and when they wait for us.
@@ -14,10 +15,13 @@ static const double IDLE_SECONDS = 0.1, BUSY_SECONDS = 0.004, LOCKSTEP_SECONDS =
 static const double INTERRUPT_SECONDS = 3, STRAGGLER_SECONDS = 3;
 
 // With less than this to read we pause: following at the writer's heels would keep taking its cache lines.
-enum { BACKLOG_BYTES = 192 << 10 };
+enum { PLENTY_BYTES = 192 << 10 };
 
-struct moments {
+struct following {
+    struct session *session;
     double now, started, interrupted, alone_since, reviewed;
+    bool is_over; // nothing more is read, though the backlog may still hold records
+    uint32_t flags;
 };
 
 static void wait_for_news(struct session *session) {
@@ -29,57 +33,111 @@ static void wait_for_news(struct session *session) {
     ppoll(sources, COUNT_OF(sources), &(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
 }
 
+// Into a backlog, which is quick to fill, up to a whole ring is read at once.
+static size_t read_rings(struct session *session) {
+    size_t total = 0;
+    while (!backlog_is_full(&session->backlog)) {
+        size_t size = collector_read(&session->collector);
+        total += size;
+        if (!session->backlog.is_open || size < PLENTY_BYTES || total >= RING_CAPACITY)
+            break;
+    }
+    return total;
+}
+
+static size_t take_news(struct following *following) {
+    struct session *session = following->session;
+    target_update(&session->target);
+    size_t size = following->is_over ? 0 : read_rings(session);
+    following->now = seconds_now();
+    if (session->target.interruptions && !following->interrupted)
+        following->interrupted = following->now;
+    return size;
+}
+
 // Traced processes are waited for. Other children that the program left behind get a moment to start CUDA.
-static bool all_done(struct session *session, struct moments *moments) {
+static bool all_done(struct following *following) {
+    struct session *session = following->session;
     if (!session->target.exited)
         return false;
     collector_end_exited(&session->collector);
-    if (session->collector.clients.count || !moments->alone_since)
-        moments->alone_since = moments->now;
-    return !session->collector.clients.count && (!session->target.has_descendants || moments->interrupted ||
-                                                 moments->now - moments->alone_since >= STRAGGLER_SECONDS);
+    if (session->collector.clients.count || !following->alone_since)
+        following->alone_since = following->now;
+    return !session->collector.clients.count && (!session->target.has_descendants || following->interrupted ||
+                                                 following->now - following->alone_since >= STRAGGLER_SECONDS);
 }
 
-static uint32_t end_program(struct session *session, uint32_t why) {
-    collector_end_exited(&session->collector);
-    target_kill_all(&session->target);
-    return why;
-}
-
-static uint32_t follow(struct session *session, struct moments *moments) {
-    for (;;) {
-        target_update(&session->target);
-        size_t size = collector_read(&session->collector);
-        moments->now = seconds_now();
-        bool periodic = moments->now - moments->reviewed >= REVIEW_SECONDS;
-        if (periodic) {
-            moments->reviewed = moments->now;
-            collector_end_exited(&session->collector);
-        }
-        if ((size || periodic) && session->review(session->self, periodic))
-            return end_program(session, END_HALTED);
-        if (session->lockstep)
-            collector_acknowledge(&session->collector);
-        if (session->target.interruptions && !moments->interrupted)
-            moments->interrupted = moments->now;
-        if (all_done(session, moments))
-            return 0;
-        if (session->timeout && moments->now - moments->started >= session->timeout)
-            return end_program(session, END_TIMED_OUT);
-        if (moments->interrupted && moments->now - moments->interrupted >= INTERRUPT_SECONDS)
-            return END_INTERRUPTED;
-        if (size < (session->lockstep ? 1 : BACKLOG_BYTES))
-            wait_for_news(session);
-    }
-}
-
-uint32_t session_follow(struct session *session) {
-    struct moments moments = {.started = seconds_now()};
-    uint32_t flags = follow(session, &moments);
+static void stop_reading(struct following *following, uint32_t flags) {
+    struct session *session = following->session;
+    following->is_over = true;
+    following->flags = flags;
     if (!flags && session->target.has_descendants)
         collector_add_text(&session->collector, RECORD_BLIND_SPOT,
                            "child that outlived the program, and had not used CUDA");
     collector_end_all(&session->collector, flags);
+}
+
+static void end_program(struct following *following, uint32_t why) {
+    collector_end_exited(&following->session->collector);
+    target_kill_all(&following->session->target);
+    stop_reading(following, why);
+}
+
+static void stop_if_due(struct following *following) {
+    struct session *session = following->session;
+    bool is_out_of_patience = following->interrupted && following->now - following->interrupted >= INTERRUPT_SECONDS;
+    if (is_out_of_patience && session->backlog.disassembler)
+        disassembler_stop_waiting(session->backlog.disassembler);
+    if (following->is_over)
+        return;
+    if (all_done(following))
+        stop_reading(following, 0);
+    else if (session->timeout && following->now - following->started >= session->timeout)
+        end_program(following, END_TIMED_OUT);
+    else if (is_out_of_patience)
+        stop_reading(following, END_INTERRUPTED);
+}
+
+// The analysis is in the middle of a record, so this does all but feed it and review its findings.
+static void keep_up(void *self) {
+    struct following *following = self;
+    if (!following->session->backlog.is_feeding || seconds_now() - following->now < BUSY_SECONDS / 2)
+        return;
+    take_news(following);
+    stop_if_due(following);
+}
+
+static void follow(struct following *following) {
+    struct session *session = following->session;
+    while (!following->is_over || session->backlog.bytes) {
+        size_t size = take_news(following);
+        bool periodic = following->now - following->reviewed >= REVIEW_SECONDS;
+        if (periodic)
+            following->reviewed = following->now;
+        if (periodic && !following->is_over && !backlog_is_full(&session->backlog))
+            collector_end_exited(&session->collector);
+        size_t fed = backlog_feed(&session->backlog, BUSY_SECONDS);
+        if ((size || fed || periodic) && session->review(session->self, periodic) && !following->is_over)
+            end_program(following, END_HALTED);
+        if (session->lockstep)
+            collector_acknowledge(&session->collector);
+        stop_if_due(following);
+        if (!following->is_over && !session->backlog.bytes && size < (session->lockstep ? 1 : PLENTY_BYTES))
+            wait_for_news(session);
+    }
+}
+
+static void set_meanwhile(struct session *session, struct disassembler_hook hook) {
+    if (session->backlog.disassembler)
+        disassembler_set_meanwhile(session->backlog.disassembler, hook);
+}
+
+uint32_t session_follow(struct session *session) {
+    struct following following = {session, .started = seconds_now()};
+    set_meanwhile(session, (struct disassembler_hook){keep_up, &following});
+    follow(&following);
+    set_meanwhile(session, (struct disassembler_hook){0});
+    backlog_close(&session->backlog);
     if (control_failure()) {
         char *problem = alloc_format("processes could not be traced: cannot take their connections: %s",
                                      strerror(control_failure()));
@@ -87,5 +145,5 @@ uint32_t session_follow(struct session *session) {
         session->collector.refused = true;
         free(problem);
     }
-    return flags | (moments.interrupted ? END_INTERRUPTED : 0);
+    return following.flags | (following.interrupted ? END_INTERRUPTED : 0);
 }

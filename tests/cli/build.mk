@@ -20,6 +20,11 @@ $(FAKE_CUPTI): tests/support/fake_cuda/cupti.c $(FAKE_DRIVER)
 $(FAKE_CUDA)/app: tests/support/fake_cuda/app.c $(FAKE_DRIVER)
 	@$(FAKE_COMPILE) $^ -Wl,-rpath,'$$ORIGIN' -pthread -o $@
 
+TEST_NEEDS += $(if $(NVCC),$(FAKE_CUDA)/fill.fatbin)
+$(FAKE_CUDA)/fill.fatbin: tests/support/fake_cuda/fill.cu
+	@mkdir -p $(@D)
+	@$(NVCC) -gencode arch=compute_90,code=sm_90 -fatbin $< -o $@
+
 # provoke: the stand-in driver, with the calls that holding a stream needs.
 
 $(BUILD)/tests/provoke/libcuda.so.1: tests/cli/provoke/gates.c $(FAKE_DRIVER_SOURCES)

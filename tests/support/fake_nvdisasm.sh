@@ -14,7 +14,7 @@ echo "$2 $(awk '{ print $2 }' <<<"$bytes" | uniq | paste -sd' ')" >>"$FAKE_NVDIS
     echo "input $(readlink /proc/self/fd/0), niceness $(nice)"
     grep SigBlk /proc/self/status
 } >"$FAKE_NVDISASM_LOG.setting"
-while [[ -e ${FAKE_NVDISASM_HOLD:-} ]]; do sleep 0.01; done
+while [[ -e ${FAKE_NVDISASM_HOLD:-} && -e /proc/$PPID ]]; do sleep 0.01; done
 case $(awk '$1 >= 252 { print $1; exit }' <<<"$bytes") in
 255) exit 1 ;;
 254) kill -KILL $$ ;;

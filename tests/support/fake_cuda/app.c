@@ -63,11 +63,17 @@ static void correct(void) {
     clear(buffer);
 }
 
-static void race_with_kernel(const char *image) {
-    CUdeviceptr buffer = new_buffer();
+static CUstream launch(const char *image, CUdeviceptr buffer) {
+    CUstream stream = new_stream();
     CUmodule module;
     cuModuleLoadData(&module, image);
-    cuLaunchKernel((CUfunction)module, 1, 1, 1, 16, 1, 1, 0, new_stream(), (void *[]){&buffer}, NULL);
+    cuLaunchKernel((CUfunction)module, 1, 1, 1, 16, 1, 1, 0, stream, (void *[]){&buffer}, NULL);
+    return stream;
+}
+
+static void race_with_kernel(const char *image) {
+    CUdeviceptr buffer = new_buffer();
+    launch(image, buffer);
     clear(buffer);
 }
 
@@ -83,6 +89,25 @@ static void copied_kernel(void) {
 
 static void opaque_kernel(void) {
     race_with_kernel("not PTX");
+}
+
+// The image is the file that FAKE_IMAGE names.
+static const char *file_image(void) {
+    static _Alignas(8) char image[1 << 16];
+    const char *path = getenv("FAKE_IMAGE");
+    FILE *file = path ? fopen(path, "rb") : NULL;
+    if (!file || !fread(image, 1, sizeof image, file))
+        exit(3);
+    fclose(file);
+    return image;
+}
+
+static void file_kernel(void) {
+    race_with_kernel(file_image());
+}
+
+static void lone_file_kernel(void) {
+    cuStreamSynchronize(launch(file_image(), new_buffer()));
 }
 
 static void pageable(void) {
@@ -207,11 +232,19 @@ static const struct {
     const char *name;
     void (*run)(void);
 } steps[] = {
-    STEP(start),       STEP(race),          STEP(two_races),     STEP(repeat_race), STEP(correct),
-    STEP(kernel),      STEP(copied_kernel), STEP(opaque_kernel), STEP(pageable),    STEP(legacy),
-    STEP(unmodelled),  STEP(poll_in_vain),  STEP(flood),         STEP(keep_errno),  STEP(fork_and_wait),
-    STEP(daemonise),   STEP(close_all),     STEP(crash),         STEP(die),         STEP(quit),
-    STEP(ignore_term), STEP(race_at_exit),  STEP(linger),        STEP(take_turns),
+    STEP(start),         STEP(race),
+    STEP(two_races),     STEP(repeat_race),
+    STEP(correct),       STEP(kernel),
+    STEP(copied_kernel), STEP(opaque_kernel),
+    STEP(pageable),      STEP(legacy),
+    STEP(unmodelled),    STEP(poll_in_vain),
+    STEP(flood),         STEP(keep_errno),
+    STEP(fork_and_wait), STEP(daemonise),
+    STEP(close_all),     STEP(crash),
+    STEP(die),           STEP(quit),
+    STEP(ignore_term),   STEP(race_at_exit),
+    STEP(linger),        STEP(take_turns),
+    STEP(file_kernel),   STEP(lone_file_kernel),
 };
 
 int main(int count, char **arguments) {
