@@ -13,7 +13,7 @@ load ../support/common
 
 @test "--version gives the trace format too" {
     run streamsan --version
-    assert_output --regexp '^streamsan [0-9]+\.[0-9]+\.[0-9]+ \(trace format 1\)$'
+    assert_output --regexp '^streamsan [0-9]+\.[0-9]+\.[0-9]+ \(trace format 2\)$'
 }
 
 @test "bad usage names its cause and exits 125" {

@@ -492,6 +492,7 @@ TEST(the_real_nvdisasm_lists_each_architecture_and_refuses_nonsense) {
         globfree(&cubins);
         printf("# %s\n", has_cubins ? "no nvdisasm" : "no CUDA toolkit");
         skip();
+        return;
     }
     setenv(NVDISASM_VARIABLE, real_nvdisasm, true);
     struct disassembler *disassembler = disassembler_create();
