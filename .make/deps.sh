@@ -37,7 +37,7 @@ library() {
 
 # Archives come first, so that the installed command needs only glibc.
 linkable() { library "lib$1.a" || library "lib$1.so"; }
-header() { echo "#include <$1>" | $cc -isystem "$root/usr/include" -E - >/dev/null 2>&1; }
+header() { $cc -isystem "$root/usr/include" -E - <<<"#include <$1>" >/dev/null 2>&1; }
 # Our own wrappers may be in PATH already, and must not be taken for the tools.
 program() { first_existing "$root/usr/bin/$1" "$(PATH=${PATH//"$deps/bin:"/} command -v "$1")"; }
 bats_library() { first_existing {"$root/usr",/usr,/usr/local}/lib/{bats/,}"$1"; }
