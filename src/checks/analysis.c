@@ -65,8 +65,7 @@ static struct host_model *join_host(struct analysis *analysis, const char *name,
         host = host->next;
     if (!host) {
         host = NEW(struct host_model);
-        *host = (struct host_model){name, pass, create_model(analysis),
-                                    .queue.take = take_in_order};
+        *host = (struct host_model){name, pass, create_model(analysis), .queue.take = take_in_order};
         DL_APPEND(analysis->hosts, host);
     }
     host->processes++;

@@ -52,10 +52,11 @@ static const char *guess_doubt(const struct conflict *conflict) {
         return "This is a guess: the work may not run, or the two patterns are too intricate to compare";
     if (guessed->operation->unmeasured)
         return "This is still a guess";
-    return kernel->summary || guessed->operation->emulated ? "This is a guess: the access depends on data or on a condition that the launch does not "
-                             "show. --confirm settles it by measuring"
-                           : "This is a guess: the kernel was handed a pointer, and no PTX shows what it touches. "
-                             "--confirm settles it by measuring";
+    return kernel->summary || guessed->operation->emulated
+               ? "This is a guess: the access depends on data or on a condition that the launch does not "
+                 "show. --confirm settles it by measuring"
+               : "This is a guess: the kernel was handed a pointer, and no PTX shows what it touches. "
+                 "--confirm settles it by measuring";
 }
 
 // What keeps a conflict that nothing orders from being an error.

@@ -30,7 +30,7 @@ struct access {
     bool signals : 1, polls : 1;
     bool before_dependency_wait : 1;
     bool out_of_order : 1; // it does not follow its stream's earlier work
-    bool provisional : 1; // it stands in until the kernel has been emulated
+    bool provisional : 1;  // it stands in until the kernel has been emulated
 };
 
 typedef ARRAY(struct access) access_list;

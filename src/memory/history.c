@@ -91,7 +91,8 @@ static enum relation compare(const struct search *search, const struct operation
         clock_covers(search->predecessors->clock, &earlier->operation->timestamp))
         return ORDERED;
     enum grade known = history_known(search->history, earlier);
-    if (known == GRADE_SETTLED || !is_our_concern(earlier->operation, search->operation) || operation_access_is_superseded(earlier))
+    if (known == GRADE_SETTLED || !is_our_concern(earlier->operation, search->operation) ||
+        operation_access_is_superseded(earlier))
         return known == GRADE_SETTLED ? SETTLED : UNORDERED;
     struct conflict *conflict = draft(search, CONFLICT_RACE, earlier, known);
     conflict->later.access = *access;
@@ -191,7 +192,8 @@ void history_add_late(struct history *history, struct operation *operation, cons
 // So much code relies on a free that waits that it is not worth even a note.
 static void check_free(const struct search *search, const struct operation_access *use) {
     enum grade known = history_known(search->history, use);
-    if (known >= GRADE_PRACTICAL || clock_covers(search->predecessors->clock, &use->operation->timestamp) || operation_access_is_superseded(use))
+    if (known >= GRADE_PRACTICAL || clock_covers(search->predecessors->clock, &use->operation->timestamp) ||
+        operation_access_is_superseded(use))
         return;
     struct conflict *conflict = draft(search, CONFLICT_AFTER_FREE, use, known);
     conflict->later.access = (struct access){0};
@@ -237,6 +239,6 @@ const operation_access_refs *history_writers(struct history *history, const stru
         entries_search(history, &backing->pending->modes[mode], (struct byte_range){region->start, region_end(region)});
     ARRAY_EACH (extent, history->found)
         if (!operation_access_is_superseded(&((const struct history_entry *)*extent)->latest))
-        ARRAY_PUSH(history->writers, &((const struct history_entry *)*extent)->latest);
+            ARRAY_PUSH(history->writers, &((const struct history_entry *)*extent)->latest);
     return &history->writers;
 }

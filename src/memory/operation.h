@@ -33,7 +33,7 @@ struct operation {
     bool signals : 1;       // it may order itself against other kernels through memory
     bool returns_early : 1; // a plain copy or memset whose call does not wait for it
     bool ranges_unknown : 1;
-    bool emulated : 1; // its accesses come from its machine code
+    bool emulated : 1;          // its accesses come from its machine code
     struct timestamp timestamp; // zeroed for an operation of the host, unless it lasts
     struct graph_run *run;
     uint64_t open_waits;        // a bit for each that it follows and that is still open

@@ -13,7 +13,8 @@ struct concurrency {
 };
 
 // A deferred launch is other work to the rest, but is not counted here itself.
-void concurrency_add(struct process *process, const struct operation *operation, const struct clock *clock, bool is_deferred);
+void concurrency_add(struct process *process, const struct operation *operation, const struct clock *clock,
+                     bool is_deferred);
 // Whether any that may be pending is not in the clock.
 bool concurrency_has_work_beside(struct process *process, const struct clock *clock);
 bool concurrency_is_consistent(const struct concurrency *concurrency);

@@ -125,7 +125,8 @@ void deferred_meet_work(struct process *process, const struct operation *operati
     static const struct clock nothing;
     bool starts_early = may_start_early(&process->accesses, step);
     struct deferred_work *work = first_beside(process, step->clock), *next;
-    if (work && !starts_early && operation->kind != OPERATION_KERNEL && process_is_librarys_stream(process, operation->stream.stack))
+    if (work && !starts_early && operation->kind != OPERATION_KERNEL &&
+        process_is_librarys_stream(process, operation->stream.stack))
         return;
     meet_dropped(process, step->clock);
     for (work = starts_early ? first_beside(process, &nothing) : work; work; work = next) {

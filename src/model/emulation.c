@@ -13,7 +13,8 @@ struct kernel_code {
     void *packed;
 };
 
-void emulation_attach_code(struct emulation *emulation, struct kernel *kernel, const struct machine_code_record *record) {
+void emulation_attach_code(struct emulation *emulation, struct kernel *kernel,
+                           const struct machine_code_record *record) {
     if (!kernel->code && kernel->mangled && emulation->disassembler && disassembler_is_present(emulation->disassembler))
         kernel->code = alloc_copy(
             &(struct kernel_code){.size = record->count, .packed = alloc_copy(RECORD_ITEMS(record), record->count)},
@@ -54,16 +55,17 @@ const struct kernel_footprint *emulation_footprint(struct emulation *emulation, 
     emulation->pointers.count = 0;
     ARRAY_EACH (word, kernel->words) {
         uint64_t value = launch_word(launch, word->offset);
-        bool rises = !emulation->pointers.count || word->offset > emulation->pointers.items[emulation->pointers.count - 1].offset;
+        bool rises = !emulation->pointers.count ||
+                     word->offset > emulation->pointers.items[emulation->pointers.count - 1].offset;
         if (value >= LOWEST_POINTER && rises && (space_at(space, value) || space_dead_at(space, value)))
             ARRAY_PUSH(emulation->pointers, (struct sass_pointer){word->offset, word->parameter});
     }
     pay_back(emulation, now);
     int64_t budget = OPERATIONS_IN_HAND - emulation->spent, before = budget;
-    bool evaluated = sass_evaluate(
-        kernel->code->emulated,
-        &(struct sass_launch){launch_shape(launch), emulation->pointers.items, emulation->pointers.count}, &budget,
-        &emulation->footprint);
+    bool evaluated =
+        sass_evaluate(kernel->code->emulated,
+                      &(struct sass_launch){launch_shape(launch), emulation->pointers.items, emulation->pointers.count},
+                      &budget, &emulation->footprint);
     emulation->spent += before - budget;
     if (budget != before)
         disassembler_let_others_run(emulation->disassembler);

@@ -15,7 +15,8 @@ struct emulation {
 };
 
 // The kernel keeps its code only if there is something to read it with.
-void emulation_attach_code(struct emulation *emulation, struct kernel *kernel, const struct machine_code_record *record);
+void emulation_attach_code(struct emulation *emulation, struct kernel *kernel,
+                           const struct machine_code_record *record);
 // For a kernel that has machine code. The result holds until the next call; it is NULL if `why_not` has a phrase.
 const struct kernel_footprint *emulation_footprint(struct emulation *emulation, struct kernel *kernel,
                                                    struct address_space *space, const struct launch_record *launch,

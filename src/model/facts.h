@@ -17,7 +17,7 @@ struct kernel {
     char *mangled, *name;
     ARRAY(struct argument_word) words;
     struct kernel_summary *summary; // NULL without usable PTX
-    struct kernel_code *code; // NULL unless it has machine code, and no PTX for its device
+    struct kernel_code *code;       // NULL unless it has machine code, and no PTX for its device
     struct blind_spot *missed;      // why it has none; or else, why `missed_reason` left a launch's bytes unknown
     const char *missed_reason;
     bool other_target;

@@ -258,7 +258,8 @@ bool kernels_emulate(struct process *process, const struct launch_record *launch
     const struct kernel_footprint *footprint =
         emulation_footprint(&process->model->emulation, kernel, process->space, launch, now, &why_not);
     if (footprint) {
-        why_not = footprint->unknown || !footprint->sampled ? footprint->unknown : "it has too many threads to emulate all";
+        why_not =
+            footprint->unknown || !footprint->sampled ? footprint->unknown : "it has too many threads to emulate all";
         *knowledge = (struct launch_knowledge){0};
         process->accesses.count = 0;
         add_footprint(&hand, footprint, device, knowledge);

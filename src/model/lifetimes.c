@@ -234,7 +234,7 @@ void lifetimes_run(struct process *process, const struct memory_record *record, 
 }
 
 bool lifetimes_is_outside(const struct process *process, const struct allocation *allocation,
-                              const struct clock *clock) {
+                          const struct clock *clock) {
     if (allocation->death)
         return allocation->death->call.name;
     return allocation->birth && may_be_pending(process, allocation->birth, clock);

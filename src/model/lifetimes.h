@@ -16,4 +16,5 @@ void lifetimes_forget_all(struct process *process);
 // Reports the accesses in hand that lie outside their allocation's life, and drops those to freed memory.
 void lifetimes_check_uses(struct process *process, struct operation *operation, const struct clock *clock);
 // Whether a use that follows `clock` may come before the allocation's life, or after.
-bool lifetimes_is_outside(const struct process *process, const struct allocation *allocation, const struct clock *clock);
+bool lifetimes_is_outside(const struct process *process, const struct allocation *allocation,
+                          const struct clock *clock);

@@ -37,7 +37,7 @@ struct process {
     struct host host;
     struct concurrency concurrency;
     struct deferred deferred;
-    uint64_t now; // when its latest piece of work was queued
+    uint64_t now;                    // when its latest piece of work was queued
     ARRAY(uint32_t) counted_streams; // by lane: the latest that was seen to do work there
     size_t device_launchable_graphs;
 

@@ -112,14 +112,16 @@ static bool emulate_stale_use(struct process *process, const struct record *work
     return may_use;
 }
 
-static bool report_stale_uses(struct process *process, const struct exec_node *made, const struct placement *placement) {
+static bool report_stale_uses(struct process *process, const struct exec_node *made,
+                              const struct placement *placement) {
     const struct node_uses *node = (const struct node_uses *)made->work->attachment;
     bool any = false;
     ARRAY_EACH (use, node->uses) {
         if (!is_stale(process, use->access.allocation))
             continue;
         struct access access = use->access;
-        if (process->measured.chosen ? !settle_stale_use(process->measured.chosen, &access) : !emulate_stale_use(process, exec_node_first_work(made), &access))
+        if (process->measured.chosen ? !settle_stale_use(process->measured.chosen, &access)
+                                     : !emulate_stale_use(process, exec_node_first_work(made), &access))
             continue;
         struct operation *user = operation_create(use->operation->kind, &use->operation->call);
         user->kernel = use->operation->kernel;

@@ -187,7 +187,8 @@ static void touch_memory(struct process *process, const struct record *record, s
                          const struct order_step *step, bool plain) {
     struct predecessors predecessors = {step->clock, step->overlapped, step->overlapped_count};
     bool batch = record->type == RECORD_TRANSFER && record_call(record)->flags & TRANSFER_BATCH;
-    if (clock_size(step->clock) <= SMALL_CLOCK || (operation->kernel && operation->kernel->code) || needs_its_clock(process, operation))
+    if (clock_size(step->clock) <= SMALL_CLOCK || (operation->kernel && operation->kernel->code) ||
+        needs_its_clock(process, operation))
         operation->clock = clock_copy(step->clock);
     if (!plain)
         lifetimes_check_uses(process, operation, step->clock);

@@ -121,7 +121,7 @@ struct pattern pattern_of(struct machine *machine) {
     struct pattern pattern = {.unknown = touches->hidden ? hidden_phrases[__builtin_ctz(touches->hidden)] : NULL,
                               .signals = system_fence,
                               .system_fence = system_fence,
-.sampled = machine->sampled};
+                              .sampled = machine->sampled};
     touches_finish(touches);
     ARRAY_EACH (group, touches->groups)
         if (group->regions.count > GROUP_REGIONS_MAX)

@@ -63,9 +63,9 @@ static const struct memory_record *holder_of(uint64_t address) {
 static void print_launch(const char *verdict, const struct audited_kernel *kernel, const struct launch_record *launch,
                          const struct kernel_footprint *footprint) {
     char *name = name_demangle(record_string(kernel->definition));
-    printf("%s %.*s <<<%ux%ux%u, %ux%ux%u>>> (kernel %u)%s%s\n", verdict, getenv("SHOW") ? 260 : 1000, name, launch->grid[0],
-           launch->grid[1], launch->grid[2], launch->block[0], launch->block[1], launch->block[2], kernel->id,
-           footprint->unknown ? ": " : "", footprint->unknown ? footprint->unknown : "");
+    printf("%s %.*s <<<%ux%ux%u, %ux%ux%u>>> (kernel %u)%s%s\n", verdict, getenv("SHOW") ? 260 : 1000, name,
+           launch->grid[0], launch->grid[1], launch->grid[2], launch->block[0], launch->block[1], launch->block[2],
+           kernel->id, footprint->unknown ? ": " : "", footprint->unknown ? footprint->unknown : "");
     free(name);
 }
 
@@ -290,10 +290,11 @@ static unsigned percent(unsigned part, const struct tally *tally) {
 }
 
 static void print_tally(const char *what, const struct tally *tally) {
-    printf("%s: %u launches; complete %u (%u%%), some bytes sure %u%%, every pointer's direction %u%%; %u not measured; "
-           "%" PRId64 " million operations\n",
-           what, tally->launches, tally->complete, percent(tally->complete, tally), percent(tally->sure, tally),
-           percent(tally->directed, tally), tally->unmeasured, tally->operations / 1000000);
+    printf(
+        "%s: %u launches; complete %u (%u%%), some bytes sure %u%%, every pointer's direction %u%%; %u not measured; "
+        "%" PRId64 " million operations\n",
+        what, tally->launches, tally->complete, percent(tally->complete, tally), percent(tally->sure, tally),
+        percent(tally->directed, tally), tally->unmeasured, tally->operations / 1000000);
 }
 
 int main(int argc, char **argv) {
