@@ -91,7 +91,15 @@ $(KERNELS)/generated-$(KERNEL_SEED).cuh: $(TEST_OBJ)/unit/kernels/generate.o | $
 $(KERNELS)/generated.cuh: $(KERNELS)/generated-$(KERNEL_SEED).cuh kernel-seed
 	@cmp -s $< $@ || cp $< $@
 
-$(KERNELS)/corpus.fatbin $(KERNELS)/corpus-debug.fatbin $(KERNELS)/on_host.o: $(KERNEL_CORPUS)
+$(KERNELS)/corpus.fatbin $(KERNELS)/corpus-debug.fatbin $(KERNELS)/corpus-sass.fatbin $(KERNELS)/on_host.o: $(KERNEL_CORPUS)
+
+# Machine code alone, for each architecture whose instructions we know and this nvcc does too.
+EMULATED_TARGETS := $(if $(NVCC),$(filter sm_80 sm_86 sm_89 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code)))
+$(KERNELS)/%-sass.fatbin: tests/unit/kernels/%.cu
+	@mkdir -p $(@D)
+	@echo "  nvcc  $< (machine code)"
+	@$(NVCC) -std=c++17 -Itests -I$(KERNELS) -fatbin --threads 0 -Xfatbin -compress-all \
+	    $(foreach target,$(EMULATED_TARGETS),-gencode arch=$(target:sm_%=compute_%),code=$(target)) $< -o $@
 
 $(KERNELS)/%.fatbin: tests/unit/kernels/%.cu
 	@mkdir -p $(@D)
@@ -130,6 +138,8 @@ $(KERNELS)/sample.cubin $(KERNELS)/sample.ptx: $(KERNELS)/sample.%: tests/unit/k
 
 $(BUILD)/tests/kernel_corpus_test: $(KERNELS)/on_host.o $(TEST_OBJ)/unit/kernels/recorder.o \
                                    | $(KERNELS)/corpus.fatbin $(KERNELS)/corpus-debug.fatbin
+$(BUILD)/tests/kernel_sass_corpus_test: $(KERNELS)/on_host.o $(TEST_OBJ)/unit/kernels/recorder.o \
+                                        | $(KERNELS)/corpus-sass.fatbin
 $(BUILD)/tests/kernel_features_test: | $(addprefix $(KERNELS)/,features.fatbin features-debug.fatbin libraries.fatbin)
 $(BUILD)/tests/kernel_containers_test: | $(KERNEL_SAMPLES) $(KERNELS)/features.fatbin $(KERNELS)/features-debug.fatbin
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "kernel/sass/disassembler.h"
 
 struct built built_open(const char *name) {
     const char *build = getenv("BUILD");
@@ -35,6 +36,64 @@ struct kernel_summary *built_analyse(const struct built *built, const char *kern
     if (!summary)
         fail_msg("%s: %s", kernel, source.why_not);
     return summary;
+}
+
+static struct disassembler *disassembler;
+
+static void free_disassembler(void) {
+    disassembler_free(disassembler);
+}
+
+bool built_has_nvdisasm(void) {
+    if (!disassembler && !disassembler_is_turned_off()) {
+        struct disassembler_limits limits = disassembler_usual_limits();
+        limits.waiting_seconds = 3600;
+        disassembler = disassembler_create_limited(limits);
+        atexit(free_disassembler);
+    }
+    return disassembler && disassembler_is_present(disassembler);
+}
+
+void built_expect(const struct built *built, const char *kernel, unsigned architecture) {
+    struct machine_code code = {0};
+    size_t size;
+    if (!code_image_find_machine_code(built->image, kernel, architecture, &code))
+        return;
+    void *packed = machine_code_pack(&code, &size);
+    disassembler_expect(disassembler, packed, size);
+    free(packed);
+    machine_code_free(&code);
+}
+
+struct sass_kernel *built_emulated(const struct built *built, const char *name, unsigned architecture) {
+    struct machine_code code = {0};
+    const char *why_not = "it is not in the image";
+    char *listing = code_image_find_machine_code(built->image, name, architecture, &code)
+                        ? disassembler_listing(disassembler, &code, &why_not)
+                        : NULL;
+    if (listing && getenv("SHOW_LISTINGS"))
+        print_message("%s, sm_%u:\n", name, architecture), fputs(listing, stdout);
+    struct sass_kernel *kernel = listing ? sass_kernel_create(&code, listing, &why_not) : NULL;
+    machine_code_free(&code);
+    free(listing);
+    if (!kernel)
+        fail_msg("%s for sm_%u: %s", name, architecture, why_not);
+    return kernel;
+}
+
+bool built_emulate(struct sass_kernel *kernel, const struct kernel_launch *shape, struct region memory,
+                   struct kernel_footprint *footprint) {
+    ARRAY(struct sass_pointer) pointers = {0};
+    int64_t budget = INT64_MAX;
+    for (uint32_t offset = 0; offset + sizeof(uint64_t) <= shape->arguments_size; offset += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, shape->arguments + offset, sizeof word);
+        if (word - memory.start < memory.width)
+            ARRAY_PUSH(pointers, (struct sass_pointer){offset, (int)(offset / sizeof word)});
+    }
+    assert_true(sass_evaluate(kernel, &(struct sass_launch){*shape, pointers.items, pointers.count}, &budget, footprint));
+    ARRAY_FREE(pointers);
+    return budget == INT64_MAX;
 }
 
 char *footprint_text(const struct kernel_footprint *footprint) {

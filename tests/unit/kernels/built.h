@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "kernel/image.h"
-#include "kernel/kernel.h"
+#include "kernel/sass/sass.h"
 
 struct built {
     char *bytes;
@@ -20,6 +20,14 @@ struct built {
 struct built built_open(const char *name);
 void built_close(struct built *built);
 struct kernel_summary *built_analyse(const struct built *built, const char *kernel);
+
+// These two need nvdisasm. The first says which kernels the second may be asked for, so that one run lists them all.
+bool built_has_nvdisasm(void);
+void built_expect(const struct built *built, const char *kernel, unsigned architecture);
+struct sass_kernel *built_emulated(const struct built *built, const char *kernel, unsigned architecture);
+// Each word of the arguments that lies in `memory` is taken for a pointer. Returns whether it cost nothing.
+bool built_emulate(struct sass_kernel *kernel, const struct kernel_launch *shape, struct region memory,
+                   struct kernel_footprint *footprint);
 
 // Such as "write p0+0:64 4*256; read? gain+0:4": mode, ? if bounded or ~ if open, start:width, then count*stride.
 // An address is given as pN+offset, from the pointer FAKE_POINTER(N). The caller frees it.
