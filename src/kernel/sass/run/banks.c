@@ -32,14 +32,16 @@ static struct value load_argument(struct machine *machine, uint64_t offset, uint
 static struct value load_from_driver(const struct machine *machine, uint64_t offset, uint32_t size) {
     const struct driver_bank *layout = driver_bank_of(machine->program->code.target);
     const struct kernel_launch *shape = &machine->launch->shape;
-    const uint32_t sizes[] = {shape->block[0], shape->block[1], shape->block[2],
-                              shape->grid[0],  shape->grid[1],  shape->grid[2]};
     uint64_t last_word = offset + size - 4;
-    if (offset >= layout->block_size && offset < layout->block_size + sizeof sizes)
-        return read_bytes(sizes, sizeof sizes, offset - layout->block_size, size);
+    if (offset - layout->block_size < sizeof shape->block)
+        return read_bytes(shape->block, sizeof shape->block, offset - layout->block_size, size);
+    if (offset - layout->grid_size < sizeof shape->grid)
+        return read_bytes(shape->grid, sizeof shape->grid, offset - layout->grid_size, size);
     if (offset == layout->stack_pointer && size == 4)
         return value_of(STACK_TOP);
-    return (struct value){.base = last_word == layout->local_window ? LOCAL_BASE
+    if (offset == layout->local_window && size == 4) // a callee takes it off again, so any number serves
+        return value_of(0);
+    return (struct value){.base = last_word == layout->local_window + 4 ? LOCAL_BASE
                                   : last_word == SHARED_WINDOW_WORD ? SHARED_BASE
                                                                     : NO_BASE,
                           .unknown = true};
