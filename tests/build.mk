@@ -1,5 +1,5 @@
 # `make test`, and its cmocka programs: each tests/unit/NAME_test.c and tests/unit/kernels/NAME_test.c is one.
-.PHONY: test fuzz-kernels kernel-seed
+.PHONY: test fuzz-kernels fuzz-listings kernel-seed
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 KERNEL_TESTS := $(patsubst tests/unit/kernels/%.c,$(BUILD)/tests/kernel_%,$(wildcard tests/unit/kernels/*_test.c))
@@ -140,6 +140,8 @@ $(BUILD)/tests/kernel_corpus_test: $(KERNELS)/on_host.o $(TEST_OBJ)/unit/kernels
                                    | $(KERNELS)/corpus.fatbin $(KERNELS)/corpus-debug.fatbin
 $(BUILD)/tests/kernel_sass_corpus_test: $(KERNELS)/on_host.o $(TEST_OBJ)/unit/kernels/recorder.o \
                                         | $(KERNELS)/corpus-sass.fatbin
+$(KERNELS)/features-sass.fatbin: EMULATED_TARGETS := $(filter-out sm_8%,$(EMULATED_TARGETS))
+$(BUILD)/tests/kernel_sass_features_test: | $(KERNELS)/features-sass.fatbin
 $(BUILD)/tests/kernel_features_test: | $(addprefix $(KERNELS)/,features.fatbin features-debug.fatbin libraries.fatbin)
 $(BUILD)/tests/kernel_containers_test: | $(KERNEL_SAMPLES) $(KERNELS)/features.fatbin $(KERNELS)/features-debug.fatbin
 
@@ -147,7 +149,7 @@ $(KERNEL_TESTS): $(BUILD)/tests/kernel_%: $(TEST_OBJ)/unit/kernels/%.o $(TEST_OB
 	$(call link_with_stages,$(CMOCKA_LIBS))
 
 FUZZ_SECONDS ?= 60
-$(KERNELS)/fuzz: tests/unit/kernels/fuzz.c $(filter src/base/% src/kernel/%,$(SOURCES))
+$(KERNELS)/fuzz $(KERNELS)/fuzz_listings: $(KERNELS)/%: tests/unit/kernels/%.c $(filter src/base/% src/kernel/%,$(SOURCES))
 	@mkdir -p $(@D)
 	@clang $(LANGUAGE) -Itests -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $^ $(COMMAND_LIBS) -o $@
 
@@ -155,3 +157,10 @@ fuzz-kernels: $(KERNELS)/fuzz $(KERNEL_SAMPLES)
 	@mkdir -p $(KERNELS)/fuzzed
 	@cp $(KERNEL_SAMPLES) $(KERNELS)/fuzzed
 	$(KERNELS)/fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$(KERNELS)/ $(KERNELS)/fuzzed
+
+# Its seeds are the listings of the features' kernels.
+fuzz-listings: $(KERNELS)/fuzz_listings $(BUILD)/tests/kernel_sass_features_test $(NVDISASM_NEEDS)
+	@mkdir -p $(KERNELS)/fuzzed-listings
+	@BUILD='$(BUILD)' SHOW_LISTINGS=1 $(NVDISASM_ENVIRONMENT) $(word 2,$^) 2>/dev/null | awk '/, sm_[0-9]+:$$/ { close(seed); \
+	    seed = "$(KERNELS)/fuzzed-listings/" $$1 $$2 } sub(/^ *\/\*[0-9a-f]+\*\/ */, "") { print >seed }'
+	$< -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=30 -artifact_prefix=$(KERNELS)/ $(KERNELS)/fuzzed-listings

@@ -64,12 +64,11 @@ static void add_access(struct pattern *pattern, const struct machine *machine, b
     ARRAY_PUSH(pattern->accesses, (struct pattern_access){access, from});
 }
 
-// Whether a bound says nothing that other groups do not: what is sure has all its bytes, or it is open there anyway.
+// Whether all the bytes of a bound are sure anyway.
 static bool adds_nothing(const struct touches *touches, const struct touch_group *bound, const struct region *region) {
     ARRAY_EACH (group, touches->groups) {
         if (group->kind.base != bound->kind.base || group->mode != bound->mode || group->kind.extent != EXTENT_TIGHT ||
-            group->signals < bound->signals ||
-            touches_site_polls(touches, bound->kind.site) > (group->kind.site == bound->kind.site) ||
+            group->signals < bound->signals || group->polls < bound->polls ||
             group->kind.before_dependency_wait < bound->kind.before_dependency_wait)
             continue;
         for (size_t i = 0; i < group->regions.count && i < GROUP_REGIONS_MAX; i++)
@@ -87,15 +86,14 @@ static int by_falling_size(const void *one, const void *other) {
 // Of too many regions the largest stay as they are, and one bound stands for the rest.
 static void add_group(struct pattern *pattern, const struct machine *machine, struct touch_group *group) {
     const struct touches *touches = &machine->touches;
-    const struct site *site = &machine->program->sites.items[group->kind.site];
     struct kernel_access access = {.mode = group->mode,
                                    .extent = group->kind.extent,
                                    .argument = -1,
                                    .signals = group->signals,
-                                   .polls = group->signals && touches_site_polls(touches, group->kind.site),
+                                   .polls = group->polls,
                                    .before_dependency_wait = group->kind.before_dependency_wait};
     uint64_t start = UINT64_MAX, end = 0;
-    pattern->signals |= access.signals && (access.polls || site->mode != ACCESS_ATOMIC || machine->program->has_fence);
+    pattern->signals |= access.signals && (access.polls || access.mode != ACCESS_ATOMIC || machine->program->has_fence);
     if (access.extent == EXTENT_OPEN)
         add_access(pattern, machine, group->kind.base, access);
     for (size_t i = 0; i < group->regions.count; i++) {

@@ -54,6 +54,13 @@ bool built_has_nvdisasm(void) {
     return disassembler && disassembler_is_present(disassembler);
 }
 
+bool built_has_code(const struct built *built, const char *kernel, unsigned architecture) {
+    struct machine_code code = {0};
+    bool found = code_image_find_machine_code(built->image, kernel, architecture, &code);
+    machine_code_free(&code);
+    return found;
+}
+
 void built_expect(const struct built *built, const char *kernel, unsigned architecture) {
     struct machine_code code = {0};
     size_t size;
@@ -91,7 +98,8 @@ bool built_emulate(struct sass_kernel *kernel, const struct kernel_launch *shape
         if (word - memory.start < memory.width)
             ARRAY_PUSH(pointers, (struct sass_pointer){offset, (int)(offset / sizeof word)});
     }
-    assert_true(sass_evaluate(kernel, &(struct sass_launch){*shape, pointers.items, pointers.count}, &budget, footprint));
+    assert_true(
+        sass_evaluate(kernel, &(struct sass_launch){*shape, pointers.items, pointers.count}, &budget, footprint));
     ARRAY_FREE(pointers);
     return budget == INT64_MAX;
 }

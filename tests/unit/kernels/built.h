@@ -21,8 +21,9 @@ struct built built_open(const char *name);
 void built_close(struct built *built);
 struct kernel_summary *built_analyse(const struct built *built, const char *kernel);
 
-// These two need nvdisasm. The first says which kernels the second may be asked for, so that one run lists them all.
+bool built_has_code(const struct built *built, const char *kernel, unsigned architecture);
 bool built_has_nvdisasm(void);
+// These two need nvdisasm. The first says which kernels the second may be asked for, so that one run lists them all.
 void built_expect(const struct built *built, const char *kernel, unsigned architecture);
 struct sass_kernel *built_emulated(const struct built *built, const char *kernel, unsigned architecture);
 // Each word of the arguments that lies in `memory` is taken for a pointer. Returns whether it cost nothing.

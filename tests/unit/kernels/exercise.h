@@ -34,6 +34,21 @@ static inline bool exercise_ptx(const char *ptx, size_t size, const char *kernel
     return true;
 }
 
+// What is found must come back whole from a trace.
+static inline void exercise_machine_code(struct code_image *image, const char *kernel) {
+    struct machine_code code = {0}, again;
+    size_t size;
+    if (!code_image_find_machine_code(image, kernel, 90, &code))
+        return;
+    void *packed = machine_code_pack(&code, &size);
+    if (!machine_code_unpack(packed, size, &again) || again.symbols.count != code.symbols.count ||
+        memcmp(again.text.items, code.text.items, code.text.count) != 0)
+        abort();
+    free(packed);
+    machine_code_free(&code);
+    machine_code_free(&again);
+}
+
 static inline bool exercise_image(const void *bytes, size_t size, const char *kernel) {
     struct code_image *image = code_image_open(bytes, size);
     struct kernel_source source = code_image_find_kernel(image, kernel, 90, "/");
@@ -41,6 +56,7 @@ static inline bool exercise_image(const void *bytes, size_t size, const char *ke
         abort();
     bool analysed = source.ptx && exercise_ptx(source.ptx, strlen(source.ptx), kernel);
     free(source.ptx);
+    exercise_machine_code(image, kernel);
     code_image_close(image);
     return analysed;
 }

@@ -207,6 +207,11 @@ KERNEL huge_grid_stride(float *values, size_t n) {
         values[i] = 0;
 }
 
+KERNEL scatter_by_hash(int *out, const int *in) {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    out[__brev(i * i) >> 8] = in[i + (__popc(i) > 40)];
+}
+
 __device__ void bump(int *counter) {
 #line 1000
     atomicAdd(counter, 1);

@@ -1,5 +1,6 @@
-// Runs each kernel of the corpus on the CPU, and holds the emulation of its machine code, for every architecture, against
-// the bytes that were touched. The same launch on buffers that lie elsewhere must be as right, remembered or not.
+// Runs each kernel of the corpus on the CPU, and holds the emulation of its machine code, for every architecture,
+// against the bytes that were touched. The same launch on buffers that lie elsewhere must be as right, remembered or
+// not.
 #include <stdio.h>
 #include <string.h>
 
@@ -39,8 +40,8 @@ static bool emulate_moved(struct sass_kernel *kernel, struct kernel_launch launc
     launch.arguments = memcpy(words, launch.arguments, launch.arguments_size);
     for (size_t i = 0; i < COUNT_OF(words); i++)
         words[i] += words[i] - (uintptr_t)recording.memory < recording.size ? distance : 0;
-    bool was_free =
-        built_emulate(kernel, &launch, region_of_range((uintptr_t)recording.memory + distance, recording.size), footprint);
+    bool was_free = built_emulate(kernel, &launch,
+                                  region_of_range((uintptr_t)recording.memory + distance, recording.size), footprint);
     ARRAY_EACH (access, footprint->accesses)
         access->region.start -= distance;
     return was_free;
@@ -79,13 +80,6 @@ void case_launched(const uint32_t grid[3], const uint32_t block[3], const unsign
     kernel_footprint_free(&footprint);
 }
 
-static bool is_built_for(const char *kernel, unsigned architecture) {
-    struct machine_code code = {0};
-    bool found = code_image_find_machine_code(built.image, kernel, architecture, &code);
-    machine_code_free(&code);
-    return found;
-}
-
 // Where PTX gives bounds, emulation may only give a direction.
 static void check_case(void **state) {
     const struct corpus_case *checked = *state;
@@ -97,7 +91,7 @@ static void check_case(void **state) {
     trial.kernel = checked->kernel;
     trial.seed = trial.move_seed = hash_string(0, checked->kernel);
     for (int target = 0; target < TARGETS; target++)
-        if (ARCHITECTURES[target] == 90 || is_built_for(checked->kernel, ARCHITECTURES[target]))
+        if (ARCHITECTURES[target] == 90 || built_has_code(&built, checked->kernel, ARCHITECTURES[target]))
             trial.emulated[target] = built_emulated(&built, checked->kernel, ARCHITECTURES[target]);
     for (long i = launches ? strtol(launches, NULL, 10) : LAUNCHES; i > 0; i--) {
         recording_reset();
@@ -107,7 +101,8 @@ static void check_case(void **state) {
         tallies[expected == EXPECT_SOUND][target][trial.worst[target]] += trial.emulated[target] != NULL;
         sass_kernel_free(trial.emulated[target]);
         if (trial.worst[target] > expected) {
-            print_error("%s (sm_%u) is only %s\n", trial.kernel, ARCHITECTURES[target], VERDICT_NAMES[trial.worst[target]]);
+            print_error("%s (sm_%u) is only %s\n", trial.kernel, ARCHITECTURES[target],
+                        VERDICT_NAMES[trial.worst[target]]);
             trial.mistakes++;
         }
     }

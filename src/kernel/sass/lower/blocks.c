@@ -118,6 +118,14 @@ static uint32_t enter_callee(struct cutting *cutting, struct place place) {
     return block_at(cutting, target, (uint32_t)cutting->frames.count - 1);
 }
 
+static bool touches_only_its_own(const char *callee) {
+    static const char *const names[] = {"vprintf", "malloc", "free", "cudaGraphLaunch", "cudaGraphSetConditional"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(callee, names[i]) == 0)
+            return true;
+    return false;
+}
+
 // Compiled code reads no register that a call may have changed, but for its result.
 static uint32_t call_target(struct cutting *cutting, struct place place) {
     struct lowering *lowering = &cutting->lowering;
@@ -128,9 +136,10 @@ static uint32_t call_target(struct cutting *cutting, struct place place) {
         return callee->form == FORM_INTEGER && !cutting->relocations[place.instruction] ? enter_callee(cutting, place)
                                                                                         : BLOCK_UNKNOWN_CALL;
     const char *name = external_callee(cutting, place, callee);
-    if (strcmp(name, "vprintf") != 0)
+    if (!touches_only_its_own(name))
         return strcmp(name, "__assertfail") == 0 ? BLOCK_TRAP : BLOCK_UNKNOWN_CALL;
-    ARRAY_PUSH(cutting->program->micros, (struct micro){MICRO_UNKNOWN, 0, RESULT_REGISTER, NO_SLOT, NO_SLOT, NO_SLOT});
+    for (slot result = RESULT_REGISTER; result < RESULT_REGISTER + 2; result++)
+        ARRAY_PUSH(cutting->program->micros, (struct micro){MICRO_UNKNOWN, 0, result, NO_SLOT, NO_SLOT, NO_SLOT});
     return block_at(cutting, place.instruction + 1, place.frame);
 }
 

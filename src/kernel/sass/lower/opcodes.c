@@ -11,12 +11,13 @@ enum writes {
     PREDICATES, // the first two operands, at most
     ONE,
     TWO,
+    FOUR,
     BY_SIZE,
     CONVERTED,    // two if the result's type has 64 bits
     WIDENED,      // two if it is WIDE
     ACCUMULATORS, // of a matrix product
     MATRICES,
-    TEXELS, // from each of its first two registers
+    TEXELS, // from each of its first two registers, by the mask of channels at its end
     ALL_PREDICATES,
 };
 
@@ -70,7 +71,8 @@ static const struct opcode {
     {"LDC ULDC LDCU", BY_SIZE, STRICT, lower_bank_load},
     {"LDL", BY_SIZE, 0, lower_local_load},
     {"STL", NOTHING, STRICT, lower_local_store},
-    {"TEX TLD TLD4 TXD TXQ TMML SULD SUATOM", TEXELS, STRICT, lower_texture},
+    {"TEX TLD TLD4 TXD TXQ TMML", TEXELS, STRICT, lower_texture},
+    {"SULD SUATOM", FOUR, STRICT, lower_texture},
     {"SUST SURED", NOTHING, STRICT, lower_texture},
     {"UTMALDG UTMASTG UTMAREDG UBLKCP UBLKRED", NOTHING, STRICT, lower_bulk_copy},
     {"MEMBAR", NOTHING, STRICT, lower_fence},
@@ -156,6 +158,7 @@ static unsigned accumulator_count(const struct instruction *instruction) {
 }
 
 static unsigned registers_written(const struct instruction *instruction, enum writes writes) {
+    const struct operand *last = &instruction->operands[instruction->count ? instruction->count - 1 : 0];
     switch (writes) {
     case TWO:
         return instruction_has(instruction, "32") ? 1 : 2;
@@ -170,6 +173,8 @@ static unsigned registers_written(const struct instruction *instruction, enum wr
     case MATRICES:
         return instruction_has(instruction, "4") ? 4 : 1 + instruction_has(instruction, "2");
     case TEXELS:
+        return last->form == FORM_INTEGER && __builtin_popcountll((uint64_t)last->integer) == 1 ? 1 : 2;
+    case FOUR:
         return 4;
     default:
         return writes == ONE;

@@ -85,13 +85,31 @@ void touches_note_poll(struct touches *touches, uint32_t site) {
     touches->sites[site].polls = true;
 }
 
-bool touches_site_polls(const struct touches *touches, uint32_t site) {
-    return touches->sites[site].polls;
+// Signalling sites were kept apart only until it was known which of them poll.
+static void join_signalling_groups(struct touches *touches) {
+    size_t kept = 0;
+    ARRAY_EACH (group, touches->groups) {
+        struct touch_group *twin = touches->groups.items, *end = twin + kept;
+        group->polls = group->signals && touches->sites[group->kind.site].polls;
+        for (twin = group->signals ? twin : end; twin < end; twin++)
+            if (twin->signals && twin->polls == group->polls && twin->mode == group->mode &&
+                are_alike(twin->kind, group->kind))
+                break;
+        if (twin == end) {
+            touches->groups.items[kept++] = *group;
+            continue;
+        }
+        ARRAY_EACH (region, group->regions)
+            ARRAY_PUSH(twin->regions, *region);
+        ARRAY_FREE(group->regions);
+    }
+    touches->groups.count = kept;
 }
 
 void touches_finish(struct touches *touches) {
     for (size_t i = 0; i < touches->site_count; i++)
         end_run(touches, &touches->sites[i]);
+    join_signalling_groups(touches);
     ARRAY_EACH (group, touches->groups)
         regions_gather(&group->regions);
 }

@@ -18,7 +18,7 @@ struct touch_kind {
 struct touch_group {
     struct touch_kind kind;
     enum access_mode mode;
-    bool signals;
+    bool signals, polls; // the second is set when all is finished
     region_list regions; // none if it is open
 };
 
@@ -38,7 +38,6 @@ void touches_open(struct touches *touches, size_t site_count);
 int64_t touches_add(struct touches *touches, const struct site *site, struct touch_kind kind,
                     const struct affine *address, const struct thread_box *box);
 void touches_note_poll(struct touches *touches, uint32_t site);
-bool touches_site_polls(const struct touches *touches, uint32_t site);
 // Leaves each group with few regions, and all that it touched.
 void touches_finish(struct touches *touches);
 void touches_close(struct touches *touches);

@@ -1,0 +1,126 @@
+// Listings written by hand: what is not known must never lead to a claim. It needs no nvdisasm.
+#include "support/random.h"
+#include "unit/kernels/built.h"
+#include "unit/kernels/listings.h"
+
+// R2 is the first pointer's element for the thread, R4 the second pointer, and P0 true below thread 8.
+#define START                                                                      \
+    "S2R R0, SR_TID.X ;\nLDC.64 R2, c[0x0][0x210] ;\nLDC.64 R4, c[0x0][0x218] ;\n" \
+    "IMAD.WIDE R2, R0, 0x4, R2 ;\nISETP.LT.AND P0, PT, R0, 0x8, PT ;\nLDG.E R6, desc[UR4][R4.64] ;\n"
+#define STORE "STG.E desc[UR4][R2.64], R0 ;\nEXIT ;"
+#define READ "read p1+0:4; "
+#define NOT_KNOWN READ "unknown: an instruction that is not known"
+
+static const struct {
+    const char *lines, *footprint;
+} LISTINGS[] = {
+    {STORE, READ "write p0+0:128"},
+    // A predicate as an operand is a second guard.
+    {"@!PT EXIT P0 ;\n" STORE, READ "write p0+0:128"},
+    {"EXIT P0 ;\n" STORE, READ "write p0+32:96"},
+    {"BRA !P0, 0x80 ;\n" STORE, READ "write p0+0:32"},
+    {"LDG.E.64 R8, desc[UR4][R2.64], P0 ;\nEXIT ;", READ "read p0+0:36"},
+    // Unknown instructions, modifiers and operands.
+    {"FROB R9, R0 ;\n" STORE, NOT_KNOWN},
+    {"@P0 FROB ;\n" STORE, NOT_KNOWN},
+    {"STG.E.WIDER desc[UR4][R2.64], R0 ;\nEXIT ;", NOT_KNOWN},
+    {"STG.E desc[UR4][R2.64], R0, 0x3 ;\nEXIT ;", NOT_KNOWN},
+    {"STG.E desc[UR4][R2.64*R0], R0 ;\nEXIT ;", NOT_KNOWN},
+    {"FADD R9, R0, cx[UR4][0x0] ;\n" STORE, NOT_KNOWN},
+    {"EXIT R0 ;\n" STORE, NOT_KNOWN},
+    {"BRA.SIDEWAYS 0x70 ;\n" STORE, NOT_KNOWN},
+    {"BRA 0x7000 ;\n" STORE, NOT_KNOWN},
+    {"NOP ;", NOT_KNOWN},
+    // Known ones that are not computed spoil all that they write.
+    {"IADD3.SAT R2, R2, 0x4, RZ ;\n" STORE, READ "write~ p0+0"},
+    {"LDSM.16.M88.4 R0, [R7] ;\n" STORE, READ "unknown: a pointer loaded from memory"},
+    {"HMMA.16816.F32 R0, R8, R12, RZ ;\n" STORE, READ "unknown: a pointer loaded from memory"},
+    {"DADD R2, R8, R8 ;\n" STORE, READ "unknown: a pointer loaded from memory"},
+    {"F2F.F32.F64 R1, R8 ;\n" STORE, READ "write p0+0:128"},
+    {"FCHK P0, R6, R6 ;\n@P0 " STORE, READ "write? p0+0:128"},
+    // What data decides is never sure, and what follows its paths' meeting is.
+    {"ISETP.EQ.AND P1, PT, R6, RZ, PT ;\n@P1 EXIT ;\n" STORE, READ "write? p0+0:128"},
+    {"ISETP.EQ.AND P1, PT, R6, RZ, PT ;\n@P1 BRA 0x90 ;\nSTG.E desc[UR4][R4.64+0x4], R0 ;\n" STORE,
+     READ "write? p1+4:4; write p0+0:128"},
+    {"ISETP.EQ.AND P1, PT, R6, RZ, PT ;\n@P1 IADD3 R2, R2, 0x400, RZ ;\n" STORE, READ "write~ p0+0"},
+    {"ISETP.EQ.AND P1, PT, R6, RZ, PT ;\n@P1 MOV.64 R2, R4 ;\n" STORE, READ "write~ p0+0; write~ p1+0"},
+    // Each guard's threads get their own value.
+    {"@P0 MOV R8, 0x10 ;\n@!P0 MOV R8, 0x20 ;\nIMAD.WIDE R2, R8, 0x1, R4 ;\n" STORE, READ "write p1+16:4 2*16"},
+    // -0 carries, as ~0 + 1 does.
+    {"IADD3 R2, P1, R4, -RZ, RZ ;\nIADD3.X R3, R5, ~RZ, RZ, P1, !PT ;\n" STORE, READ "write p1+0:4"},
+    {"LDC.64 R8, c[0x4][0x8] ;\n@P0 CALL.ABS.NOINC R8 ;\n" STORE, READ "write p0+0:128"},
+    {"LDC.64 R8, c[0x4][0x10] ;\nCALL.ABS.NOINC R8 ;\n" STORE, READ "unknown: a call of code that is not seen"},
+    {"FFMA R8, R6, c[0x3][0x8], R6 ;\nLDC.64 R2, c[0x4][0x0] ;\n" STORE, READ "read constant+8:4; write variable+0:4"},
+    // A loop without end.
+    {"IADD3 R2, R2, 0x4, RZ ;\nIMAD R0, R0, R0, R2 ;\nISETP.NE.AND P1, PT, R0, R0, PT ;\n@P1 STG.E desc[UR4][R2.64], "
+     "R0 ;\nBRA 0x60 ;",
+     READ "write~ p0+0"},
+};
+
+static void listings_have_their_stated_footprints(void **state) {
+    struct kernel_footprint footprint = {0};
+    unsigned wrong = 0;
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(LISTINGS); i++) {
+        char *lines = alloc_format(START "%s", LISTINGS[i].lines);
+        struct sass_kernel *kernel = emulate_lines(lines, strlen(lines), &footprint);
+        assert_non_null(kernel);
+        char *text = footprint_text(&footprint);
+        if (strcmp(text, LISTINGS[i].footprint) != 0) {
+            print_error("%s\n  is     %s\n  is not %s\n", LISTINGS[i].lines, text, LISTINGS[i].footprint);
+            wrong++;
+        }
+        sass_kernel_free(kernel);
+        free(text);
+        free(lines);
+    }
+    kernel_footprint_free(&footprint);
+    assert_int_equal(wrong, 0);
+}
+
+static void a_listing_that_does_not_fit_the_code_is_refused(void **state) {
+    const char *const listings[] = {"", "/*0000*/ EXIT ;\n", "/*0000*/ NOP ;\n/*0020*/ EXIT ;\n", "NOP ;\nEXIT ;\n",
+                                    "/*0000*/ NOP ;\n/*0010*/ NOP ;\n/*0020*/ EXIT ;\n"};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(listings); i++) {
+        struct machine_code code = {.target = {90, 1}};
+        const char *why_not = NULL;
+        while (code.text.count < 2UL * INSTRUCTION_SIZE)
+            ARRAY_PUSH(code.text, 0);
+        assert_null(sass_kernel_create(&code, listings[i], &why_not));
+        assert_non_null(why_not);
+    }
+}
+
+// The fuzzer goes further; this keeps a little of that in every run.
+static void damaged_listings_give_normalised_regions(void **state) {
+    struct kernel_footprint footprint = {0};
+    uint64_t seed = 3;
+    unsigned accesses = 0;
+    (void)state;
+    for (int round = 0; round < 3000; round++) {
+        char *lines = alloc_format(START "%s", LISTINGS[random_next(&seed) % (COUNT_OF(LISTINGS) - 1)].lines);
+        size_t size = strlen(lines);
+        for (int i = random_between(&seed, 1, 4); i > 0; i--)
+            lines[random_next(&seed) % size] = lines[random_next(&seed) % size];
+        struct sass_kernel *kernel = emulate_lines(lines, size, &footprint);
+        for (size_t i = 0; kernel && i < footprint.accesses.count; i++, accesses++) {
+            struct region region = footprint.accesses.items[i].region;
+            if (region_normalise(&region))
+                assert_memory_equal(&region, &footprint.accesses.items[i].region, sizeof region);
+        }
+        sass_kernel_free(kernel);
+        free(lines);
+    }
+    kernel_footprint_free(&footprint);
+    assert_true(accesses > 100);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(listings_have_their_stated_footprints),
+        cmocka_unit_test(a_listing_that_does_not_fit_the_code_is_refused),
+        cmocka_unit_test(damaged_listings_give_normalised_regions),
+    };
+    return cmocka_run_group_tests_name("listings", tests, NULL, NULL) != 0;
+}
