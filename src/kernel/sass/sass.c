@@ -1,12 +1,19 @@
-// Remembers each pattern by all that it depends on: the launch's shape, the arguments that were read, and of a pointer
-// that served only as an address, just its alignment.
+// Remembers each pattern by all that it depends on: the launch's shape, the arguments that decided something, and of a
+// pointer that served only as an address, just its alignment.
 #include "kernel/sass/sass.h"
 
 #include "base/table.h"
 #include "kernel/sass/pattern.h"
 #include "kernel/sass/run/grid.h"
+#include "kernel/sass/run/scalars.h"
 
-enum { REMEMBERED_BYTES_MAX = 512 << 10 };
+enum { REMEMBERED_BYTES_MAX = 1 << 20, SIGNATURES_MAX = 16 };
+
+// Launches that take other paths depend on other arguments.
+struct signature {
+    uint64_t number; // never reused
+    struct sass_inputs inputs;
+};
 
 struct remembered {
     struct pattern pattern;
@@ -17,7 +24,8 @@ struct remembered {
 
 struct sass_kernel {
     struct program *program;
-    struct sass_inputs inputs;
+    ARRAY(struct signature) signatures; // the latest to serve first
+    uint64_t signatures_made;
     struct remembered *remembered; // oldest first
     size_t remembered_bytes;
     ARRAY(uint64_t) key; // of the launch in hand
@@ -44,59 +52,101 @@ void sass_kernel_free(struct sass_kernel *kernel) {
         return;
     forget_down_to(kernel, 0);
     program_free(kernel->program);
-    ARRAY_FREE(kernel->inputs.words);
+    ARRAY_EACH (signature, kernel->signatures)
+        sass_inputs_free(&signature->inputs);
+    ARRAY_FREE(kernel->signatures);
     ARRAY_FREE(kernel->key);
     free(kernel);
 }
 
+static uint64_t mask_of_bytes(uint8_t bytes) {
+    uint64_t mask = bytes == UINT8_MAX ? UINT64_MAX : 0;
+    for (unsigned left = mask ? 0 : bytes; left; left &= left - 1)
+        mask |= 0xffULL << 8 * __builtin_ctz(left);
+    return mask;
+}
+
 // Returns its size in bytes.
-static size_t make_key(struct sass_kernel *kernel, const struct sass_launch *launch) {
+static size_t make_key(struct sass_kernel *kernel, const struct signature *signature,
+                       const struct sass_launch *launch) {
     const struct kernel_launch *shape = &launch->shape;
     const struct sass_pointer *pointer = launch->pointers, *end = pointer + launch->pointer_count;
     kernel->key.count = 0;
+    ARRAY_PUSH(kernel->key, signature->number);
     ARRAY_PUSH(kernel->key, shape->arguments_size);
     for (int axis = 0; axis < 3; axis++)
         ARRAY_PUSH(kernel->key, (uint64_t)shape->grid[axis] << 32 | shape->block[axis]);
-    for (size_t word = 0; word < kernel->inputs.words.count; word++) {
-        uint8_t use = kernel->inputs.words.items[word];
+    for (size_t word = 0; word < signature->inputs.words.count; word++) {
+        struct word_use use = signature->inputs.words.items[word];
         size_t offset = word * sizeof(uint64_t);
-        if (!use)
+        if (!use.bytes)
             continue;
         while (pointer < end && pointer->offset < offset)
             pointer++;
         bool is_pointer = pointer < end && pointer->offset == offset;
-        uint64_t mask = is_pointer ? (use & INPUT_PINNED ? UINT64_MAX : ALIGNMENT_MASK)
-                                   : (use & INPUT_LOW ? UINT32_MAX : 0) | (use & INPUT_HIGH ? UINT64_MAX << 32 : 0);
         ARRAY_PUSH(kernel->key, is_pointer);
-        ARRAY_PUSH(kernel->key, sass_argument_word(launch, offset) & mask);
+        ARRAY_PUSH(kernel->key, sass_argument_word(launch, offset) &
+                                    (is_pointer && !use.pinned ? ALIGNMENT_MASK : mask_of_bytes(use.bytes)));
     }
+    ARRAY_EACH (test, signature->inputs.tests)
+        ARRAY_PUSH(kernel->key, scalar_compute(&(struct micro){MICRO_COMPARE_REAL, .detail = test->detail},
+                                               (uint32_t)sass_argument_word(launch, test->offset), test->other));
     return kernel->key.count * sizeof(uint64_t);
+}
+
+static void bring_to_front(struct sass_kernel *kernel, size_t index) {
+    struct signature signature = kernel->signatures.items[index];
+    ARRAY_REMOVE(kernel->signatures, index);
+    ARRAY_INSERT(kernel->signatures, 0, signature);
+}
+
+// Takes over the inputs, and leaves their signature first.
+static void adopt_inputs(struct sass_kernel *kernel, struct sass_inputs *inputs) {
+    for (size_t i = 0; i < kernel->signatures.count; i++) {
+        if (sass_inputs_equal(&kernel->signatures.items[i].inputs, inputs)) {
+            sass_inputs_free(inputs);
+            bring_to_front(kernel, i);
+            return;
+        }
+    }
+    if (kernel->signatures.count == SIGNATURES_MAX)
+        sass_inputs_free(&kernel->signatures.items[--kernel->signatures.count].inputs);
+    ARRAY_INSERT(kernel->signatures, 0, (struct signature){kernel->signatures_made++, *inputs});
 }
 
 static struct remembered *emulate(struct sass_kernel *kernel, const struct sass_launch *launch, int64_t *budget) {
     struct machine machine;
-    kernel->inputs.grew = false;
-    machine_open(&machine, kernel->program, launch, &kernel->inputs);
+    machine_open(&machine, kernel->program, launch);
     *budget -= grid_run(&machine, SASS_LAUNCH_BUDGET);
     struct pattern pattern = pattern_of(&machine);
+    adopt_inputs(kernel, &machine.algebra.inputs.used);
     machine_close(&machine);
 
-    size_t key_size = make_key(kernel, launch);
+    size_t key_size = make_key(kernel, kernel->signatures.items, launch);
     struct remembered *added = alloc_zeroed(sizeof *added + key_size);
     added->pattern = pattern;
     added->size = sizeof *added + key_size + pattern.accesses.capacity * sizeof *pattern.accesses.items;
     memcpy(added->key, kernel->key.items, key_size);
-    forget_down_to(kernel, kernel->inputs.grew ? 0 : REMEMBERED_BYTES_MAX);
+    forget_down_to(kernel, REMEMBERED_BYTES_MAX);
     kernel->remembered_bytes += added->size;
     HASH_ADD_KEYPTR(hh, kernel->remembered, added->key, key_size, added);
     return added;
 }
 
+static struct remembered *recall(struct sass_kernel *kernel, const struct sass_launch *launch) {
+    struct remembered *found = NULL;
+    for (size_t i = 0; i < kernel->signatures.count && !found; i++) {
+        size_t key_size = make_key(kernel, &kernel->signatures.items[i], launch);
+        HASH_FIND(hh, kernel->remembered, kernel->key.items, key_size, found);
+        if (found && i)
+            bring_to_front(kernel, i);
+    }
+    return found;
+}
+
 bool sass_evaluate(struct sass_kernel *kernel, const struct sass_launch *launch, int64_t *budget,
                    struct kernel_footprint *footprint) {
-    struct remembered *found;
-    size_t key_size = make_key(kernel, launch);
-    HASH_FIND(hh, kernel->remembered, kernel->key.items, key_size, found);
+    struct remembered *found = recall(kernel, launch);
     if (!found && *budget <= 0)
         return false;
     pattern_apply(&(found ? found : emulate(kernel, launch, budget))->pattern, launch, footprint);

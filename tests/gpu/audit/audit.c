@@ -1,13 +1,15 @@
-// audit [--sample=FILE] TRACE...: emulates each launch in traces that --exact recorded, and holds the result against
-// what was measured. A sure byte must have been touched. Unless the footprint says that something is unknown, a touched
-// byte must lie in one of its regions, or in the block that an open one points into.
-// The sample is a small trace of the same records, with one launch of each small kernel.
-// With SHOW set, each launch that is not complete is printed.
+// audit [--sample=FILE | --as=NN:LIBRARY] TRACE...: emulates each launch in traces that --exact recorded, and holds the
+// result against what was measured. A sure byte must have been touched. Unless the footprint says that something is
+// unknown, a touched byte must lie in one of its regions, or in the block that an open one points into. The sample is a
+// small trace of the same records, with one launch of each small kernel. With --as, each kernel's code is replaced by
+// the library's for sm_NN, and those that it lacks are left out. Their source may differ too, so a measured byte that
+// they rule out is only counted. With SHOW set, each launch that is not complete is printed.
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/table.h"
 #include "base/text.h"
+#include "gpu/audit/library.h"
 #include "kernel/sass/disassembler.h"
 #include "kernel/sass/sass.h"
 #include "support/byte_set.h"
@@ -40,9 +42,10 @@ struct kernel_name {
 static struct {
     struct disassembler *disassembler;
     FILE *sample;
+    struct library library;
     struct kernel_name *names;
     struct tally all, pytorch;
-    unsigned mistakes;
+    unsigned mistakes, different;
     // Of the process in hand.
     struct audited_kernel *kernels;
     ARRAY(struct memory_record) allocations, blocks;
@@ -98,12 +101,14 @@ static void add_measured(struct byte_sets sets[MODES]) {
 static void compare(const struct audited_kernel *kernel, const struct launch_record *launch,
                     const struct kernel_footprint *footprint) {
     struct byte_sets sets[MODES] = {0};
+    bool differs = false;
     add_claims(footprint, sets);
     add_measured(sets);
     for (int mode = 0; mode < MODES; mode++) {
         uint64_t invented = byte_set_stray(&sets[mode].sure, &sets[mode].perhaps_touched);
         uint64_t missed = footprint->unknown ? 0 : byte_set_stray(&sets[mode].touched, &sets[mode].possible);
-        if (invented || missed) {
+        differs |= missed && state.library.architecture;
+        if (invented || (missed && !differs)) {
             print_launch("FAIL ", kernel, launch, footprint);
             printf("        in mode %d, byte %#" PRIx64 " %s\n", mode, invented ? invented : missed,
                    invented ? "is claimed and was not measured" : "was measured and is ruled out");
@@ -114,6 +119,7 @@ static void compare(const struct audited_kernel *kernel, const struct launch_rec
         ARRAY_FREE(sets[mode].sure);
         ARRAY_FREE(sets[mode].possible);
     }
+    state.different += differs;
 }
 
 static void prepare(struct audited_kernel *kernel) {
@@ -214,6 +220,19 @@ static void take_memory(const struct memory_record *record) {
             ARRAY_SWAP_OUT(*list, i);
 }
 
+static struct record *code_from_library(const struct record *definition) {
+    struct machine_code code = {0};
+    size_t size;
+    if (!library_find(&state.library, record_string(definition), &code))
+        return NULL;
+    void *packed = machine_code_pack(&code, &size);
+    struct record *made =
+        record_create(RECORD_MACHINE_CODE, &(struct machine_code_record){.count = (uint32_t)size}, packed, size);
+    free(packed);
+    machine_code_free(&code);
+    return made;
+}
+
 static void kernel_free(struct audited_kernel *kernel) {
     sass_kernel_free(kernel->emulated);
     free(kernel->definition);
@@ -233,7 +252,8 @@ static void take_in_order(void *unused, const struct record *record) {
         break;
     case RECORD_MACHINE_CODE:
         if ((kernel = TABLE_FIND(state.kernels, ((const struct machine_code_record *)record)->kernel)))
-            kernel->code = alloc_copy(record, record->size);
+            kernel->code =
+                state.library.architecture ? code_from_library(kernel->definition) : alloc_copy(record, record->size);
         break;
     case RECORD_ALLOC:
     case RECORD_FREE:
@@ -269,9 +289,12 @@ static void take(void *queue, const struct record *record) {
 
 static void expect(void *unused, const struct record *record) {
     (void)unused;
-    const struct machine_code_record *code = (const struct machine_code_record *)record;
-    if (record->type == RECORD_MACHINE_CODE)
+    struct record *other =
+        state.library.architecture && record->type == RECORD_KERNEL ? code_from_library(record) : NULL;
+    const struct machine_code_record *code = (const struct machine_code_record *)(other ? other : record);
+    if (other || (record->type == RECORD_MACHINE_CODE && !state.library.architecture))
         disassembler_expect(state.disassembler, RECORD_ITEMS(code), code->count);
+    free(other);
 }
 
 static void audit_trace(const char *path) {
@@ -308,6 +331,14 @@ int main(int argc, char **argv) {
         }
         trace_write_header(state.sample);
     }
+    if (argv[1] && starts_with(argv[1], "--as=")) {
+        char *colon;
+        state.library.architecture = (unsigned)strtoul(strchr(*++argv, '=') + 1, &colon, 10);
+        if (*colon != ':' || !library_open(&state.library, colon + 1)) {
+            fprintf(stderr, "%s: no such library, or it has no kernel for that architecture\n", *argv);
+            return 2;
+        }
+    }
     while (*++argv)
         audit_trace(*argv);
     if (state.sample) {
@@ -318,6 +349,8 @@ int main(int argc, char **argv) {
     print_tally("all", &state.all);
     print_tally("PyTorch's own", &state.pytorch);
     printf("%u distinct kernels, %u mistakes\n", kernels, state.mistakes);
+    if (state.library.architecture)
+        printf("%u launches leave out bytes that were measured\n", state.different);
     bool enough = kernels >= KERNELS_WANTED && percent(state.pytorch.complete, &state.pytorch) >= PERCENT_WANTED;
     if (!enough)
         printf("short of %d kernels, or of %d%% complete for PyTorch\n", KERNELS_WANTED, PERCENT_WANTED);

@@ -14,11 +14,19 @@ static inline void add_listed_symbol(struct machine_code *code, struct code_symb
     while (*name++);
 }
 
-// Each line gets its address. The arguments are two pointers and the number 40; there are 2 blocks of 32 threads.
+// On 2 blocks of 32 threads, with two pointers and a number. Returns whether it cost nothing.
+static inline bool emulate_again(struct sass_kernel *kernel, const uint64_t words[3],
+                                 struct kernel_footprint *footprint) {
+    static const struct sass_pointer pointers[] = {{0, 0}, {8, 1}};
+    struct sass_launch launch = {{{2, 1, 1}, {32, 1, 1}, (const unsigned char *)words, 3 * sizeof *words}, pointers, 2};
+    int64_t budget = 1;
+    sass_evaluate(kernel, &launch, &budget, footprint);
+    return budget == 1;
+}
+
+// Each line gets its address, and the number is 40.
 // Returns the kernel, to which the footprint's strings belong, or NULL.
 static inline struct sass_kernel *emulate_lines(const char *lines, size_t size, struct kernel_footprint *footprint) {
-    static const uint64_t arguments[] = {LISTED_POINTER(0), LISTED_POINTER(1), 40};
-    static const struct sass_pointer pointers[] = {{0, 0}, {8, 1}};
     struct machine_code code = {{90, 1}, .arguments_at = 0x210};
     struct text listing = {0};
     for (size_t at = 0, length; at < size; at += length + 1) {
@@ -34,10 +42,8 @@ static inline struct sass_kernel *emulate_lines(const char *lines, size_t size, 
     add_listed_symbol(&code, (struct code_symbol){SYMBOL_JUMP_TARGET, 0x40, .amount = 0x60}, "");
     const char *why_not;
     struct sass_kernel *kernel = sass_kernel_create(&code, listing.chars ? listing.chars : "", &why_not);
-    struct sass_launch launch = {
-        {{2, 1, 1}, {32, 1, 1}, (const unsigned char *)arguments, sizeof arguments}, pointers, 2};
     if (kernel)
-        sass_evaluate(kernel, &launch, &(int64_t){1}, footprint);
+        emulate_again(kernel, (const uint64_t[]){LISTED_POINTER(0), LISTED_POINTER(1), 40}, footprint);
     free(listing.chars);
     return kernel;
 }

@@ -20,6 +20,8 @@ static const struct {
     {"EXIT P0 ;\n" STORE, READ "write p0+32:96"},
     {"BRA !P0, 0x80 ;\n" STORE, READ "write p0+0:32"},
     {"LDG.E.64 R8, desc[UR4][R2.64], P0 ;\nEXIT ;", READ "read p0+0:36"},
+    {"LDG.E.ENL2.256 R8, R12, desc[UR4][R4.64+0x20] ;\nLDG.E.ENL2.256 RZ, R0, desc[UR4][R4.64+0x80], 0xf ;\n" STORE,
+     "read p1+0:4; read p1+32:32; read? p1+128:32; unknown: a pointer loaded from memory"},
     // Unknown instructions, modifiers and operands.
     {"FROB R9, R0 ;\n" STORE, NOT_KNOWN},
     {"@P0 FROB ;\n" STORE, NOT_KNOWN},
@@ -78,6 +80,61 @@ static void listings_have_their_stated_footprints(void **state) {
     assert_int_equal(wrong, 0);
 }
 
+// Each is launched twice, with this argument as the third, and must be run again only if that can matter.
+static void an_argument_counts_only_if_it_decides_something(void **state) {
+    static const struct {
+        const char *lines;
+        uint64_t third;
+        bool is_free;
+    } cases[] = {
+        {"LDC R8, c[0x0][0x220] ;\nIMAD.WIDE R2, R8, 0x4, R2 ;\n" STORE, 41, false},
+        {"LDC R8, c[0x0][0x220] ;\nIMAD.WIDE R2, R8, 0x4, R2 ;\n" STORE, 40 + (1ULL << 32), true},
+        {"LDC.U8 R8, c[0x0][0x220] ;\nIMAD.WIDE R2, R8, 0x4, R2 ;\n" STORE, 40 + 256, true},
+        {"LDC R8, c[0x0][0x220] ;\nSEL R8, R0, R8, PT ;\nIMAD.WIDE R2, R8, 0x4, R2 ;\n" STORE, 41, true},
+        {"LDC R8, c[0x0][0x220] ;\nISETP.EQ.AND P1, PT, R8, 0x29, PT ;\n@P1 MOV.64 R2, R4 ;\n" STORE, 41, false},
+        {"LDC R1, c[0x0][0x28] ;\nLDC R8, c[0x0][0x220] ;\nSTL [R1+-0x4], R8 ;\nLDL R9, [R1+-0x4] ;\nIMAD.WIDE R2, R9, "
+         "0x4, R2 ;\n" STORE,
+         41, false},
+        {"LDC R8, c[0x0][0x220] ;\nFSETP.NEU.AND P1, PT, R8, 1, PT ;\n@P1 " STORE, 0x40000000, true},
+        {"LDC R8, c[0x0][0x220] ;\nFSETP.NEU.AND P1, PT, R8, 1, PT ;\n@P1 " STORE, 0x3f800000, false},
+    };
+    struct kernel_footprint footprint = {0};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *lines = alloc_format(START "%s", cases[i].lines);
+        struct sass_kernel *kernel = emulate_lines(lines, strlen(lines), &footprint);
+        const uint64_t words[] = {FAKE_POINTER(2), FAKE_POINTER(3), cases[i].third};
+        assert_int_equal(emulate_again(kernel, words, &footprint), cases[i].is_free);
+        sass_kernel_free(kernel);
+        free(lines);
+    }
+    kernel_footprint_free(&footprint);
+}
+
+static void a_pointer_may_move_unless_more_than_its_alignment_is_used(void **state) {
+    static const struct {
+        const char *lines;
+        bool is_free;
+    } cases[] = {
+        {"LOP3.LUT R8, R2, R4, RZ, 0xfc, !PT ;\nLOP3.LUT P1, RZ, R8, 0x3, RZ, 0xc0, !PT ;\n@!P1 " STORE, true},
+        {"ISETP.NE.AND P1, PT, R5, RZ, PT ;\n@P1 " STORE, true},
+        {"LOP3.LUT R8, R3, R5, RZ, 0xfc, !PT ;\nISETP.GT.AND P1, PT, R8, 0x7f20, PT ;\n@P1 " STORE, false},
+        {"ISETP.LT.AND P1, PT, R3, R5, PT ;\n@P1 " STORE, false},
+        {"LOP3.LUT R2, R2, 0xfffff000, RZ, 0xc0, !PT ;\n" STORE, false},
+    };
+    struct kernel_footprint footprint = {0};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *lines = alloc_format(START "%s", cases[i].lines);
+        struct sass_kernel *kernel = emulate_lines(lines, strlen(lines), &footprint);
+        const uint64_t words[] = {FAKE_POINTER(3) + 256, FAKE_POINTER(2), 40};
+        assert_int_equal(emulate_again(kernel, words, &footprint), cases[i].is_free);
+        sass_kernel_free(kernel);
+        free(lines);
+    }
+    kernel_footprint_free(&footprint);
+}
+
 static void a_listing_that_does_not_fit_the_code_is_refused(void **state) {
     const char *const listings[] = {"", "/*0000*/ EXIT ;\n", "/*0000*/ NOP ;\n/*0020*/ EXIT ;\n", "NOP ;\nEXIT ;\n",
                                     "/*0000*/ NOP ;\n/*0010*/ NOP ;\n/*0020*/ EXIT ;\n"};
@@ -119,6 +176,8 @@ static void damaged_listings_give_normalised_regions(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(listings_have_their_stated_footprints),
+        cmocka_unit_test(an_argument_counts_only_if_it_decides_something),
+        cmocka_unit_test(a_pointer_may_move_unless_more_than_its_alignment_is_used),
         cmocka_unit_test(a_listing_that_does_not_fit_the_code_is_refused),
         cmocka_unit_test(damaged_listings_give_normalised_regions),
     };

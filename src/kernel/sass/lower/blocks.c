@@ -82,6 +82,8 @@ static void branch(struct cutting *cutting, struct place place, const struct ope
     if (operand_is_true(guard) && (!second_guard || operand_is_true(second_guard)))
         return;
     slot taken = read_predicate(lowering, guard);
+    if (has(lowering, "ANY")) // it is for other lanes to say
+        taken = emit_unary(lowering, MICRO_UNKNOWN, 0, taken);
     set_condition(cutting, second_guard
                                ? emit_test(lowering, TABLE_A & TABLE_B, taken, read_predicate(lowering, second_guard))
                                : taken);
@@ -165,7 +167,7 @@ static uint32_t jump_target(struct cutting *cutting, struct place place) {
     struct lowering *lowering = &cutting->lowering;
     const struct operand *end = lowering->instruction->operands + lowering->instruction->count;
     bool asks_convergence = has(lowering, "DIV") || has(lowering, "CONV");
-    if (!instruction_has_only(lowering->instruction, ".U.DIV.CONV.") || end - lowering->next > 1 + asks_convergence)
+    if (!instruction_has_only(lowering->instruction, ".U.ANY.DIV.CONV.") || end - lowering->next > 1 + asks_convergence)
         return BLOCK_UNKNOWN_INSTRUCTION;
     return block_at(cutting,
                     has(lowering, "DIV") ? place.instruction + 1 : target_of(cutting->listing, lowering->instruction),

@@ -2,6 +2,7 @@
 #include "kernel/sass/lower/opcodes.h"
 
 #define SIZES "U8.S8.U16.S16.64.128."
+#define WIDEST "256.ENL2.EFL2.ELL2."
 #define CACHING "E.CONSTANT.STRONG.MMIO.SYS.GPU.SM.CTA.PRIVATE.EF.EN.EL.LU.EU.NA.LTC64B.LTC128B.LTC256B."
 #define UPDATES "ADD.MIN.MAX.INC.DEC.AND.OR.XOR.EXCH.CAS.CAST.SPIN.FTZ.RN."
 #define UPDATED_TYPES "S32.U32.S64.U64.64.128.F32.F64.F16x2.BF16x2.F32x2.F32x4.F16x4.F16x8.BF16x4.BF16x8."
@@ -66,19 +67,27 @@ static void skip_registers(struct lowering *lowering) {
         lowering->next++;
 }
 
+// 256 bits go to two runs of registers, and a mask may leave out some of their words.
 void lower_load(struct lowering *lowering) {
     next_if_predicate(lowering);
-    const struct operand *result = next_operand(lowering);
+    const struct operand *result = next_operand(lowering),
+                         *second = has(lowering, "256") ? next_operand(lowering) : NULL;
     struct site site = site_for(lowering, ACCESS_READ);
-    require_only(lowering, "." SIZES CACHING);
+    require_only(lowering, "." SIZES WIDEST CACHING);
     slot address = next_address(lowering);
-    write_loaded(lowering, result, site.size, add_site(lowering, site, address, next_guard(lowering)));
+    site.partial = second && lowering->next->form == FORM_INTEGER;
+    lowering->next += site.partial;
+    slot loaded = add_site(lowering, site, address, next_guard(lowering));
+    write_loaded(lowering, result, second ? site.size / 2 : site.size, loaded);
+    if (second)
+        write_loaded(lowering, second, site.size / 2, loaded);
 }
 
 void lower_store(struct lowering *lowering) {
-    require_only(lowering, "." SIZES CACHING);
+    require_only(lowering, "." SIZES WIDEST CACHING);
     add_site(lowering, site_for(lowering, ACCESS_WRITE), next_address(lowering), lowering->guard);
-    require(lowering, next_operand(lowering)->form == FORM_REGISTER);
+    for (int runs = has(lowering, "256") ? 2 : 1; runs > 0; runs--)
+        require(lowering, next_operand(lowering)->form == FORM_REGISTER);
 }
 
 // The compiler lets one lane update an address that its whole warp would.

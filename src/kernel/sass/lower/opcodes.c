@@ -163,7 +163,9 @@ static unsigned registers_written(const struct instruction *instruction, enum wr
     case TWO:
         return instruction_has(instruction, "32") ? 1 : 2;
     case BY_SIZE:
-        return strcmp(instruction->opcode, "SYNCS") == 0 ? 2 : (instruction_data_size(instruction) + 3) / 4;
+        return strcmp(instruction->opcode, "SYNCS") == 0 ? 2
+               : instruction_has(instruction, "256")     ? 4
+                                                         : (instruction_data_size(instruction) + 3) / 4;
     case CONVERTED:
         return 1 + converts_to_64_bits(instruction);
     case WIDENED:

@@ -18,10 +18,10 @@ static struct value load_argument(struct machine *machine, uint64_t offset, uint
     size_t word = offset / sizeof(uint64_t);
     if (value.unknown || word >= ARGUMENT_WORDS)
         return UNKNOWN;
-    inputs_note(machine->algebra.bases.inputs, word,
-                size == sizeof(uint64_t)        ? INPUT_LOW | INPUT_HIGH
-                : offset % sizeof(uint64_t) < 4 ? INPUT_LOW
-                                                : INPUT_HIGH);
+    if (size == 4)
+        value.argument = (uint16_t)(offset / 4 + 1);
+    else
+        value.inputs = inputs_candidate(&machine->algebra.inputs, (uint32_t)offset, size);
     if (machine->is_pointer[word] && size < 4)
         bases_pin(&machine->algebra.bases, (base)(FIRST_ARGUMENT_BASE + word));
     else if (machine->is_pointer[word])
@@ -42,8 +42,8 @@ static struct value load_from_driver(const struct machine *machine, uint64_t off
     if (offset == layout->local_window && size == 4) // a callee takes it off again, so any number serves
         return value_of(0);
     return (struct value){.base = last_word == layout->local_window + 4 ? LOCAL_BASE
-                                  : last_word == SHARED_WINDOW_WORD ? SHARED_BASE
-                                                                    : NO_BASE,
+                                  : last_word == SHARED_WINDOW_WORD     ? SHARED_BASE
+                                                                        : NO_BASE,
                           .unknown = true};
 }
 

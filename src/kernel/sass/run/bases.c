@@ -4,13 +4,6 @@ enum { SETS_MAX = 1024 };
 
 static const struct base_set everything = {{ANY_ARGUMENT_BASE, LOCAL_BASE, UNKNOWN_BASE}};
 
-void inputs_note(struct sass_inputs *inputs, size_t word, uint8_t use) {
-    while (inputs->words.count <= word)
-        ARRAY_PUSH(inputs->words, 0);
-    inputs->grew |= (inputs->words.items[word] & use) != use;
-    inputs->words.items[word] |= use;
-}
-
 struct base_set bases_members(const struct bases *bases, base of) {
     return of == FIRST_SET_BASE  ? everything
            : of > FIRST_SET_BASE ? bases->sets.items[of - FIRST_SET_BASE - 1]
@@ -72,6 +65,6 @@ bool bases_pin(struct bases *bases, base pinned) {
     struct base_set set = bases_members(bases, pinned);
     MEMBER_EACH (member, set)
         if (base_is_argument(*member))
-            inputs_note(bases->inputs, *member - FIRST_ARGUMENT_BASE, INPUT_PINNED);
+            inputs_pin(bases->inputs, *member - FIRST_ARGUMENT_BASE);
     return !bases_have_variable(bases, pinned);
 }

@@ -1,11 +1,11 @@
 // What an address derives from. That gives a pointer's direction, and lets a footprint move with it.
 #pragma once
 
-#include "kernel/sass/code.h"
+#include "kernel/sass/run/inputs.h"
 
 typedef uint16_t base;
 
-enum { ARGUMENT_WORDS = 4096, SET_SIZE = 8 };
+enum { SET_SIZE = 8 };
 
 enum {
     NO_BASE,
@@ -19,24 +19,14 @@ enum {
     FIRST_SET_BASE = 0x8000,
 };
 
-// What evaluations of one kernel have depended on, for each 8 bytes of its arguments.
-enum { INPUT_LOW = 1, INPUT_HIGH = 2, INPUT_PINNED = 4 };
-
-struct sass_inputs {
-    ARRAY(uint8_t) words;
-    bool grew;
-};
-
 struct base_set {
     base members[SET_SIZE]; // sorted, and followed by NO_BASE if there is room
 };
 
 struct bases {
     ARRAY(struct base_set) sets;
-    struct sass_inputs *inputs;
+    struct input_tracker *inputs;
 };
-
-void inputs_note(struct sass_inputs *inputs, size_t word, uint8_t use);
 
 struct base_set bases_members(const struct bases *bases, base of);
 base bases_join(struct bases *bases, base a, base b);

@@ -115,18 +115,28 @@ static void inherit_bases(struct logic *logic, struct value *result) {
     for (int i = 0; i < 3; i++)
         logic->inputs[i] = logic->operands[i].base ? ANY_BITS : logic->inputs[i];
     bool shows_place = undecided(look_up(logic->table, logic->inputs)) & logic->width & ~(uint32_t)ALIGNMENT_MASK;
+    result->mixed = shows_place;
     for (int i = 0; i < 3; i++) {
         struct value *operand = &logic->operands[i];
         if (shows_place)
             result->base = bases_join(bases, result->base, operand->base);
-        if (operand->base && !operand->unknown)
-            operand->unknown =
-                shows_place ? !bases_pin(bases, operand->base) : bases_have_variable(bases, operand->base);
+        operand->unknown |= operand->base && bases_have_variable(bases, operand->base);
     }
+}
+
+static bool is_plain_truth(const struct algebra *algebra, const struct value *value) {
+    return !value->unknown && !value->base && !value->is_high && !affine_axes(&algebra->box, &value->affine, 1);
 }
 
 void logic_compute(struct algebra *algebra, uint32_t detail, const struct value *const operands[3],
                    struct value *result) {
+    if (detail & LOGIC_ONE_BIT && is_plain_truth(algebra, operands[0]) && is_plain_truth(algebra, operands[1]) &&
+        is_plain_truth(algebra, operands[2])) {
+        uint64_t row =
+            (operands[0]->affine.first & 1) * 4 + (operands[1]->affine.first & 1) * 2 + (operands[2]->affine.first & 1);
+        *result = value_of(detail >> row & 1);
+        return;
+    }
     struct logic logic = {algebra, detail & TABLE_ALL, detail & LOGIC_ONE_BIT ? 1 : UINT32_MAX,
                           .operands = {*operands[0], *operands[1], *operands[2]}};
     *result = value_of(0);

@@ -4,9 +4,8 @@
 
 enum { ACCESS_COST = 4, VALUES_PER_OPERATION = 4 };
 
-void machine_open(struct machine *machine, const struct program *program, const struct sass_launch *launch,
-                  struct sass_inputs *inputs) {
-    *machine = (struct machine){program, launch, .algebra.bases.inputs = inputs};
+void machine_open(struct machine *machine, const struct program *program, const struct sass_launch *launch) {
+    *machine = (struct machine){program, launch, .algebra.bases.inputs = &machine->algebra.inputs};
     machine->constants = alloc_zeroed(program->constants.count * sizeof *machine->constants);
     for (size_t i = 0; i < program->constants.count; i++)
         machine->constants[i].affine.first = program->constants.items[i];
@@ -66,7 +65,8 @@ static uint64_t stack_index(struct machine *machine, const struct value *address
 static void blur_stack(struct machine *machine, struct threads *threads) {
     struct value *stack = threads->values + machine->program->slot_count;
     for (uint32_t i = 0; i < threads->stack_words; i++)
-        stack[i] = (struct value){.base = stack[i].base, .unknown = true};
+        stack[i] = (struct value){
+            .inputs = value_inputs(&machine->algebra, &stack[i]), .base = stack[i].base, .unknown = true};
     machine->budget -= threads->stack_words / VALUES_PER_OPERATION;
 }
 
@@ -151,6 +151,9 @@ static struct value access(struct machine *machine, struct threads *threads, uin
 static uint32_t run_step(struct machine *machine, struct threads *threads, const struct micro *micro,
                          const struct value *const operands[3], struct value *result) {
     *result = (struct value){.unknown = true};
+    value_use(&machine->algebra, operands[0]);
+    value_use(&machine->algebra,
+              operands[micro->kind == MICRO_STORE_LOCAL ? 2 : 1]); // what is stored decides nothing yet
     switch (micro->kind) {
     case MICRO_SKIP_UNLESS:
         return operands[0]->unknown || value_fix(&machine->algebra, operands[0], 1) ? 0 : micro->detail;
@@ -185,6 +188,7 @@ static const struct value *slot_value(const struct machine *machine, const struc
 static const struct edge *choose_edge(struct machine *machine, const struct block *block,
                                       const struct value *condition) {
     const struct program *program = machine->program;
+    value_use(&machine->algebra, condition);
     if (condition->unknown) {
         uint32_t heard_at = condition->heard ? program->sites.items[condition->heard - 1].block : NO_BLOCK;
         if (heard_at != NO_BLOCK && program->blocks.items[heard_at].rank >= block->loop_start &&

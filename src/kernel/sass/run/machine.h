@@ -32,8 +32,8 @@ struct machine {
     struct threads *spare;
 };
 
-void machine_open(struct machine *machine, const struct program *program, const struct sass_launch *launch,
-                  struct sass_inputs *inputs);
+void machine_open(struct machine *machine, const struct program *program, const struct sass_launch *launch);
+// Leaves algebra.inputs.used to the caller.
 void machine_close(struct machine *machine);
 
 // At the entry, with nothing known.

@@ -31,14 +31,23 @@ static bool are_same(const struct algebra *algebra, const struct value *a, const
 }
 
 bool value_join(struct algebra *algebra, struct value *into, const struct value *other, uint64_t mask) {
-    if (!into->unknown && !other->unknown && are_same(algebra, into, other, mask))
+    bool same = !into->unknown && !other->unknown && are_same(algebra, into, other, mask);
+    if (same && into->argument && into->argument == other->argument && into->inputs == other->inputs)
         return false;
+    input_set inputs = value_inputs(algebra, into) | value_inputs(algebra, other);
+    if (same) {
+        bool learns = into->argument || into->inputs != inputs || other->mixed > into->mixed;
+        into->inputs = inputs;
+        into->argument = 0;
+        into->mixed |= other->mixed;
+        return learns;
+    }
     base joined = into->base == other->base
                       ? into->base
                       : bases_join(&algebra->bases, base_in_join(algebra, into), base_in_join(algebra, other));
     uint32_t heard = latest_heard(into->heard, other->heard);
-    bool changed = !into->unknown || into->base != joined || into->heard != heard;
-    *into = (struct value){.base = joined, .unknown = true, .heard = heard};
+    bool changed = !into->unknown || into->base != joined || into->heard != heard || into->inputs != inputs;
+    *into = (struct value){.inputs = inputs, .base = joined, .unknown = true, .heard = heard};
     return changed;
 }
 
@@ -102,11 +111,12 @@ static void pair(struct algebra *algebra, struct value low, const struct value *
 static void choose(struct algebra *algebra, const struct value *const operands[3], struct value *chosen) {
     if (!operands[0]->unknown) {
         *chosen = *operands[value_fix(algebra, operands[0], 1) ? 1 : 2];
-        return;
+    } else {
+        *chosen = *operands[1];
+        value_join(algebra, chosen, operands[2], UINT64_MAX);
+        chosen->heard = chosen->unknown ? latest_heard(chosen->heard, operands[0]->heard) : 0;
     }
-    *chosen = *operands[1];
-    value_join(algebra, chosen, operands[2], UINT64_MAX);
-    chosen->heard = chosen->unknown ? latest_heard(chosen->heard, operands[0]->heard) : 0;
+    chosen->inputs |= value_inputs(algebra, operands[0]);
 }
 
 static void keep_low(struct algebra *algebra, const struct micro *micro, const struct value *whole, struct value *low) {
@@ -211,15 +221,9 @@ static void permute(struct algebra *algebra, const struct value *const operands[
     *result = value_of(scalar_permute(bytes, (uint32_t)selector));
 }
 
-void value_compute(struct algebra *algebra, const struct micro *micro, const struct value *const operands[3],
-                   struct value *result) {
+static void compute(struct algebra *algebra, const struct micro *micro, const struct value *const operands[3],
+                    struct value *result) {
     switch (micro->kind) {
-    case MICRO_MOVE:
-        *result = *operands[0];
-        break;
-    case MICRO_UNKNOWN:
-        *result = (struct value){.unknown = true, .heard = operands[0]->heard};
-        break;
     case MICRO_ADD:
     case MICRO_ADD_32:
         add(algebra, micro->kind == MICRO_ADD_32, operands, result);
@@ -234,9 +238,6 @@ void value_compute(struct algebra *algebra, const struct micro *micro, const str
     case MICRO_PAIR:
         pair(algebra, *operands[0], operands[1], result);
         break;
-    case MICRO_SELECT:
-        choose(algebra, operands, result);
-        break;
     case MICRO_LOGIC:
         logic_compute(algebra, micro->detail, operands, result);
         break;
@@ -245,5 +246,33 @@ void value_compute(struct algebra *algebra, const struct micro *micro, const str
         break;
     default:
         compute_from_two(algebra, micro, operands[0], operands[1], result);
+    }
+}
+
+static bool tests_argument(const struct micro *micro, const struct value *a, const struct value *b) {
+    return micro->kind == MICRO_COMPARE_REAL && !(micro->detail & REAL_DOUBLE) && a->argument && !a->base &&
+           micro->b >= FIRST_CONSTANT && !b->unknown;
+}
+
+void value_compute(struct algebra *algebra, const struct micro *micro, const struct value *const operands[3],
+                   struct value *result) {
+    const struct value *a = operands[0], *b = operands[1], *c = operands[2];
+    if (micro->kind == MICRO_MOVE) {
+        *result = *a;
+    } else if (micro->kind == MICRO_UNKNOWN) {
+        *result = (struct value){.unknown = true, .heard = a->heard};
+    } else if (micro->kind == MICRO_SELECT) {
+        choose(algebra, operands, result);
+    } else if (tests_argument(micro, a, b)) {
+        inputs_test(&algebra->inputs,
+                    (struct real_test){4U * (a->argument - 1U), micro->detail, (uint32_t)b->affine.first});
+        *result = value_of(scalar_compute(micro, (uint32_t)a->affine.first, b->affine.first));
+        result->inputs = a->inputs;
+    } else {
+        for (int i = 0; (a->mixed | b->mixed | c->mixed) && micro->kind != MICRO_LOGIC && i < 3; i++)
+            bases_pin(&algebra->bases, operands[i]->mixed ? operands[i]->base : NO_BASE);
+        compute(algebra, micro, operands, result);
+        result->inputs = value_inputs(algebra, a) | value_inputs(algebra, b) | value_inputs(algebra, c);
+        result->argument = 0;
     }
 }

@@ -10,7 +10,10 @@ enum { ALIGNMENT_BITS = 8, ALIGNMENT_MASK = (1 << ALIGNMENT_BITS) - 1 };
 
 struct value {
     struct affine affine;
+    input_set inputs;
+    uint16_t argument; // if it is 4 bytes of the arguments just as they were loaded: one more than their index
     base base;
+    bool mixed; // it is bits of its bases, which must be pinned if more than their alignment is ever used
     bool unknown;
     bool is_high;   // it is the affine's upper half. A quotient is affine where the product before its shift is not
     uint32_t heard; // if unknown: one more than the index of a signalling site whose read it depends on, or 0
@@ -19,10 +22,23 @@ struct value {
 struct algebra {
     struct thread_box box;
     struct bases bases;
+    struct input_tracker inputs;
 };
 
 static inline struct value value_of(uint64_t number) {
     return (struct value){.affine.first = number};
+}
+
+static inline input_set value_inputs(struct algebra *algebra, const struct value *value) {
+    return value->argument ? value->inputs | inputs_candidate(&algebra->inputs, 4U * (value->argument - 1U), 4)
+                           : value->inputs;
+}
+
+// The value decides a path or an address.
+static inline void value_use(struct algebra *algebra, const struct value *value) {
+    inputs_use(&algebra->inputs, value_inputs(algebra, value));
+    if (value->mixed)
+        bases_pin(&algebra->bases, value->base);
 }
 
 // Takes the kinds up to MICRO_COMPARE_REAL. If the box has been narrowed, the result holds for what is left of it.
