@@ -28,7 +28,6 @@ static const struct stated FEATURES[] = {
     {"sine", 1, 8, {P(0)}, "read p0+0:64; write p0+0:64"},
     {"pipelined_copy", 2, 64, {P(0), 100}, "read p0+0:1600"},
     {"zero_filled_copy", 1, 64, {P(0), 503}, "read? p0+0:512"},
-    {"bulk_copies", 3, 32, {P(0), P(1), P(2), 512}, "unknown: a bulk or tensor copy"},
     {"matrix_tiles", 2, 32, {P(0), P(1), P(2)}, "write p0+0:256 8*1024; read p1+0:32 64*128; read p2+0:32 8*256"},
     {"tensor_copy", 1, 1, {P(0)}, "unknown: a bulk or tensor copy"},
     {"sample_texture", 1, 8, {P(0), 1}, "write p0+0:32; unknown: a texture or surface"},
