@@ -52,9 +52,20 @@ static const char *guess_doubt(const struct conflict *conflict) {
         return "This is a guess: the work may not run, or the two patterns are too intricate to compare";
     if (guessed->operation->unmeasured)
         return "This is still a guess";
-    return kernel->summary || guessed->operation->emulated
-               ? "This is a guess: the access depends on data or on a condition that the launch does not "
-                 "show. --confirm settles it by measuring"
+    const struct access *access = &guessed->access;
+    bool is_whole_block = access->evidence == EVIDENCE_ARGUMENT && access->block && !access->open;
+    if (kernel->summary || guessed->operation->emulated)
+        return is_whole_block
+                   ? "This is a guess: the kernel has a pointer into this block, and its code does not show "
+                     "which of the bytes it touches. --confirm settles it by measuring"
+                   : "This is a guess: the access depends on data or on a condition that the launch does not "
+                     "show. --confirm settles it by measuring";
+    if (kernel->code)
+        return "This is a guess: the kernel was handed a pointer, and its machine code was not emulated for this "
+               "launch. --confirm settles it by measuring";
+    return is_whole_block
+               ? "This is a guess: the kernel was handed a pointer into this block, and no PTX shows what it "
+                 "touches. --confirm settles it by measuring"
                : "This is a guess: the kernel was handed a pointer, and no PTX shows what it touches. "
                  "--confirm settles it by measuring";
 }

@@ -116,6 +116,13 @@ static void thin_older(struct history *history, struct history_entry *entry) {
     key_map_free(&seen);
 }
 
+static void thin_if_full(struct history *history, struct history_entry *entry) {
+    if (entry->older.count <= FEW_OLDER || entry->older.count < entry->older.capacity)
+        return;
+    thin_older(history, entry);
+    ARRAY_RESERVE(entry->older, 2 * entry->older.count);
+}
+
 // A short list is kept free of repeats, and a long one is thinned whenever it has doubled.
 __attribute__((noinline)) static void push_older(struct history *history, struct history_entry *entry,
                                                  const struct operation *successor) {
@@ -126,10 +133,7 @@ __attribute__((noinline)) static void push_older(struct history *history, struct
             history->count--;
         }
     }
-    if (entry->older.count > FEW_OLDER && entry->older.count == entry->older.capacity) {
-        thin_older(history, entry);
-        ARRAY_RESERVE(entry->older, 2 * entry->older.count);
-    }
+    thin_if_full(history, entry);
     ARRAY_PUSH(entry->older, entry->latest);
     history->count++;
     history->added++;
@@ -285,27 +289,33 @@ static void insert_older(struct history *history, struct history_entry *entry, s
     ARRAY_INSERT(entry->older, at, (struct operation_access){operation_keep(operation), *access});
     history->count++;
     history->added++;
+    thin_if_full(history, entry);
+}
+
+// NULL if the lane is not in the summary for the access's backing and mode.
+static struct lane_user *user_of(const struct access *access, uint32_t lane) {
+    if (!access->allocation->backing->pending)
+        return NULL;
+    struct mode_entries *entries = entries_of(access);
+    size_t at = first_user_from(entries, lane);
+    return user_is_at(entries, at, lane) ? &entries->users.items[at] : NULL;
 }
 
 void entries_add_late(struct history *history, struct operation *operation, const struct access *access) {
     struct byte_range extent = access_extent(access);
-    struct timestamp latest = operation->timestamp;
-    uint32_t lane = latest.own.lane;
+    struct epoch own = operation->timestamp.own;
     if (history->unlisted)
         list_newest(history);
-    struct history_entry *entry = entry_for(history, key_of(lane, access, extent), lane, access, extent);
-    if (entry && entry->latest.operation->timestamp.own.tick > latest.own.tick) {
+    struct history_entry *entry = entry_for(history, key_of(own.lane, access, extent), own.lane, access, extent);
+    if (entry && entry->latest.operation->timestamp.own.tick > own.tick) {
         if (!operation_is_like(entry->latest.operation, operation))
             insert_older(history, entry, operation, access);
         return;
     }
-    size_t user = 0;
-    if (access->allocation->backing->pending &&
-        user_is_at(entries_of(access), user = first_user_from(entries_of(access), lane), lane) &&
-        entries_of(access)->users.items[user].latest.own.tick > latest.own.tick)
-        latest = entries_of(access)->users.items[user].latest;
+    const struct lane_user *user = user_of(access, own.lane);
+    struct timestamp latest = user && user->latest.own.tick > own.tick ? user->latest : operation->timestamp;
     entries_add(history, operation, access, &operation->clock);
-    entries_of(access)->users.items[first_user_from(entries_of(access), lane)].latest = latest;
+    user_of(access, own.lane)->latest = latest;
     access->allocation->backing->pending->frontier = (struct timestamp){0};
 }
 

@@ -189,6 +189,16 @@ void history_add_late(struct history *history, struct operation *operation, cons
         entries_add_late(history, operation, access);
 }
 
+bool history_has_user_beside(const struct history *history, const struct backing *backing, const struct clock *clock) {
+    if (entries_all_precede(history, backing, clock))
+        return false;
+    for (enum access_mode mode = ACCESS_READ; mode <= ACCESS_ATOMIC; mode++)
+        ARRAY_EACH (user, backing->pending->modes[mode].users)
+            if (!clock_covers(clock, &user->latest) && order_known(history->order, &user->latest) < GRADE_GUARANTEED)
+                return true;
+    return false;
+}
+
 // So much code relies on a free that waits that it is not worth even a note.
 static void check_free(const struct search *search, const struct operation_access *use) {
     enum grade known = history_known(search->history, use);

@@ -36,6 +36,8 @@ void history_end(struct history *history, const struct allocation *allocation);
 // Each lane's latest accesses that may write to the region. They hold until the next call.
 const operation_access_refs *history_writers(struct history *history, const struct backing *backing,
                                              const struct region *region);
+// Whether work that follows `clock` may be unordered with an access to the backing that is not sure to be over.
+bool history_has_user_beside(const struct history *history, const struct backing *backing, const struct clock *clock);
 // How many were dropped for lack of room while they still mattered, since this was last asked.
 uint64_t history_take_forgotten(struct history *history);
 // For accesses that became known only after later operations were added. They must conflict with none of those.

@@ -1,7 +1,7 @@
 #include "model/emulation.h"
 
 #include "kernel/sass/disassembler.h"
-#include "model/kernels.h"
+#include "model/process.h"
 
 // About two seconds of one core's work, and about half of that core from then on.
 enum { OPERATIONS_IN_HAND = 64 << 20, OPERATIONS_PER_MICROSECOND = 16 };
@@ -15,7 +15,8 @@ struct kernel_code {
 
 void emulation_attach_code(struct emulation *emulation, struct kernel *kernel,
                            const struct machine_code_record *record) {
-    if (!kernel->code && kernel->mangled && emulation->disassembler && disassembler_is_present(emulation->disassembler))
+    bool is_wanted = kernel->mangled && !kernel->code && (!kernel->summary || kernel->other_target);
+    if (is_wanted && emulation->disassembler && disassembler_is_present(emulation->disassembler))
         kernel->code = alloc_copy(
             &(struct kernel_code){.size = record->count, .packed = alloc_copy(RECORD_ITEMS(record), record->count)},
             sizeof *kernel->code);
@@ -44,23 +45,28 @@ static void pay_back(struct emulation *emulation, uint64_t now) {
     emulation->paid_until += microseconds * 1000;
 }
 
-const struct kernel_footprint *emulation_footprint(struct emulation *emulation, struct kernel *kernel,
-                                                   struct address_space *space, const struct launch_record *launch,
-                                                   uint64_t now, const char **why_not) {
-    if (kernel->code->packed)
+static bool is_pointer(struct address_space *space, const struct former_accesses *former, uint64_t value) {
+    return value >= LOWEST_POINTER &&
+           (space_at(space, value) || space_dead_at(space, value) || (former && former_allocation_at(former, value)));
+}
+
+const struct kernel_footprint *emulation_footprint(struct process *process, struct kernel *kernel,
+                                                   const struct launch_record *launch,
+                                                   const struct former_accesses *former, const char **why_not) {
+    struct emulation *emulation = &process->model->emulation;
+    if (!kernel->code->emulated && !kernel->code->why_not)
         prepare(emulation, kernel->code);
     *why_not = kernel->code->why_not;
     if (!kernel->code->emulated)
         return NULL;
     emulation->pointers.count = 0;
     ARRAY_EACH (word, kernel->words) {
-        uint64_t value = launch_word(launch, word->offset);
         bool rises = !emulation->pointers.count ||
                      word->offset > emulation->pointers.items[emulation->pointers.count - 1].offset;
-        if (value >= LOWEST_POINTER && rises && (space_at(space, value) || space_dead_at(space, value)))
+        if (rises && is_pointer(process->space, former, launch_word(launch, word->offset)))
             ARRAY_PUSH(emulation->pointers, (struct sass_pointer){word->offset, word->parameter});
     }
-    pay_back(emulation, now);
+    pay_back(emulation, process->now);
     int64_t budget = OPERATIONS_IN_HAND - emulation->spent, before = budget;
     bool evaluated =
         sass_evaluate(kernel->code->emulated,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/sass/sass.h"
-#include "memory/space.h"
+#include "memory/former.h"
 #include "model/model.h"
 
 // The budget is counted in operations and grows with the trace's own time, so a trace always gives the same verdicts.
@@ -17,9 +17,10 @@ struct emulation {
 // The kernel keeps its code only if there is something to read it with.
 void emulation_attach_code(struct emulation *emulation, struct kernel *kernel,
                            const struct machine_code_record *record);
-// For a kernel that has machine code. The result holds until the next call; it is NULL if `why_not` has a phrase.
-const struct kernel_footprint *emulation_footprint(struct emulation *emulation, struct kernel *kernel,
-                                                   struct address_space *space, const struct launch_record *launch,
-                                                   uint64_t now, const char **why_not);
+// For a kernel that has machine code. `former` is NULL unless the launch's arguments date from earlier.
+// The result holds until the next call; it is NULL if `why_not` has a phrase.
+const struct kernel_footprint *emulation_footprint(struct process *process, struct kernel *kernel,
+                                                   const struct launch_record *launch,
+                                                   const struct former_accesses *former, const char **why_not);
 void emulation_free_code(struct kernel *kernel);
 void emulation_free(struct emulation *emulation);

@@ -112,7 +112,7 @@ static void take_access(struct process *process, const struct host_access_record
     followers_add(&process->waits.followers, operation, open_waits_followed(process, known));
     resolve(process, record);
     for (size_t i = 0; process->deferred.launches && i < process->accesses.count; i++)
-        deferred_meet_use(process, process->accesses.items[i].allocation, known);
+        deferred_meet_use(process, process->accesses.items[i].allocation, known, GRADE_GUARANTEED);
     lifetimes_check_uses(process, operation, known);
     history_add(process->model->history, operation, &process->accesses, &(struct predecessors){.clock = known}, false,
                 &process->conflicts);

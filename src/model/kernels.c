@@ -100,8 +100,9 @@ struct launch_in_hand {
     const struct kernel *kernel;
     const struct launch_record *launch;
     access_list *accesses;
-    enum evidence evidence; // of its footprint
-    bool other_target;      // that is of code that the device does not run
+    enum evidence evidence;               // of its footprint
+    bool other_target;                    // that is of code that the device does not run
+    const struct former_accesses *former; // its guesses, if it was deferred
 };
 
 // A pointer into a pool's block makes all of that suspect. An allocation may hold many buffers, so a pointer into one
@@ -109,7 +110,10 @@ struct launch_in_hand {
 static void resolve_pointer(const struct launch_in_hand *hand) {
     size_t first = hand->accesses->count - 1;
     struct access *access = &hand->accesses->items[first];
-    const struct allocation *block = space_block_at(hand->space, access->region.start);
+    uint64_t address = access->region.start;
+    const struct allocation *block = hand->former
+                                         ? former_block_holding(hand->former, (struct byte_range){address, address + 1})
+                                         : space_block_at(hand->space, address);
     if (!block) {
         space_resolve_last(hand->space, hand->accesses);
         return;
@@ -168,7 +172,8 @@ static void scan_arguments(const struct launch_in_hand *hand, const struct kerne
     bool uses_textures = footprint && footprint->unknown && strcmp(footprint->unknown, UNKNOWN_THROUGH_TEXTURE) == 0;
     ARRAY_EACH (word, hand->kernel->words) {
         uint64_t value = launch_word(hand->launch, word->offset);
-        bool is_pointer = value >= LOWEST_POINTER && space_note_pointer(hand->space, value);
+        bool is_pointer = value >= LOWEST_POINTER && (hand->former ? space_at(hand->space, value) != NULL
+                                                                   : space_note_pointer(hand->space, value));
         if (!is_opaque(footprint, word->offset))
             continue;
         // Handles are small numbers, so only the parameter's type and the code together make it sure.
@@ -231,7 +236,7 @@ const struct kernel *kernels_accesses(struct kernels *kernels, struct address_sp
                                       const struct launch_record *launch, uint32_t device, access_list *accesses,
                                       struct launch_knowledge *knowledge) {
     struct kernel *kernel = kernels_find(kernels, launch->kernel);
-    struct launch_in_hand hand = {space, kernel, launch, accesses, EVIDENCE_PTX, kernel->other_target};
+    struct launch_in_hand hand = {space, kernel, launch, accesses, EVIDENCE_PTX, .other_target = kernel->other_target};
     if (!kernel->summary) {
         if (!kernel->missed)
             kernel->missed =
@@ -250,18 +255,17 @@ const struct kernel *kernels_accesses(struct kernels *kernels, struct address_sp
     return kernel;
 }
 
-bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t device, uint64_t now,
-                     struct launch_knowledge *knowledge) {
+bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t device,
+                     const struct former_accesses *former, struct launch_knowledge *knowledge) {
     struct kernel *kernel = kernels_find(&process->kernels, launch->kernel);
-    struct launch_in_hand hand = {process->space, kernel, launch, &process->accesses, EVIDENCE_SASS, false};
+    struct launch_in_hand hand = {process->space, kernel, launch, &process->accesses, EVIDENCE_SASS, .former = former};
     const char *why_not;
-    const struct kernel_footprint *footprint =
-        emulation_footprint(&process->model->emulation, kernel, process->space, launch, now, &why_not);
+    const struct kernel_footprint *footprint = emulation_footprint(process, kernel, launch, former, &why_not);
+    process->accesses.count = 0;
     if (footprint) {
         why_not =
             footprint->unknown || !footprint->sampled ? footprint->unknown : "it has too many threads to emulate all";
         *knowledge = (struct launch_knowledge){0};
-        process->accesses.count = 0;
         add_footprint(&hand, footprint, device, knowledge);
         knowledge->exact &= !why_not;
     }

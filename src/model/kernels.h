@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "memory/former.h"
 #include "memory/space.h"
 #include "model/model.h"
 
@@ -29,10 +30,16 @@ const struct kernel *kernels_accesses(struct kernels *kernels, struct address_sp
                                       const struct launch_record *launch, uint32_t device, access_list *accesses,
                                       struct launch_knowledge *knowledge);
 
-// The same from the kernel's machine code, which it must have. `now` is the latest time in the trace. Returns false
-// if that gives nothing, and then changes only knowledge->missed.
-bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t device, uint64_t now,
-                     struct launch_knowledge *knowledge);
+// The same from the kernel's machine code, which it must have, in place of process->accesses. `former` is NULL unless
+// the launch was deferred. Returns false if that gives nothing; of `knowledge` it then changes only `missed`.
+bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t device,
+                     const struct former_accesses *former, struct launch_knowledge *knowledge);
+
+static inline void operation_take_knowledge(struct operation *operation, const struct launch_knowledge *knowledge) {
+    operation->unmeasured = knowledge->unmeasured;
+    operation->signals = knowledge->signals;
+    operation->ranges_unknown = !knowledge->exact;
+}
 
 static inline struct kernel_launch launch_shape(const struct launch_record *launch) {
     struct kernel_launch shape;

@@ -12,7 +12,7 @@ static void forget_accesses(struct process *process, const struct allocation *al
 bool lifetimes_end(struct process *process, struct allocation *allocation, struct operation *death,
                    const struct clock *clock) {
     if (clock && process->deferred.launches)
-        deferred_meet_use(process, allocation, clock);
+        deferred_meet_use(process, allocation, clock, GRADE_PRACTICAL);
     if (clock)
         history_check_free(process->model->history, allocation, death, clock, &process->conflicts);
     bool conflicts = process->conflicts.count;

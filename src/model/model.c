@@ -75,7 +75,7 @@ void process_free(struct process *process) {
     measurements_clear(&process->measured);
     ARRAY_FREE(process->counted_streams);
     ARRAY_FREE(process->accesses);
-    ARRAY_FREE(process->revised);
+    ARRAY_FREE(process->set_aside);
     ARRAY_FREE(process->conflicts);
     DL_DELETE(process->model->processes, process);
     free(process);

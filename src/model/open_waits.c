@@ -6,6 +6,12 @@ void open_waits_note_signal(struct open_waits *waits, uint32_t lane, const struc
     clock_assign(&waits->signalled.items[lane], clock);
 }
 
+void open_waits_note_late_signal(struct open_waits *waits, const struct operation *signaller) {
+    uint32_t lane = signaller->timestamp.own.lane;
+    if (lane >= waits->signalled.count || !clock_covers(&waits->signalled.items[lane], &signaller->timestamp))
+        open_waits_note_signal(waits, lane, &signaller->clock);
+}
+
 static void learn_from(struct process *process, const struct open_wait *wait, bool passed) {
     struct order *order = process->model->order;
     const struct witness *passing = order_witness(order, &wait->timestamp);

@@ -39,6 +39,8 @@ void open_waits_note_event_end(struct process *process, const struct event *even
 void open_waits_note_writes(struct process *process, const struct operation *writer, const access_list *accesses,
                             const struct value_record *value, const struct clock *clock);
 void open_waits_note_signal(struct open_waits *waits, uint32_t lane, const struct clock *clock);
+// For a kernel that keeps its clock, and whose lane may have had later work.
+void open_waits_note_late_signal(struct open_waits *waits, const struct operation *signaller);
 // A bit for each that work with this clock follows.
 uint64_t open_waits_followed(const struct process *process, const struct clock *clock);
 // Closes those that the host's knowledge has made moot.

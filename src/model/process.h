@@ -43,7 +43,7 @@ struct process {
 
     // Of the operation in hand.
     access_list accesses;
-    access_list revised; // room for those of an earlier one
+    access_list set_aside; // while others are worked out from machine code
     conflict_list conflicts;
     struct measurements measured; // of the next launch
 

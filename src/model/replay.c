@@ -1,6 +1,7 @@
 // The work of a graph's launch: its nodes, its memory, and the graphs that its kernels may launch.
 #include "model/graphs.h"
 #include "model/lifetimes.h"
+#include "model/revision.h"
 #include "model/work.h"
 #include "trace/schema.h"
 
@@ -74,42 +75,11 @@ static bool settle_stale_use(const struct accesses_record *measured, struct acce
     return overlap != OVERLAP_NONE || !measured_is_complete(measured);
 }
 
-static bool hides_use_of(const struct kernel_footprint *footprint, const struct launch_record *launch,
-                         struct byte_range range) {
-    ARRAY_EACH (offset, footprint->opaque_arguments)
-        if (launch_word(launch, *offset) - range.start < range.end - range.start)
-            return true;
-    return false;
-}
-
-// So can the kernel's machine code.
-static bool emulate_stale_use(struct process *process, const struct record *work, struct access *use) {
-    const struct launch_record *launch = (const struct launch_record *)work;
-    struct kernel *kernel = work->type == RECORD_LAUNCH ? kernels_find(&process->kernels, launch->kernel) : NULL;
-    struct byte_range range = use->allocation->mapping.range;
-    struct region freed = region_of_range(range.start, range.end - range.start);
-    const char *why_not;
-    const struct kernel_footprint *footprint =
-        kernel && kernel->code && use->certainty != CERTAINTY_EXACT && freed.width
-            ? emulation_footprint(&process->model->emulation, kernel, process->space, launch, process->now, &why_not)
-            : NULL;
-    if (!footprint)
-        return true;
-    bool may_use = hides_use_of(footprint, launch, range);
-    ARRAY_EACH (found, footprint->accesses) {
-        struct region region = found->extent == EXTENT_OPEN ? region_of_range(found->region.start, 1) : found->region;
-        uint64_t shared;
-        enum overlap overlap = found->variable ? OVERLAP_NONE : region_overlap(&freed, &region, &shared);
-        may_use |= overlap != OVERLAP_NONE;
-        if (overlap == OVERLAP_CERTAIN && found->extent == EXTENT_TIGHT && use->certainty != CERTAINTY_EXACT)
-            *use = (struct access){region_of_range(allocation_position_of(use->allocation, shared), 1),
-                                   use->allocation,
-                                   .argument = (int16_t)found->argument,
-                                   .mode = (uint8_t)found->mode,
-                                   .evidence = EVIDENCE_SASS,
-                                   .certainty = CERTAINTY_EXACT};
-    }
-    return may_use;
+static bool may_use_stale(struct process *process, const struct exec_node *node, struct access *use) {
+    const struct accesses_record *measured = process->measured.chosen;
+    if (measured && !settle_stale_use(measured, use))
+        return false;
+    return (measured && measured_is_complete(measured)) || revise_stale_use(process, exec_node_first_work(node), use);
 }
 
 static bool report_stale_uses(struct process *process, const struct exec_node *made,
@@ -120,8 +90,7 @@ static bool report_stale_uses(struct process *process, const struct exec_node *m
         if (!is_stale(process, use->access.allocation))
             continue;
         struct access access = use->access;
-        if (process->measured.chosen ? !settle_stale_use(process->measured.chosen, &access)
-                                     : !emulate_stale_use(process, exec_node_first_work(made), &access))
+        if (!may_use_stale(process, made, &access))
             continue;
         struct operation *user = operation_create(use->operation->kind, &use->operation->call);
         user->kernel = use->operation->kernel;

@@ -1,6 +1,7 @@
 #include "model/work.h"
 
 #include "model/lifetimes.h"
+#include "model/revision.h"
 #include "order/transfers.h"
 
 // A clock of at most this many lanes costs too little to ask whether it will be needed.
@@ -32,12 +33,6 @@ static struct operation *describe_transfer(struct process *process, const struct
     return operation;
 }
 
-static void take_knowledge(struct operation *operation, const struct launch_knowledge *knowledge) {
-    operation->unmeasured = knowledge->unmeasured;
-    operation->signals = knowledge->signals;
-    operation->ranges_unknown = !knowledge->exact;
-}
-
 // Machine code adds little to a whole measurement.
 static struct operation *describe_launch(struct process *process, const struct launch_record *launch, uint32_t device,
                                          struct launch_knowledge *knowledge) {
@@ -45,10 +40,10 @@ static struct operation *describe_launch(struct process *process, const struct l
     const struct accesses_record *measured = process->measured.chosen;
     operation->kernel = recent_launches_accesses(process, launch, device, knowledge);
     if (measured && operation->kernel->code && !measured_is_complete(measured))
-        operation->emulated = kernels_emulate(process, launch, device, process->now, knowledge);
+        revise_in_hand(process, launch, operation, device, knowledge);
     if (measured)
         measured_apply(measured, operation->kernel, process->space, process->coverage, &process->accesses, knowledge);
-    take_knowledge(operation, knowledge);
+    operation_take_knowledge(operation, knowledge);
     return operation;
 }
 
@@ -128,7 +123,7 @@ static void count(struct process *process, const struct operation *operation, co
     coverage->fills += operation->kind == OPERATION_FILL;
     coverage->kernels_known += knowledge->exact;
     coverage->streams += is_first_of_its_stream(process, operation);
-    if (knowledge->missed && !is_deferred)
+    if (knowledge->missed)
         knowledge->missed->count++;
     if (!process->accesses.count && !operation->ranges_unknown)
         return;
@@ -149,7 +144,7 @@ static bool needs_its_clock(const struct process *process, const struct operatio
     return operation->signals;
 }
 
-static void tell_host(struct process *process, const struct operation *signaller, const struct clock *clock) {
+void work_tell_host(struct process *process, const struct operation *signaller, const struct clock *clock) {
     order_learn(process->model->order, clock, GRADE_POSSIBLE, &(struct witness){signaller->call, LEARNT_BY_FLAG});
 }
 
@@ -168,7 +163,7 @@ static void note_writes(struct process *process, const struct record *record, co
         if (access->signals || access->allocation->kind == MEMORY_IMPORTED)
             open_waits_note_signal(&process->waits, operation->timestamp.own.lane, clock);
         if (value && allocation_is_host_visible(access->allocation))
-            tell_host(process, operation, clock);
+            work_tell_host(process, operation, clock);
     }
 }
 
@@ -180,16 +175,15 @@ static void note_kernel_signals(struct process *process, const struct operation 
     if (knowledge->missed)
         process->waits.unseen_writes = operation->timestamp.own.tick;
     if (knowledge->signals_host)
-        tell_host(process, operation, clock);
+        work_tell_host(process, operation, clock);
 }
 
 static void touch_memory(struct process *process, const struct record *record, struct operation *operation,
                          const struct order_step *step, bool plain) {
     struct predecessors predecessors = {step->clock, step->overlapped, step->overlapped_count};
     bool batch = record->type == RECORD_TRANSFER && record_call(record)->flags & TRANSFER_BATCH;
-    if (clock_size(step->clock) <= SMALL_CLOCK || (operation->kernel && operation->kernel->code) ||
-        needs_its_clock(process, operation))
-        operation->clock = clock_copy(step->clock);
+    if (clock_size(step->clock) <= SMALL_CLOCK || needs_its_clock(process, operation))
+        clock_assign(&operation->clock, step->clock);
     if (!plain)
         lifetimes_check_uses(process, operation, step->clock);
     if (process->waits.live)
@@ -210,6 +204,8 @@ void work_order(struct process *process, const struct record *record, const stru
     } else if (record->type == RECORD_MARKER) {
         open_waits_note_signal(&process->waits, step->timestamp.own.lane, step->clock);
     } else if (step->stream && (record->type == RECORD_EVENT_WAIT || record->type == RECORD_FOREIGN_WAIT)) {
+        if (!step->event || step->event->foreign)
+            deferred_meet_foreign_wait(process, step->clock);
         open_waits_note_stream_wait(process, record_call(record), step);
     }
 }
@@ -239,96 +235,16 @@ static bool are_plain(const access_list *accesses) {
     return true;
 }
 
-// Whether the launch in hand may already be at odds with something.
-static bool is_in_question(struct process *process, const struct order_step *step) {
-    ARRAY_EACH (guess, process->accesses)
-        if (guess->signals || lifetimes_is_outside(process, guess->allocation, step->clock))
-            return true;
-    return step->overlapped_count || process->host.lasting || process->model->threads_apart ||
-           concurrency_has_work_beside(process, step->clock);
-}
-
-// PTX for another architecture still knows the lines.
-static void borrow_lines(access_list *accesses, const struct access *guesses, size_t count) {
-    ARRAY_EACH (access, *accesses) {
-        for (const struct access *guess = guesses; guess < guesses + count && !access->file; guess++) {
-            if (guess->file && guess->allocation == access->allocation && guess->mode == access->mode &&
-                region_overlap(&guess->region, &access->region, NULL) != OVERLAP_NONE) {
-                access->file = guess->file;
-                access->line = guess->line;
-            }
-        }
-    }
-}
-
 // Returns whether it is deferred instead.
-__attribute__((noinline)) static bool emulate_or_defer(struct process *process, const struct launch_record *launch,
-                                                       struct operation *operation, const struct order_step *step,
-                                                       struct launch_knowledge *knowledge) {
-    if (!is_in_question(process, step))
-        return true;
-    size_t count = operation->kernel->summary ? process->accesses.count : 0;
-    struct access *guesses = count ? alloc_copy(process->accesses.items, count * sizeof *guesses) : NULL;
-    operation->emulated = kernels_emulate(process, launch, step->stream->device, process->now, knowledge);
-    borrow_lines(&process->accesses, guesses, count);
-    take_knowledge(operation, knowledge);
-    free(guesses);
-    return false;
-}
-
-// Its addresses have just been resolved, and may have come to mean other memory since it was launched.
-static void restore_owners(struct process *process, const struct deferred_work *work) {
-    const struct operation *operation = work->operation;
-    uint64_t launched = (operation->run->number ? &operation->run->call : &operation->call)->ended;
-    size_t kept = 0;
-    ARRAY_EACH (access, process->accesses) {
-        const struct allocation *allocation = access->allocation;
-        uint64_t address = allocation_address_of(allocation, access->region.start);
-        if (allocation->death || allocation->call.ended > launched ||
-            (allocation->birth && allocation->birth->timestamp.own.tick > operation->timestamp.own.tick))
-            continue;
-        bool is_whole_block = access->evidence == EVIDENCE_ARGUMENT && !access->open;
-        const struct access *guess = work->guesses, *end = guess + work->guess_count;
-        while (guess < end && !(guess->block && guess->allocation == allocation &&
-                                address - allocation_address(guess->block) < guess->block->size))
-            guess++;
-        access->block = guess < end ? guess->block : NULL;
-        if (guess < end && (is_whole_block || access->open)) {
-            access->region = guess->region;
-            access->open = false;
-        }
-        process->accesses.items[kept++] = *access;
-    }
-    process->accesses.count = kept;
-}
-
-void work_revise(struct process *process, const struct deferred_work *work, bool is_beside_work) {
-    struct operation *operation = work->operation;
-    struct order_step step = {&operation->stream, .clock = &operation->clock, .timestamp = operation->timestamp};
-    struct launch_knowledge knowledge = {0};
-    access_list in_hand = process->accesses;
-    process->accesses = process->revised;
-    operation->emulated = kernels_emulate(process, work->launch, operation->stream.device, process->now, &knowledge);
-    if (operation->emulated) {
-        take_knowledge(operation, &knowledge);
-        restore_owners(process, work);
-        borrow_lines(&process->accesses, work->guesses, work->guess_count);
-        ARRAY_EACH (access, process->accesses)
-            access->certainty = work->uncertain ? CERTAINTY_GUESS : access->certainty;
-        wait_on_memory(process, &work->launch->head, &step);
-        history_add_late(process->model->history, operation, &process->accesses);
-        if (knowledge.signals_host)
-            tell_host(process, operation, step.clock);
-    }
-    process->coverage->kernels_known += knowledge.exact;
-    if (knowledge.missed)
-        knowledge.missed->count++;
-    if (is_beside_work && !knowledge.exact) {
-        process->coverage->unknown_unordered++;
-        process->observer->kernel_unordered(process->observer, operation->kernel);
-    }
-    process->revised = process->accesses;
-    process->accesses = in_hand;
+__attribute__((noinline)) static bool revise_or_defer(struct process *process, const struct launch_record *launch,
+                                                      struct operation *operation, const struct order_step *step,
+                                                      struct launch_knowledge *knowledge) {
+    bool is_due = revision_is_due(process, launch, knowledge, step);
+    if (is_due)
+        revise_in_hand(process, launch, operation, step->stream->device, knowledge);
+    else
+        knowledge->missed = NULL; // that remains to be seen
+    return !is_due;
 }
 
 void work_run(struct process *process, const struct record *record, const struct placement *placement) {
@@ -341,8 +257,8 @@ void work_run(struct process *process, const struct record *record, const struct
     }
     const struct launch_record *launch = (const struct launch_record *)record;
     bool is_deferred = operation->kernel && operation->kernel->code && !process->measured.chosen &&
-                       emulate_or_defer(process, launch, operation, step, &knowledge);
-    if (process->deferred.launches && !is_deferred && (process->accesses.count || operation->ranges_unknown))
+                       revise_or_defer(process, launch, operation, step, &knowledge);
+    if (deferred_has_any(&process->deferred) && !is_deferred && (process->accesses.count || operation->ranges_unknown))
         deferred_meet_work(process, operation, step);
     bool plain = !placement->uncertain && are_plain(&process->accesses);
     if (!plain) {
@@ -352,9 +268,9 @@ void work_run(struct process *process, const struct record *record, const struct
     work_place(process, operation, placement);
     count(process, operation, &knowledge, step->clock, is_deferred);
     if (is_deferred)
-        deferred_add_launch(process, operation, launch, placement->uncertain);
-    else if (process->deferred.launches && process->accesses.count)
-        deferred_add_follower(process, operation);
+        deferred_add_launch(process, operation, launch, placement);
+    else if (process->deferred.launches)
+        deferred_add_follower(process, operation, step->clock);
     process->observer->operation(process->observer, operation, &process->accesses);
 
     if (operation->kind == OPERATION_HOST_FUNCTION) {

@@ -11,5 +11,5 @@ void work_run(struct process *process, const struct record *record, const struct
 void work_order(struct process *process, const struct record *record, const struct order_step *step);
 // Gives the operation its place.
 void work_place(struct process *process, struct operation *operation, const struct placement *placement);
-// Replaces a deferred launch's guesses by what its machine code gives. process->accesses stays as it is.
-void work_revise(struct process *process, const struct deferred_work *work, bool is_beside_work);
+// The host may have polled a flag that the operation sets, and so may know all of `clock` to be over.
+void work_tell_host(struct process *process, const struct operation *signaller, const struct clock *clock);
