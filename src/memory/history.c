@@ -184,7 +184,6 @@ void history_add(struct history *history, struct operation *operation, const acc
 }
 
 void history_add_late(struct history *history, struct operation *operation, const access_list *accesses) {
-    entries_tidy(history);
     ARRAY_EACH (access, *accesses)
         entries_add_late(history, operation, access);
 }

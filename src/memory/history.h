@@ -41,4 +41,5 @@ bool history_has_user_beside(const struct history *history, const struct backing
 // How many were dropped for lack of room while they still mattered, since this was last asked.
 uint64_t history_take_forgotten(struct history *history);
 // For accesses that became known only after later operations were added. They must conflict with none of those.
+// Conflicts that were found before still hold.
 void history_add_late(struct history *history, struct operation *operation, const access_list *accesses);

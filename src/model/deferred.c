@@ -4,6 +4,8 @@
 
 enum { DEFERRED_BYTES_MAX = 32 << 20 };
 
+static const struct clock nothing;
+
 static void end_deferral(struct deferred *deferred, struct deferred_work *work) {
     DL_DELETE2(deferred->launches, work, prev_launch, next_launch);
     deferred->reaching_host -= work->reaches_host;
@@ -171,7 +173,6 @@ static void meet_dropped(struct process *process, const struct clock *clock) {
 }
 
 void deferred_meet_work(struct process *process, const struct operation *operation, const struct order_step *step) {
-    static const struct clock nothing;
     struct meeting meeting = {step->clock, GRADE_GUARANTEED, .overlapped = step->overlapped, .is_work = true};
     ARRAY_EACH (access, process->accesses) {
         if (access->out_of_order)
@@ -200,6 +201,12 @@ void deferred_meet_use(struct process *process, const struct allocation *allocat
 
 void deferred_meet_foreign_wait(struct process *process, const struct clock *clock) {
     meet(process, &(struct meeting){clock, .enough = GRADE_PRACTICAL});
+}
+
+void deferred_meet_conflicts(struct process *process, const struct conflict *conflicts, size_t count) {
+    for (const struct conflict *conflict = conflicts; conflict < conflicts + count; conflict++)
+        if (conflict->certainty == CERTAINTY_EXACT && conflict->known == GRADE_NONE)
+            meet(process, &(struct meeting){&nothing, .enough = GRADE_PRACTICAL});
 }
 
 bool deferred_is_consistent(const struct deferred *deferred) {

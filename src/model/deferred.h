@@ -46,6 +46,8 @@ void deferred_meet_use(struct process *process, const struct allocation *allocat
                        enum grade enough);
 // For a wait for another process, which any launch may have signalled to.
 void deferred_meet_foreign_wait(struct process *process, const struct clock *clock);
+// For conflicts that are about to be judged: a launch before either side may spin, and so keep one from being an error.
+void deferred_meet_conflicts(struct process *process, const struct conflict *conflicts, size_t count);
 
 bool deferred_is_consistent(const struct deferred *deferred);
 void deferred_free(struct deferred *deferred);

@@ -109,10 +109,10 @@ static void take_access(struct process *process, const struct host_access_record
     struct operation *operation = operation_create(OPERATION_HOST, &record->call);
     if (record->token)
         operation->timestamp.own = operation->timestamp.outer = prolong(process, record->token);
-    followers_add(&process->waits.followers, operation, open_waits_followed(process, known));
     resolve(process, record);
     for (size_t i = 0; process->deferred.launches && i < process->accesses.count; i++)
         deferred_meet_use(process, process->accesses.items[i].allocation, known, GRADE_GUARANTEED);
+    followers_add(&process->waits.followers, operation, open_waits_followed(process, known));
     lifetimes_check_uses(process, operation, known);
     history_add(process->model->history, operation, &process->accesses, &(struct predecessors){.clock = known}, false,
                 &process->conflicts);

@@ -4,10 +4,20 @@
 #include "model/work.h"
 #include "trace/schema.h"
 
+static void report(struct process *process, const struct conflict *conflicts, size_t count, const struct clock *clock) {
+    if (process->deferred.launches)
+        deferred_meet_conflicts(process, conflicts, count);
+    process->observer->conflicts(process->observer, conflicts, count, clock);
+}
+
+void process_report_conflict(struct process *process, const struct conflict *conflict, const struct clock *clock) {
+    report(process, conflict, 1, clock);
+}
+
 void process_report_conflicts(struct process *process, const struct clock *clock) {
     if (!process->conflicts.count)
         return;
-    process->observer->conflicts(process->observer, process->conflicts.items, process->conflicts.count, clock);
+    report(process, process->conflicts.items, process->conflicts.count, clock);
     ARRAY_EACH (conflict, process->conflicts)
         operation_release(conflict->earlier.operation);
     process->conflicts.count = 0;

@@ -60,13 +60,9 @@ struct placement {
 void process_blind_spot(struct process *process, enum blind_spot_kind kind);
 // Whether a closed library made the stream, at that stack, for its own use.
 bool process_is_librarys_stream(struct process *process, uint32_t creation_stack);
+void process_report_conflict(struct process *process, const struct conflict *conflict, const struct clock *clock);
 // Tells the observer of process->conflicts, and empties that.
 void process_report_conflicts(struct process *process, const struct clock *clock);
-
-static inline void process_report_conflict(struct process *process, const struct conflict *conflict,
-                                           const struct clock *clock) {
-    process->observer->conflicts(process->observer, conflict, 1, clock);
-}
 
 static inline void process_report_hazard(struct process *process, struct graph_hazard hazard) {
     process->observer->graph_hazard(process->observer, &hazard);
