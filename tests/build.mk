@@ -9,8 +9,11 @@ TEST_OBJ := $(BUILD)/obj/tests
 # A build with sanitizers is not for shipping, so it has no tarball to test.
 CLI_TESTS := $(filter-out $(if $(SANITIZE),%/tarball.bats),$(sort $(wildcard tests/cli/*.bats)))
 
+# Those that launch the kernels of tests/unit/kernels/twins.cu.
+TWINS_TESTS := $(BUILD)/tests/emulation_test $(BUILD)/tests/deferral_test
+
 # The programs that this machine cannot build. The runner counts each as a skip.
-UNBUILT_TESTS := $(if $(NVCC),,$(KERNEL_TESTS)) $(if $(CUPTI_HEADER),,$(BUILD)/tests/decoders_test)
+UNBUILT_TESTS := $(if $(NVCC),,$(KERNEL_TESTS) $(TWINS_TESTS)) $(if $(CUPTI_HEADER),,$(BUILD)/tests/decoders_test)
 
 # Only the command line chooses: the environment may have a TESTS of its own.
 TESTS :=
@@ -142,6 +145,8 @@ $(BUILD)/tests/kernel_sass_corpus_test: $(KERNELS)/on_host.o $(TEST_OBJ)/unit/ke
                                         | $(KERNELS)/corpus-sass.fatbin
 $(BUILD)/tests/kernel_features_test: | $(addprefix $(KERNELS)/,features.fatbin features-debug.fatbin libraries.fatbin)
 $(BUILD)/tests/kernel_containers_test: | $(KERNEL_SAMPLES) $(KERNELS)/features.fatbin $(KERNELS)/features-debug.fatbin
+
+$(TWINS_TESTS): $(TEST_OBJ)/unit/kernels/built.o | $(KERNELS)/twins.fatbin $(KERNELS)/twins-sass.fatbin
 
 $(KERNEL_TESTS): $(BUILD)/tests/kernel_%: $(TEST_OBJ)/unit/kernels/%.o $(TEST_OBJ)/unit/kernels/built.o $(STAGES)
 	$(call link_with_stages,$(CMOCKA_LIBS))

@@ -80,6 +80,8 @@ static struct {
     size_t unmet_count;
 } program;
 
+static uint32_t (*define_kernel)(const char *name, const char *ptx) = new_kernel;
+
 static unsigned roll(unsigned sides) {
     program.random = hash_word(program.random, 1);
     return (unsigned)(program.random >> 33) % sides;
@@ -392,8 +394,8 @@ static void random_program_begin(uint64_t seed, unsigned traits) {
     program.traits = traits;
     switch_to(program.threads);
     program.memory = new_memory(MEMORY_DEVICE, ORACLE_BYTES);
-    program.spread = new_kernel("spread", SPREAD_PTX);
-    program.tally = new_kernel("tally", TALLY_PTX);
+    program.spread = define_kernel("spread", SPREAD_PTX);
+    program.tally = define_kernel("tally", TALLY_PTX);
     program.streams->handle = STREAM_HANDLE_LEGACY;
     for (size_t i = 1; i < STREAMS; i++) {
         if (i <= CREATED_STREAMS)

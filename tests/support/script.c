@@ -94,6 +94,17 @@ void free_memory(uint64_t address) {
     send_memory(RECORD_FREE, 0, address, 0, MEMORY_DEVICE);
 }
 
+uint64_t place(enum memory_kind kind, uint64_t address, uint64_t size, uint64_t backing) {
+    script_send(RECORD_ALLOC, &(struct memory_record){.call = script_call(0), 0, address, size, backing, kind}, NULL,
+                0);
+    return address;
+}
+
+void take_away(enum memory_kind kind, uint64_t address, uint64_t size) {
+    script_send(RECORD_FREE, &(struct memory_record){.call = script_call(0), 0, address, size, .memory = kind}, NULL,
+                0);
+}
+
 struct operand_item operand(enum access_mode mode, enum memory_kind memory, uint64_t address, uint64_t size) {
     return (struct operand_item){region_of_range(address, size), .mode = mode, .memory = memory};
 }
@@ -114,25 +125,37 @@ void reads(uint64_t stream, uint64_t address, uint64_t size) {
     transfer(stream, TRANSFER_ASYNC, &source, 1);
 }
 
-uint32_t new_kernel(const char *name, const char *ptx) {
+uint32_t new_kernel_of(const char *name, const char *ptx, uint32_t words, uint32_t image, uint32_t code_flags) {
     struct text tail = {0};
-    text_add_bytes(&tail, (const char *)&(struct parameter_item){0, sizeof(uint64_t)}, sizeof(struct parameter_item));
+    for (uint32_t i = 0; i < words; i++) {
+        struct parameter_item parameter = {i * sizeof(uint64_t), sizeof(uint64_t)};
+        text_add_bytes(&tail, (const char *)&parameter, sizeof parameter);
+    }
     text_add(&tail, "%s", name);
-    script_send(RECORD_KERNEL, &(struct kernel_record){.id = ++script.kernels, .count = 1}, tail.chars,
-                tail.length + 1);
+    script_send(RECORD_KERNEL, &(struct kernel_record){.id = ++script.kernels, .count = words, .image = image},
+                tail.chars, tail.length + 1);
     tail.length = 0;
     text_add(&tail, "%s%cno PTX", ptx, '\0');
-    script_send(RECORD_KERNEL_CODE, &(struct kernel_code_record){.kernel = script.kernels}, tail.chars,
-                tail.length + 1);
+    script_send(RECORD_KERNEL_CODE, &(struct kernel_code_record){.kernel = script.kernels, .flags = code_flags},
+                tail.chars, tail.length + 1);
     free(tail.chars);
     return script.kernels;
 }
 
+uint32_t new_kernel(const char *name, const char *ptx) {
+    return new_kernel_of(name, ptx, 1, 0, 0);
+}
+
+void launch_with(uint64_t stream, uint32_t kernel, const uint64_t *words, uint32_t count, uint32_t flags) {
+    uint32_t size = count * sizeof *words;
+    script_send(
+        RECORD_LAUNCH,
+        &(struct launch_record){.call = script_call(flags), stream, {1, 1, 1}, {BLOCK_THREADS, 1, 1}, kernel, size},
+        words, size);
+}
+
 void launch(uint64_t stream, uint32_t kernel, uint64_t pointer, uint32_t flags) {
-    script_send(RECORD_LAUNCH,
-                &(struct launch_record){
-                    .call = script_call(flags), stream, {1, 1, 1}, {BLOCK_THREADS, 1, 1}, kernel, sizeof pointer},
-                &pointer, sizeof pointer);
+    launch_with(stream, kernel, &pointer, 1, flags);
 }
 
 void pair(enum record_type type, uint64_t stream, uint64_t object) {

@@ -37,6 +37,9 @@ uint64_t new_memory(enum memory_kind kind, uint64_t size);
 uint64_t new_memory_in(uint64_t stream, uint64_t size);
 void free_in(uint64_t stream, uint64_t address);
 void free_memory(uint64_t address);
+// At an address of the caller's choosing.
+uint64_t place(enum memory_kind kind, uint64_t address, uint64_t size, uint64_t backing);
+void take_away(enum memory_kind kind, uint64_t address, uint64_t size);
 
 struct operand_item operand(enum access_mode mode, enum memory_kind memory, uint64_t address, uint64_t size);
 void transfer(uint64_t stream, uint32_t flags, const struct operand_item *operands, uint32_t count);
@@ -47,6 +50,9 @@ void reads(uint64_t stream, uint64_t address, uint64_t size);
 // A kernel with one pointer parameter. `ptx` may be "".
 uint32_t new_kernel(const char *name, const char *ptx);
 void launch(uint64_t stream, uint32_t kernel, uint64_t pointer, uint32_t flags);
+// The same for one that takes several 8-byte words.
+uint32_t new_kernel_of(const char *name, const char *ptx, uint32_t words, uint32_t image, uint32_t code_flags);
+void launch_with(uint64_t stream, uint32_t kernel, const uint64_t *words, uint32_t count, uint32_t flags);
 
 void pair(enum record_type type, uint64_t stream, uint64_t object);
 void value(enum record_type type, uint64_t stream, uint64_t address, uint64_t number);

@@ -7,6 +7,7 @@
 #include "support/script.h"
 
 static struct analysis analysis;
+static struct disassembler *disassembler_in_use; // by the analyses that begin from now on
 
 // Two non-blocking streams and a buffer, which most tests need.
 static uint64_t one, other, buffer;
@@ -14,7 +15,7 @@ enum { BYTES = 256 };
 
 static inline void begin_with(struct check_options options, uint32_t run_flags) {
     analysis_free(&analysis);
-    analysis = (struct analysis){.options = options};
+    analysis = (struct analysis){.options = options, .disassembler = disassembler_in_use};
     script_begin(analysis_take, &analysis, run_flags);
     one = new_stream(STREAM_NON_BLOCKING);
     other = new_stream(STREAM_NON_BLOCKING);

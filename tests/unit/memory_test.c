@@ -5,17 +5,6 @@
 
 enum { PAGE = 4096 };
 
-static uint64_t place(enum memory_kind kind, uint64_t address, uint64_t size, uint64_t backing) {
-    script_send(RECORD_ALLOC, &(struct memory_record){.call = script_call(0), 0, address, size, backing, kind}, NULL,
-                0);
-    return address;
-}
-
-static void take_away(enum memory_kind kind, uint64_t address, uint64_t size) {
-    script_send(RECORD_FREE, &(struct memory_record){.call = script_call(0), 0, address, size, .memory = kind}, NULL,
-                0);
-}
-
 static void assert_memory_says(const char *text) {
     if (!strstr(analysis.findings.table->memory, text))
         fail_msg("'%s' lacks '%s'", analysis.findings.table->memory, text);

@@ -1,0 +1,65 @@
+// Kernels that the model's tests launch both as PTX and as machine code, mostly with one block of 64 threads.
+#define KERNEL extern "C" __global__ void
+
+__constant__ int gains[64];
+__device__ int totals[64];
+
+// These two do what their namesakes in support/random_program.h do.
+KERNEL spread(unsigned char *bytes) {
+    if (threadIdx.x < 3)
+        bytes[4 + 2 * threadIdx.x] = bytes[threadIdx.x];
+}
+
+KERNEL tally(unsigned *sum) {
+    if (threadIdx.x < 3)
+        asm volatile("red.global.add.u32 [%0], %1;" ::"l"(__cvta_generic_to_global(sum)), "r"(threadIdx.x));
+}
+
+// All the others take two words, and some ignore one.
+KERNEL fill(int *out, int *) {
+    out[threadIdx.x] = 1;
+}
+
+KERNEL fill_next(int *before, int *) {
+    before[64 + threadIdx.x] = 1;
+}
+
+KERNEL copy(int *out, int *in) {
+    out[threadIdx.x] = in[threadIdx.x];
+}
+
+KERNEL copy_after_wait(int *out, int *in) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+    out[threadIdx.x] = in[threadIdx.x];
+}
+
+KERNEL scatter(int *out, int *places) {
+    out[places[threadIdx.x]] = 1;
+}
+
+KERNEL await_flag(volatile int *flag, int *) {
+    while (!*flag) {
+    }
+}
+
+KERNEL raise_flag(volatile int *flag, int *) {
+    __threadfence_system();
+    *flag = 1;
+}
+
+KERNEL read_gains(int *out, int *) {
+    out[threadIdx.x] = gains[threadIdx.x];
+}
+
+KERNEL write_totals(int *, int *) {
+    totals[threadIdx.x] = 1;
+}
+
+KERNEL wander(int *out, unsigned long rounds) {
+    unsigned place = threadIdx.x;
+    for (unsigned long i = 0; i < rounds; i++)
+        place = place * place + 12345 ^ place >> 7;
+    out[place % 64] = 1;
+}
