@@ -99,7 +99,7 @@ struct meeting {
     const struct allocation *allocation; // if only those that may use it
     const struct epoch *overlapped;      // and these too, although the clock covers them
     size_t overlapped_count;
-    bool is_work; // of the GPU
+    bool is_work; // of the GPU, and with accesses
 };
 
 // A kernel needs no pointer to use a variable, and virtual memory may run on from one mapping into the next.
@@ -173,7 +173,7 @@ static void meet_dropped(struct process *process, const struct clock *clock) {
 }
 
 void deferred_meet_work(struct process *process, const struct operation *operation, const struct order_step *step) {
-    struct meeting meeting = {step->clock, GRADE_GUARANTEED, .overlapped = step->overlapped, .is_work = true};
+    struct meeting meeting = {step->clock, GRADE_GUARANTEED, .overlapped = step->overlapped};
     ARRAY_EACH (access, process->accesses) {
         if (access->out_of_order)
             meeting.clock = &nothing;
@@ -186,8 +186,11 @@ void deferred_meet_work(struct process *process, const struct operation *operati
             deferred_meet_use(process, access->allocation, meeting.clock, GRADE_GUARANTEED);
         return;
     }
-    meet_dropped(process, meeting.clock);
-    meet(process, &meeting);
+    meeting.is_work = process->accesses.count || operation->ranges_unknown;
+    if (meeting.is_work)
+        meet_dropped(process, meeting.clock);
+    if (meeting.is_work || operation->kind == OPERATION_ALLOC || operation->kind == OPERATION_FREE)
+        meet(process, &meeting);
 }
 
 // The history knows of most launches that do not bear on it without a walk through the queue.

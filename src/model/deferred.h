@@ -39,7 +39,7 @@ void deferred_add_launch(struct process *process, struct operation *operation, c
 void deferred_add_follower(struct process *process, struct operation *operation, const struct clock *clock);
 
 // These emulate the launches that bear on the work in hand, which has yet to be judged.
-// For GPU work, whose accesses are in process->accesses.
+// For GPU work, whose accesses are in process->accesses. An allocation or a free counts, as it may be behind a spin.
 void deferred_meet_work(struct process *process, const struct operation *operation, const struct order_step *step);
 // For an access by the host, or the end of an allocation, to which work is over once it is known at `enough`.
 void deferred_meet_use(struct process *process, const struct allocation *allocation, const struct clock *clock,

@@ -258,7 +258,7 @@ void work_run(struct process *process, const struct record *record, const struct
     const struct launch_record *launch = (const struct launch_record *)record;
     bool is_deferred = operation->kernel && operation->kernel->code && !process->measured.chosen &&
                        revise_or_defer(process, launch, operation, step, &knowledge);
-    if (deferred_has_any(&process->deferred) && !is_deferred && (process->accesses.count || operation->ranges_unknown))
+    if (deferred_has_any(&process->deferred) && !is_deferred)
         deferred_meet_work(process, operation, step);
     bool plain = !placement->uncertain && are_plain(&process->accesses);
     if (!plain) {

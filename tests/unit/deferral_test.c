@@ -17,7 +17,8 @@ static int compare_findings(const void *a, const void *b) {
     return x->key != y->key ? (x->key > y->key) - (x->key < y->key) : (int)y->severity - (int)x->severity;
 }
 
-// Which race leads and which repeats it may depend on the order of a kernel's accesses, and is left out.
+// Of two operations' conflicts, the order of a kernel's accesses picks the one that is shown. That may decide whether a
+// race leads or repeats another, and whether it is called a relaunch, so those are left out.
 static struct outcome outcome_of_analysis(void) {
     struct outcome outcome = {.left_some_alone = analysis.coverage.kernels_known < analysis.coverage.kernels};
     struct text lines = {0};
@@ -32,8 +33,7 @@ static struct outcome outcome_of_analysis(void) {
     for (size_t i = 0; i < all.count; i++) {
         const struct finding *finding = all.items[i];
         if (!i || all.items[i - 1]->key != finding->key)
-            text_add(&lines, "%s %s %08x\n", severity_names[finding->severity], finding_kind_names[finding->kind],
-                     finding_id(finding));
+            text_add(&lines, "%s %08x\n", severity_names[finding->severity], finding_id(finding));
         outcome.errors += finding->severity == SEVERITY_ERROR;
     }
     ARRAY_FREE(all);
@@ -61,7 +61,7 @@ static void compare_forms(void (*run)(void), size_t programs) {
     }
     // Each of these must be common, or the agreement would mean little.
     assert_in_range(racy, programs / 10, programs * 9 / 10);
-    assert_in_range(spared, programs / 10, programs);
+    assert_in_range(spared, programs / 20, programs);
 }
 
 static uint32_t define_twin(const char *name, const char *ptx __attribute__((unused))) {

@@ -166,6 +166,20 @@ TEST(spin_that_is_found_late_shields_the_work_behind_it) {
     }
 }
 
+TEST(spin_for_the_host_shields_a_free_from_an_allocation_that_is_not_behind_it) {
+    for (int spin_is_over = 0; spin_is_over < 2; spin_is_over++) {
+        for (form = 0; form < FORM_NEITHER; form++) {
+            begin_emulating();
+            LAUNCH(one, "await_flag", new_memory(MEMORY_PINNED, sizeof(int)), 0);
+            if (spin_is_over)
+                AT(host_waits(WAIT_CONTEXT, script.context, WAIT_IN_PRACTICE));
+            uint64_t pooled = AT(new_memory_in(other, BYTES));
+            AT(free_in(one, pooled));
+            EXPECT(spin_is_over ? "error use-before-alloc" : "warning use-before-alloc");
+        }
+    }
+}
+
 TEST(spin_does_not_shield_the_work_before_it) {
     for (form = 0; form < FORM_NEITHER; form++) {
         begin_emulating();
@@ -513,6 +527,7 @@ int main(void) {
         cmocka_unit_test(two_reads_an_unused_pointer_and_disjoint_halves_are_no_race),
         cmocka_unit_test(race_that_only_a_blocking_call_prevents_is_a_note),
         cmocka_unit_test(spin_that_is_found_late_shields_the_work_behind_it),
+        cmocka_unit_test(spin_for_the_host_shields_a_free_from_an_allocation_that_is_not_behind_it),
         cmocka_unit_test(spin_does_not_shield_the_work_before_it),
         cmocka_unit_test(kernel_that_cannot_signal_excuses_no_race_behind_a_foreign_wait),
         cmocka_unit_test(late_launch_keeps_the_block_that_it_was_given),
