@@ -153,10 +153,12 @@ $(TWINS_TESTS): $(TEST_OBJ)/unit/kernels/built.o | $(KERNELS)/twins.fatbin $(KER
 $(KERNEL_TESTS): $(BUILD)/tests/kernel_%: $(TEST_OBJ)/unit/kernels/%.o $(TEST_OBJ)/unit/kernels/built.o $(STAGES)
 	$(call link_with_stages,$(CMOCKA_LIBS))
 
+# clang's check of pointer arithmetic takes the end of an empty array for a fault.
 FUZZ_SECONDS ?= 60
 $(KERNELS)/fuzz $(KERNELS)/fuzz_listings: $(KERNELS)/%: tests/unit/kernels/%.c $(filter src/base/% src/kernel/%,$(SOURCES))
 	@mkdir -p $(@D)
-	@clang $(LANGUAGE) -Itests -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $^ $(COMMAND_LIBS) -o $@
+	@clang $(LANGUAGE) -Itests -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all \
+	    $^ $(COMMAND_LIBS) -o $@
 
 fuzz-kernels: $(KERNELS)/fuzz $(KERNEL_SAMPLES)
 	@mkdir -p $(KERNELS)/fuzzed

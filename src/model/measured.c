@@ -170,7 +170,7 @@ static bool inherit(struct access *measured, const struct access *foreseen, size
     return true;
 }
 
-// Without PTX, the machine code says only that some access of the kernel signals or polls.
+// Where neither PTX nor emulation tells, the opcodes say only that some access of the kernel signals or polls.
 static void suspect_flag(struct access *access, uint32_t flags) {
     bool small = region_byte_count(&access->region) <= FLAG_SIZE_MAX;
     access->signals = access->mode == ACCESS_ATOMIC || (small && flags & ACCESSES_MAY_SIGNAL);
@@ -258,13 +258,15 @@ static void note_shortfall(enum shortfall shortfall, struct coverage *coverage, 
             coverage, (struct blind_spot_cause){BLIND_SPOT_KERNEL_NOT_MEASURED, .shortfall = shortfall});
 }
 
-void measured_apply(const struct accesses_record *measured, const struct kernel *kernel, struct address_space *space,
-                    struct coverage *coverage, access_list *accesses, struct launch_knowledge *knowledge) {
+void measured_apply(const struct accesses_record *measured, const struct operation *operation,
+                    struct address_space *space, struct coverage *coverage, access_list *accesses,
+                    struct launch_knowledge *knowledge) {
     if (knowledge->exact)
         return;
     const struct operand_item *operands = RECORD_ITEMS(measured);
     uint32_t flags = measured->call.flags;
     size_t foreseen = accesses->count, kept = foreseen;
+    bool knows_flags = operation->kernel->summary || (operation->emulated && !knowledge->missed);
     bool code_unread = flags & ACCESSES_CODE_UNREAD, signals_in_doubt = code_unread && !(flags & ACCESSES_MAY_SIGNAL);
     for (uint32_t i = 0; i < measured->count; i++)
         add_operand(&operands[i], code_unread, space, accesses);
@@ -274,7 +276,7 @@ void measured_apply(const struct accesses_record *measured, const struct kernel 
         struct access access = accesses->items[i];
         if (!inherit(&access, accesses->items, foreseen))
             continue;
-        if (!kernel->summary)
+        if (!knows_flags)
             suspect_flag(&access, flags);
         // A pointer from nowhere may lead into the device's own heap, where blocks are reused unseen.
         if (access.allocation->kind == MEMORY_UNSEEN && knowledge->missed)
@@ -282,12 +284,12 @@ void measured_apply(const struct accesses_record *measured, const struct kernel 
         if (access.mode == ACCESS_READ && flags & ACCESSES_PADS_READS)
             access.certainty = CERTAINTY_GUESS;
         knowledge->signals_host |= access_may_signal_host(&access, knowledge->system_fence);
-        if (signals_in_doubt && !kernel->summary)
+        if (signals_in_doubt && !knows_flags)
             doubt_flag_for_host(&access);
         accesses->items[kept++] = access;
     }
     accesses->count = kept;
-    knowledge->signals |= !kernel->summary && flags & ACCESSES_MAY_SIGNAL;
+    knowledge->signals |= !knows_flags && flags & ACCESSES_MAY_SIGNAL;
 
     enum shortfall shortfall = shortfall_of(measured);
     if (shortfall == SHORTFALL_NONE && code_unread && space_has_textures(space))

@@ -20,5 +20,6 @@ bool measured_is_complete(const struct accesses_record *measured);
 enum overlap measured_touches(const struct accesses_record *measured, struct byte_range range, struct access *place);
 
 // `accesses` holds what is known of the launch without the measurement, and `knowledge` how good that is.
-void measured_apply(const struct accesses_record *measured, const struct kernel *kernel, struct address_space *space,
-                    struct coverage *coverage, access_list *accesses, struct launch_knowledge *knowledge);
+void measured_apply(const struct accesses_record *measured, const struct operation *operation,
+                    struct address_space *space, struct coverage *coverage, access_list *accesses,
+                    struct launch_knowledge *knowledge);

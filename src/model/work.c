@@ -33,16 +33,16 @@ static struct operation *describe_transfer(struct process *process, const struct
     return operation;
 }
 
-// Machine code adds little to a whole measurement.
+// No measurement shows reads of constants, or which side of a dependency wait an access is on.
 static struct operation *describe_launch(struct process *process, const struct launch_record *launch, uint32_t device,
                                          struct launch_knowledge *knowledge) {
     struct operation *operation = operation_create(OPERATION_KERNEL, &launch->call);
     const struct accesses_record *measured = process->measured.chosen;
     operation->kernel = recent_launches_accesses(process, launch, device, knowledge);
-    if (measured && operation->kernel->code && !measured_is_complete(measured))
+    if (measured && operation->kernel->code)
         revise_in_hand(process, launch, operation, device, knowledge);
     if (measured)
-        measured_apply(measured, operation->kernel, process->space, process->coverage, &process->accesses, knowledge);
+        measured_apply(measured, operation, process->space, process->coverage, &process->accesses, knowledge);
     operation_take_knowledge(operation, knowledge);
     return operation;
 }

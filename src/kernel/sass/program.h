@@ -47,8 +47,8 @@ enum micro_kind {
     // These concern more than values.
     MICRO_BROADCAST,   // `a` as lane `b` of the warp has it
     MICRO_LOAD_BANK,   // `detail` bytes at `a` in bank `b`
-    MICRO_LOAD_LOCAL,  // the word at `a`
-    MICRO_STORE_LOCAL, // `b` becomes the word at `a`, if `c`
+    MICRO_LOAD_LOCAL,  // the word at `a`; detail: one more than its index from the stack pointer, if that is fixed
+    MICRO_STORE_LOCAL, // `b` becomes the word at `a`, if `c`; likewise
     MICRO_ACCESS,      // site `detail` at address `a`, if `b`; the result stands for what was read
     MICRO_HIDDEN,      // it may touch anything; detail: enum hidden_cause
     MICRO_DEPENDENCY_WAIT,

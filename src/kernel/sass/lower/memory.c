@@ -159,13 +159,20 @@ void lower_bank_load(struct lowering *lowering) {
         note_function(lowering, source);
 }
 
+static uint32_t frame_place(const struct operand *place, uint32_t word) {
+    bool is_fixed =
+        place->reg == STACK_POINTER && place->uniform == ZERO_REGISTER && (uint64_t)place->integer < INT16_MAX;
+    return is_fixed ? (uint32_t)place->integer / 4 + word + 1 : 0;
+}
+
 // Only whole words of the stack are followed.
 void lower_local_load(struct lowering *lowering) {
     const struct operand *result = next_operand(lowering), *source = next_operand(lowering);
     require_only(lowering, ".64.128.LU.");
     for (uint32_t word = 0; word < instruction_data_size(lowering->instruction) / 4; word++)
-        write_word(lowering, result, word,
-                   emit_unary(lowering, MICRO_LOAD_LOCAL, 0, read_offset(lowering, source, 4 * word)));
+        write_word(
+            lowering, result, word,
+            emit_unary(lowering, MICRO_LOAD_LOCAL, frame_place(source, word), read_offset(lowering, source, 4 * word)));
 }
 
 void lower_local_store(struct lowering *lowering) {
@@ -177,7 +184,8 @@ void lower_local_store(struct lowering *lowering) {
         slot value = size < 4                       ? emit_unary(lowering, MICRO_UNKNOWN, 0, NO_SLOT)
                      : source->reg == ZERO_REGISTER ? NO_SLOT
                                                     : read_register(lowering, source->reg + word);
-        emit(lowering, MICRO_STORE_LOCAL, 0, read_offset(lowering, place, 4 * word), value, lowering->guard);
+        emit(lowering, MICRO_STORE_LOCAL, frame_place(place, word), read_offset(lowering, place, 4 * word), value,
+             lowering->guard);
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include "kernel/sass/lower/flow.h"
 
+enum { FRAME_PLACES = 1024 };
+
 struct slot_set {
     uint64_t words[(SLOT_LIMIT + 63) / 64];
 };
@@ -15,6 +17,9 @@ struct slicing {
     struct program *program;
     struct block_needs *blocks;
     bool *needed; // by operation
+    // Registers that were spilled are told apart by their place in the frame. Place 0 stands for any.
+    bool has_one_frame, loads_grew;
+    bool is_loaded[FRAME_PLACES];
 };
 
 static bool set_has(const struct slot_set *set, slot member) {
@@ -31,9 +36,30 @@ static void set_join(struct slot_set *set, const struct slot_set *other) {
         set->words[i] |= other->words[i];
 }
 
-static bool is_needed(const struct micro *micro, const struct slot_set *live) {
+// The kernel loads its stack pointer, and moves it once. A function with a frame of its own moves it again.
+static bool has_one_frame(const struct program *program) {
+    unsigned writes = 0;
+    ARRAY_EACH (micro, program->micros)
+        writes += micro->result == STACK_POINTER;
+    return writes <= 2;
+}
+
+static uint32_t place_of(const struct slicing *slicing, const struct micro *local) {
+    return slicing->has_one_frame && local->detail < FRAME_PLACES ? local->detail : 0;
+}
+
+static bool is_needed(const struct slicing *slicing, const struct micro *micro, const struct slot_set *live) {
+    if (micro->kind == MICRO_STORE_LOCAL)
+        return set_has(live, SLOT_STACK) &&
+               (!place_of(slicing, micro) || slicing->is_loaded[place_of(slicing, micro)] || slicing->is_loaded[0]);
     return micro->kind == MICRO_ACCESS || micro->kind == MICRO_HIDDEN || micro->kind == MICRO_DEPENDENCY_WAIT ||
-           set_has(live, micro->kind == MICRO_STORE_LOCAL ? SLOT_STACK : micro->result);
+           set_has(live, micro->result);
+}
+
+static void need_stack(struct slicing *slicing, const struct micro *load, struct slot_set *live) {
+    slicing->loads_grew |= !slicing->is_loaded[place_of(slicing, load)];
+    slicing->is_loaded[place_of(slicing, load)] = true;
+    set_add(live, SLOT_STACK);
 }
 
 // Returns whether more is needed at its start than was known.
@@ -49,7 +75,7 @@ static bool walk_back(struct slicing *slicing, size_t index) {
     uint32_t next_needed = UINT32_MAX;
     for (uint32_t i = block->first + block->count; i-- > block->first;) {
         const struct micro *micro = &program->micros.items[i];
-        if (micro->kind == MICRO_SKIP_UNLESS ? next_needed > i + micro->detail : !is_needed(micro, &live))
+        if (micro->kind == MICRO_SKIP_UNLESS ? next_needed > i + micro->detail : !is_needed(slicing, micro, &live))
             continue;
         slicing->needed[next_needed = i] = needs->has_work = true;
         if (micro->kind != MICRO_SELECT || micro->result >= FIRST_SHADOW) // a guarded write may be skipped
@@ -57,7 +83,8 @@ static bool walk_back(struct slicing *slicing, size_t index) {
         set_add(&live, micro->a);
         set_add(&live, micro->b);
         set_add(&live, micro->c);
-        set_add(&live, micro->kind == MICRO_LOAD_LOCAL ? SLOT_STACK : NO_SLOT);
+        if (micro->kind == MICRO_LOAD_LOCAL)
+            need_stack(slicing, micro, &live);
     }
     bool grew = memcmp(&live, &needs->at_start, sizeof live) != 0;
     needs->at_start = live;
@@ -84,6 +111,10 @@ static void find_needed_operations(struct slicing *slicing) {
                 grew = true;
             }
         }
+        for (size_t index = 0; slicing->loads_grew && index < program->blocks.count; index++)
+            slicing->blocks[index].is_current = false;
+        grew |= slicing->loads_grew;
+        slicing->loads_grew = false;
     }
     free(grown_at);
 }
@@ -187,7 +218,7 @@ static void renumber_slots(struct slicing *slicing) {
 
 void slice_program(struct program *program) {
     struct slicing slicing = {program, alloc_zeroed(program->blocks.count * sizeof *slicing.blocks),
-                              alloc_zeroed(program->micros.count + 1)};
+                              alloc_zeroed(program->micros.count + 1), .has_one_frame = has_one_frame(program)};
     struct branch_walk walk = {0};
     do
         find_needed_operations(&slicing);
