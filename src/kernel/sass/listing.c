@@ -204,7 +204,7 @@ bool listing_parse(const char *text, size_t count, struct listing *listing) {
         instruction.malformed = !parse_instruction(end + 2, &instruction);
         ARRAY_PUSH(listing->instructions, instruction);
     }
-    return listing->instructions.count == count && !*text;
+    return count && listing->instructions.count == count && !*text;
 }
 
 static bool list_has(const char *list, const char *word, size_t length) {

@@ -18,8 +18,7 @@
 #include "trace/measured.h"
 #include "trace/schema.h"
 
-enum { MODES = ACCESS_ATOMIC + 1, SAMPLED_CODE_MAX = 6 << 10, SAMPLED_ACCESSES_MAX = 4 << 10 };
-enum { KERNELS_WANTED = 200, PERCENT_WANTED = 90 };
+enum { MODES = ACCESS_ATOMIC + 1, SAMPLED_CODE_MAX = 4 << 10, SAMPLED_ACCESSES_MAX = 4 << 10 };
 
 struct audited_kernel {
     uint32_t id;
@@ -345,16 +344,12 @@ int main(int argc, char **argv) {
         trace_write(state.sample, &(struct end_record){.head = {sizeof(struct end_record), RECORD_RUN_END, 0}}.head);
         state.mistakes += fclose(state.sample) != 0;
     }
-    unsigned kernels = HASH_COUNT(state.names);
     print_tally("all", &state.all);
     print_tally("PyTorch's own", &state.pytorch);
-    printf("%u distinct kernels, %u mistakes\n", kernels, state.mistakes);
+    printf("%u distinct kernels, %u mistakes\n", HASH_COUNT(state.names), state.mistakes);
     if (state.library.architecture)
         printf("%u launches leave out bytes that were measured\n", state.different);
-    bool enough = kernels >= KERNELS_WANTED && percent(state.pytorch.complete, &state.pytorch) >= PERCENT_WANTED;
-    if (!enough)
-        printf("short of %d kernels, or of %d%% complete for PyTorch\n", KERNELS_WANTED, PERCENT_WANTED);
     TABLE_FREE(state.names, free);
     disassembler_free(state.disassembler);
-    return state.mistakes ? 1 : enough ? 0 : 3;
+    return state.mistakes != 0;
 }

@@ -5,6 +5,7 @@ set -euo pipefail
 # shellcheck source=tests/gpu/scenario.bash
 . tests/gpu/scenario.bash
 
+KERNELS_WANTED=200 PERCENT_WANTED=90
 folder=$RESULTS/audit
 rm -rf "$folder"
 mkdir -p "$folder"
@@ -30,4 +31,12 @@ for name in "${started[@]}"; do
         exit 1
     fi
 done
-((${#started[@]} == 0)) || "$@" "$folder"/*.trace
+((${#started[@]})) || exit 0
+"$@" "$folder"/*.trace | tee "$folder/summary"
+
+kernels=$(sed -n 's/ distinct kernels.*//p' "$folder/summary")
+percent=$(sed -n "s/^PyTorch's own: [^(]*(\\([0-9]*\\)%.*/\\1/p" "$folder/summary")
+if ((kernels < KERNELS_WANTED || percent < PERCENT_WANTED)); then
+    echo "FAIL  that is short of $KERNELS_WANTED kernels, or of $PERCENT_WANTED% complete for PyTorch's own"
+    exit 1
+fi
