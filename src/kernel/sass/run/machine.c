@@ -61,19 +61,18 @@ static uint64_t stack_index(struct machine *machine, const struct value *address
     return (STACK_TOP - 1 - value_fix(&machine->algebra, address, UINT32_MAX)) / sizeof(uint32_t);
 }
 
-// What held a pointer is taken to hold it still: a store that we cannot place is to some array of numbers.
-static void blur_stack(struct machine *machine, struct threads *threads) {
+// A store that we cannot place may be to any word.
+static void blur_stack(struct machine *machine, struct threads *threads, const struct value *stored) {
     struct value *stack = threads->values + machine->program->slot_count;
     for (uint32_t i = 0; i < threads->stack_words; i++)
-        stack[i] = (struct value){
-            .inputs = value_inputs(&machine->algebra, &stack[i]), .base = stack[i].base, .unknown = true};
+        value_join(&machine->algebra, &stack[i], stored, UINT32_MAX);
     machine->budget -= threads->stack_words / VALUES_PER_OPERATION;
 }
 
 static void store_local(struct machine *machine, struct threads *threads, const struct value *const operands[3]) {
     struct value *stack = threads->values + machine->program->slot_count;
     if (operands[0]->unknown) {
-        blur_stack(machine, threads);
+        blur_stack(machine, threads, operands[1]);
         return;
     }
     uint64_t index = stack_index(machine, operands[0]);
@@ -113,7 +112,7 @@ static void touch_anywhere(struct machine *machine, struct threads *threads, str
     struct base_set bases = bases_members(&machine->algebra.bases, address_base ? address_base : UNKNOWN_BASE);
     MEMBER_EACH (member, bases) {
         if ((*member == LOCAL_BASE || *member == UNKNOWN_BASE) && site->generic && site->mode != ACCESS_READ)
-            blur_stack(machine, threads);
+            blur_stack(machine, threads, &(struct value){.unknown = true});
         kind.base = *member;
         kind.extent = EXTENT_OPEN;
         if (*member == UNKNOWN_BASE || (!site->generic && (*member == LOCAL_BASE || *member == SHARED_BASE)))
