@@ -98,9 +98,9 @@ static struct value broadcast(struct machine *machine, const struct threads *thr
     enum { WARP_SIZE = 32 };
     uint64_t source = lane->unknown || lane->base ? WARP_SIZE : value_fix(&machine->algebra, lane, WARP_SIZE - 1);
     uint64_t distance = source - threads->first_lane;
-    if (value.unknown || source == WARP_SIZE || machine->launch->shape.block[0] % WARP_SIZE ||
+    if (source == WARP_SIZE || machine->launch->shape.block[0] % WARP_SIZE ||
         distance >= machine->algebra.box.counts[AXIS_LANE])
-        return (struct value){.base = value.base, .unknown = true, .heard = value.heard};
+        return (struct value){.unknown = true, .heard = value.heard};
     value.affine.first += value.affine.slopes[AXIS_LANE] * distance;
     value.affine.slopes[AXIS_LANE] = 0;
     return value;
