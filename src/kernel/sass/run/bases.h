@@ -14,6 +14,7 @@ enum {
     SHARED_BASE,
     LOCAL_BASE,
     CONSTANTS_BASE,
+    SUBTRACTED_BASE,     // a pointer was taken off, so the others of its set may have cancelled
     UNKNOWN_BASE,        // only ever a member of a set
     FIRST_VARIABLE_BASE, // for each of the code's symbols
     FIRST_SET_BASE = 0x8000,

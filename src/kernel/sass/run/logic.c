@@ -145,8 +145,10 @@ void logic_compute(struct algebra *algebra, uint32_t detail, const struct value 
     if (operands[0]->base || operands[1]->base || operands[2]->base)
         inherit_bases(&logic, result);
     result->unknown = !solve(&logic, &result->affine);
-    for (int i = 0; i < 3 && result->unknown; i++)
+    for (int i = 0; i < 3 && result->unknown; i++) {
         result->heard = operands[i]->heard > result->heard ? operands[i]->heard : result->heard;
+        result->may_point |= operands[i]->may_point;
+    }
     if (logic.width == 1 && !result->unknown)
         affine_keep_low(&algebra->box, &result->affine, 1, false);
 }

@@ -106,18 +106,24 @@ static struct value broadcast(struct machine *machine, const struct threads *thr
     return value;
 }
 
-static void touch_anywhere(struct machine *machine, struct threads *threads, struct touch_kind kind,
-                           base address_base) {
+// A distance between pointers, or an argument that data chose, may be only an offset from a pointer that was loaded.
+static bool hides_pointer(const struct site *site, base member, bool may_point) {
+    if (member == LOCAL_BASE || member == SHARED_BASE)
+        return !site->generic;
+    return member == UNKNOWN_BASE || (may_point && (member == SUBTRACTED_BASE || member == ANY_ARGUMENT_BASE));
+}
+
+static void touch_anywhere(struct machine *machine, struct threads *threads, struct touch_kind kind, bool may_point) {
     const struct site *site = &machine->program->sites.items[kind.site];
-    struct base_set bases = bases_members(&machine->algebra.bases, address_base ? address_base : UNKNOWN_BASE);
+    struct base_set bases = bases_members(&machine->algebra.bases, kind.base ? kind.base : UNKNOWN_BASE);
+    kind.extent = EXTENT_OPEN;
     MEMBER_EACH (member, bases) {
         if ((*member == LOCAL_BASE || *member == UNKNOWN_BASE) && site->generic && site->mode != ACCESS_READ)
-            blur_stack(machine, threads, &(struct value){.unknown = true});
+            blur_stack(machine, threads, &(struct value){.unknown = true, .may_point = true});
         kind.base = *member;
-        kind.extent = EXTENT_OPEN;
-        if (*member == UNKNOWN_BASE || (!site->generic && (*member == LOCAL_BASE || *member == SHARED_BASE)))
+        if (hides_pointer(site, *member, may_point))
             machine->touches.hidden |= 1U << HIDDEN_POINTER;
-        else if (*member != LOCAL_BASE && *member != SHARED_BASE)
+        if (*member <= ANY_ARGUMENT_BASE || *member == CONSTANTS_BASE || base_is_variable(*member))
             touches_add(&machine->touches, site, kind, NULL, NULL);
     }
 }
@@ -136,8 +142,9 @@ static struct value access(struct machine *machine, struct threads *threads, uin
                               is_made && !machine->unsure && !site->partial ? EXTENT_TIGHT : EXTENT_BOUNDED,
                               !threads->may_have_waited};
     machine->budget -= ACCESS_COST;
+    kind.base = kind.base == SUBTRACTED_BASE ? NO_BASE : kind.base;
     if (address.unknown) {
-        touch_anywhere(machine, threads, kind, kind.base);
+        touch_anywhere(machine, threads, kind, address.may_point);
         return loaded;
     }
     // A known address of several pointers has them all pinned.
@@ -177,6 +184,7 @@ static uint32_t run_step(struct machine *machine, struct threads *threads, const
     default:
         threads->may_have_waited = true;
     }
+    result->may_point |= result->unknown && !result->base;
     return 0;
 }
 

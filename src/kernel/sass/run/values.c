@@ -46,8 +46,10 @@ bool value_join(struct algebra *algebra, struct value *into, const struct value 
                       ? into->base
                       : bases_join(&algebra->bases, base_in_join(algebra, into), base_in_join(algebra, other));
     uint32_t heard = latest_heard(into->heard, other->heard);
-    bool changed = !into->unknown || into->base != joined || into->heard != heard || into->inputs != inputs;
-    *into = (struct value){.inputs = inputs, .base = joined, .unknown = true, .heard = heard};
+    bool may_point = into->may_point || other->may_point;
+    bool changed = !into->unknown || into->base != joined || into->heard != heard || into->inputs != inputs ||
+                   into->may_point != may_point;
+    *into = (struct value){.inputs = inputs, .base = joined, .unknown = true, .may_point = may_point, .heard = heard};
     return changed;
 }
 
@@ -68,6 +70,7 @@ static void add(struct algebra *algebra, bool only_32_bits, const struct value *
         }
         affine_add(&sum->affine, &sum->affine, &term->affine, sum->is_high && !term->is_high ? 1ULL << 32 : 1);
         sum->unknown |= term->unknown;
+        sum->may_point |= term->may_point;
         sum->heard = latest_heard(sum->heard, term->heard);
         if (term->base && sum->base) {
             sum->base = bases_join(&algebra->bases, sum->base, term->base);
@@ -87,13 +90,18 @@ static void take_high_half(struct algebra *algebra, const struct value *whole, s
         value_flatten(algebra, half);
 }
 
+static bool pin_both(struct algebra *algebra, const struct value *a, const struct value *b) {
+    bool knows_a = bases_pin(&algebra->bases, a->base), knows_b = bases_pin(&algebra->bases, b->base);
+    return knows_a && knows_b;
+}
+
 // The high half says which pointer it is.
 static void pair(struct algebra *algebra, struct value low, const struct value *high, struct value *whole) {
     *whole = *high;
     whole->unknown |= low.unknown;
     whole->heard = latest_heard(low.heard, high->heard);
     if (!whole->unknown && low.base != high->base)
-        whole->unknown = !bases_pin(&algebra->bases, low.base) | !bases_pin(&algebra->bases, high->base);
+        whole->unknown = !pin_both(algebra, &low, high);
     whole->is_high = false;
     if (whole->unknown)
         return;
@@ -121,6 +129,7 @@ static void choose(struct algebra *algebra, const struct value *const operands[3
 
 static void keep_low(struct algebra *algebra, const struct micro *micro, const struct value *whole, struct value *low) {
     *low = *whole;
+    low->may_point = false;
     if (low->base && micro->detail < 32) {
         low->unknown =
             low->unknown || (micro->detail <= ALIGNMENT_BITS ? bases_have_variable(&algebra->bases, low->base)
@@ -194,13 +203,15 @@ static bool depends_on_place(const struct algebra *algebra, const struct micro *
 static void compute_from_two(struct algebra *algebra, const struct micro *micro, const struct value *a,
                              const struct value *b, struct value *result) {
     *result = (struct value){.unknown = a->unknown || b->unknown};
+    if (micro->kind == MICRO_MULTIPLY && a->base && !b->unknown && (uint32_t)b->affine.first == UINT32_MAX)
+        result->base = SUBTRACTED_BASE;
     if (result->unknown) {
         result->unknown = micro->kind != MICRO_MULTIPLY || !(is_zero(algebra, a) || is_zero(algebra, b));
         result->heard = result->unknown ? latest_heard(a->heard, b->heard) : 0;
         return;
     }
     if ((a->base || b->base) && depends_on_place(algebra, micro, a, b))
-        result->unknown = !bases_pin(&algebra->bases, a->base) | !bases_pin(&algebra->bases, b->base);
+        result->unknown = !pin_both(algebra, a, b);
     if (!result->unknown)
         compute_number(algebra, micro, *a, *b, &result->affine);
 }
@@ -260,7 +271,7 @@ void value_compute(struct algebra *algebra, const struct micro *micro, const str
     if (micro->kind == MICRO_MOVE) {
         *result = *a;
     } else if (micro->kind == MICRO_UNKNOWN) {
-        *result = (struct value){.unknown = true, .heard = a->heard};
+        *result = (struct value){.unknown = true, .may_point = true, .heard = a->heard};
     } else if (micro->kind == MICRO_SELECT) {
         choose(algebra, operands, result);
     } else if (tests_argument(micro, a, b)) {

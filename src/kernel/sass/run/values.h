@@ -15,6 +15,7 @@ struct value {
     base base;
     bool mixed; // it is bits of its bases, which must be pinned if more than their alignment is ever used
     bool unknown;
+    bool may_point; // if unknown: it has a term that we did not follow, which may be a pointer of its own
     bool is_high;   // it is the affine's upper half. A quotient is affine where the product before its shift is not
     uint32_t heard; // if unknown: one more than the index of a signalling site whose read it depends on, or 0
 };
