@@ -68,7 +68,7 @@ static struct threads *all_threads(struct machine *machine) {
                                    shape->grid[0], shape->grid[1],          shape->grid[2]};
     struct threads *threads = threads_create(machine);
     for (slot index = 0; index < INDEX_SLOTS; index++)
-        threads->values[index] = value_of(0);
+        threads->values[index] = (struct value){.inputs = index < SLOT_BLOCK - SLOT_THREAD ? THREAD_INPUT : 0};
     for (enum axis axis = 0; axis < AXES; axis++) {
         threads->values[indices[axis]].affine.slopes[axis] = axis == AXIS_WARP ? WARP_SIZE : 1;
         box_set_count(&threads->box, axis, counts[axis]);

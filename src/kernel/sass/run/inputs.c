@@ -17,7 +17,7 @@ input_set inputs_candidate(struct input_tracker *tracker, uint32_t offset, uint3
         if (known->word == wanted.word && known->bytes == wanted.bytes)
             return left & -left;
     }
-    if (!~tracker->waiting) {
+    if (~tracker->waiting == THREAD_INPUT) {
         use_of(tracker, wanted.word)->bytes |= wanted.bytes;
         return 0;
     }

@@ -4,10 +4,12 @@
 
 #include "kernel/sass/program.h"
 
-enum { ARGUMENT_WORDS = 4096, CANDIDATES = 64 };
+enum { ARGUMENT_WORDS = 4096, CANDIDATES = 63 };
 
 // A bit for each of the candidates that a value may depend on.
 typedef uint64_t input_set;
+// And one for a thread's index in its block, which a narrowed box no longer shows.
+static const input_set THREAD_INPUT = 1ULL << CANDIDATES;
 
 // Of 8 bytes of the arguments.
 struct word_use {

@@ -130,14 +130,13 @@ static void touch_anywhere(struct machine *machine, struct threads *threads, str
 
 static struct value access(struct machine *machine, struct threads *threads, uint32_t index, struct value address,
                            const struct value *guard) {
-    enum { WITHIN_WARP = 1 << AXIS_LANE | 1 << AXIS_THREAD_Y | 1 << AXIS_THREAD_Z };
     const struct site *site = &machine->program->sites.items[index];
     struct thread_box *box = &machine->algebra.box;
     struct value loaded = {.unknown = true, .heard = site_signals(site) ? index + 1 : 0};
     value_flatten(&machine->algebra, &address);
     if ((!guard->unknown && !value_fix(&machine->algebra, guard, 1)) || box->narrowed)
         return loaded;
-    bool is_made = !guard->unknown || (site->elected && !(affine_axes(box, &address.affine, UINT64_MAX) & WITHIN_WARP));
+    bool is_made = !guard->unknown || (site->elected && !(address.inputs & THREAD_INPUT));
     struct touch_kind kind = {index, site->constant ? CONSTANTS_BASE : address.base,
                               is_made && !machine->unsure && !site->partial ? EXTENT_TIGHT : EXTENT_BOUNDED,
                               !threads->may_have_waited};
@@ -184,6 +183,7 @@ static uint32_t run_step(struct machine *machine, struct threads *threads, const
     default:
         threads->may_have_waited = true;
     }
+    result->inputs |= operands[0]->inputs & THREAD_INPUT;
     result->may_point |= result->unknown && !result->base;
     return 0;
 }
