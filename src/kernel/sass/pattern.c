@@ -117,6 +117,7 @@ struct pattern pattern_of(struct machine *machine) {
     struct touches *touches = &machine->touches;
     bool system_fence = machine->program->has_system_fence;
     struct pattern pattern = {.unknown = touches->hidden ? hidden_phrases[__builtin_ctz(touches->hidden)] : NULL,
+                              .sees_arguments = !(touches->hidden & ~(1U << HIDDEN_POINTER | 1U << HIDDEN_TEXTURE)),
                               .signals = system_fence,
                               .system_fence = system_fence,
                               .sampled = machine->sampled};
@@ -147,8 +148,7 @@ static void list_opaque(const struct pattern *pattern, const struct sass_launch 
     bool used[ARGUMENT_WORDS] = {false};
     ARRAY_EACH (known, pattern->accesses)
         if (base_is_argument(known->base))
-            used[known->base - FIRST_ARGUMENT_BASE] = pattern->unknown == hidden_phrases[HIDDEN_POINTER] ||
-                                                      pattern->unknown == hidden_phrases[HIDDEN_TEXTURE];
+            used[known->base - FIRST_ARGUMENT_BASE] = pattern->sees_arguments;
     for (size_t word = 0; word < ARGUMENT_WORDS && (word + 1) * sizeof(uint64_t) <= launch->shape.arguments_size;
          word++)
         if (!used[word])
