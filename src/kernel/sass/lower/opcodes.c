@@ -150,8 +150,9 @@ static bool converts_to_64_bits(const struct instruction *instruction) {
 
 // A warpgroup's product of shape 64xNxK has at most N / 2 registers in each thread.
 static unsigned accumulator_count(const struct instruction *instruction) {
-    if (starts_with(instruction->modifiers, ".64x"))
-        return (unsigned)(strtoul(instruction->modifiers + strlen(".64x"), NULL, 10) % 512 / 2);
+    const char *shape = strstr(instruction->modifiers, ".64x");
+    if (shape)
+        return (unsigned)(strtoul(shape + strlen(".64x"), NULL, 10) % 512 / 2);
     if (*instruction->opcode == 'D')
         return starts_with(instruction->modifiers, ".8") ? 4 : 8;
     return instruction_has(instruction, "F16") && !instruction_has(instruction, "F32") ? 2 : 4;
@@ -173,7 +174,8 @@ static unsigned registers_written(const struct instruction *instruction, enum wr
     case ACCUMULATORS:
         return accumulator_count(instruction);
     case MATRICES:
-        return instruction_has(instruction, "4") ? 4 : 1 + instruction_has(instruction, "2");
+        return (instruction_has(instruction, "4") ? 4U : 1U + instruction_has(instruction, "2"))
+               << (strstr(instruction->modifiers, "1616.") != NULL);
     case TEXELS:
         return last->form == FORM_INTEGER && __builtin_popcountll((uint64_t)last->integer) == 1 ? 1 : 2;
     case FOUR:
