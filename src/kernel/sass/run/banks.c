@@ -18,6 +18,7 @@ static struct value load_argument(struct machine *machine, uint64_t offset, uint
     size_t word = offset / sizeof(uint64_t);
     if (value.unknown || word >= ARGUMENT_WORDS)
         return UNKNOWN;
+    value.is_upper = machine->is_pointer[word] && offset % sizeof(uint64_t);
     if (size == 4)
         value.argument = (uint16_t)(offset / 4 + 1);
     else

@@ -112,10 +112,14 @@ static bool solve(struct logic *logic, struct affine *result) {
 static void inherit_bases(struct logic *logic, struct value *result) {
     struct bases *bases = &logic->algebra->bases;
     read_inputs(logic);
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 3; i++) {
         logic->inputs[i] = logic->operands[i].base ? ANY_BITS : logic->inputs[i];
-    bool shows_place = undecided(look_up(logic->table, logic->inputs)) & logic->width & ~(uint32_t)ALIGNMENT_MASK;
+        result->is_upper |= logic->operands[i].is_upper;
+    }
+    uint32_t alignment = result->is_upper ? 0 : ALIGNMENT_MASK;
+    bool shows_place = undecided(look_up(logic->table, logic->inputs)) & logic->width & ~alignment;
     result->mixed = shows_place;
+    result->is_upper &= shows_place;
     for (int i = 0; i < 3; i++) {
         struct value *operand = &logic->operands[i];
         if (shows_place)

@@ -36,10 +36,12 @@ bool value_join(struct algebra *algebra, struct value *into, const struct value 
         return false;
     input_set inputs = value_inputs(algebra, into) | value_inputs(algebra, other);
     if (same) {
-        bool learns = into->argument || into->inputs != inputs || other->mixed > into->mixed;
+        bool learns =
+            into->argument || into->inputs != inputs || other->mixed > into->mixed || other->is_upper > into->is_upper;
         into->inputs = inputs;
         into->argument = 0;
         into->mixed |= other->mixed;
+        into->is_upper |= other->is_upper;
         return learns;
     }
     base joined = into->base == other->base
@@ -70,6 +72,7 @@ static void add(struct algebra *algebra, bool only_32_bits, const struct value *
         }
         affine_add(&sum->affine, &sum->affine, &term->affine, sum->is_high && !term->is_high ? 1ULL << 32 : 1);
         sum->unknown |= term->unknown;
+        sum->is_upper |= term->is_upper;
         sum->may_point |= term->may_point;
         sum->heard = latest_heard(sum->heard, term->heard);
         if (term->base && sum->base) {
@@ -86,6 +89,7 @@ static void take_high_half(struct algebra *algebra, const struct value *whole, s
     *half = *whole;
     value_flatten(algebra, half);
     half->is_high = !half->unknown;
+    half->is_upper = half->base != NO_BASE;
     if (!affine_axes(&algebra->box, &half->affine, UINT32_MAX))
         value_flatten(algebra, half);
 }
@@ -103,6 +107,7 @@ static void pair(struct algebra *algebra, struct value low, const struct value *
     if (!whole->unknown && low.base != high->base)
         whole->unknown = !pin_both(algebra, &low, high);
     whole->is_high = false;
+    whole->is_upper = low.is_upper;
     if (whole->unknown)
         return;
     struct affine difference;
@@ -131,10 +136,11 @@ static void keep_low(struct algebra *algebra, const struct micro *micro, const s
     *low = *whole;
     low->may_point = false;
     if (low->base && micro->detail < 32) {
-        low->unknown =
-            low->unknown || (micro->detail <= ALIGNMENT_BITS ? bases_have_variable(&algebra->bases, low->base)
-                                                             : !bases_pin(&algebra->bases, low->base));
+        low->unknown = low->unknown || (micro->detail <= ALIGNMENT_BITS && !low->is_upper
+                                            ? bases_have_variable(&algebra->bases, low->base)
+                                            : !bases_pin(&algebra->bases, low->base));
         low->base = NO_BASE;
+        low->is_upper = false;
     }
     value_flatten(algebra, low);
     if (!low->unknown)

@@ -13,7 +13,8 @@ struct value {
     input_set inputs;
     uint16_t argument; // if it is 4 bytes of the arguments just as they were loaded: one more than their index
     base base;
-    bool mixed; // it is bits of its bases, which must be pinned if more than their alignment is ever used
+    bool mixed;    // it is bits of its bases, which must be pinned if more than their alignment is ever used
+    bool is_upper; // it is of its bases' upper halves, whose lowest bits are no alignment
     bool unknown;
     bool may_point; // if unknown: it has a term that we did not follow, which may be a pointer of its own
     bool is_high;   // it is the affine's upper half. A quotient is affine where the product before its shift is not
