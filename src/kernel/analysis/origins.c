@@ -59,7 +59,9 @@ static bool operands_have_origin(struct search *search, struct expression expres
     case OP_OR:
         first = has_origin(search, expression.a);
         return has_origin(search, expression.b) || first;
-    case OP_SUBTRACT:
+    case OP_SUBTRACT: // a distance between pointers is a number, but only a launch tells which arguments are pointers
+        first = has_origin(search, expression.a);
+        return first && !(search->test && has_origin(search, expression.b));
     case OP_AT:
         return has_origin(search, expression.a);
     case OP_SELECT:
