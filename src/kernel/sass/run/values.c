@@ -76,7 +76,9 @@ static void add(struct algebra *algebra, bool only_32_bits, const struct value *
         sum->may_point |= term->may_point;
         sum->heard = latest_heard(sum->heard, term->heard);
         if (term->base && sum->base) {
-            sum->base = bases_join(&algebra->bases, sum->base, term->base);
+            // One of them must be taken off, though it may have been inverted as bits.
+            sum->base =
+                bases_join(&algebra->bases, bases_join(&algebra->bases, sum->base, term->base), SUBTRACTED_BASE);
             sum->unknown = sum->unknown || !bases_pin(&algebra->bases, sum->base);
         } else if (term->base) {
             sum->base = term->base;
