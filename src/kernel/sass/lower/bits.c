@@ -15,16 +15,15 @@ void lower_move(struct lowering *lowering) {
 }
 
 static uint32_t next_half(struct lowering *lowering) {
-    enum { FRACTION_BITS = 10, LEAST_EXPONENT = -14, SIGN = 0x8000, INFINITE = 0x7c00 };
+    enum { FRACTION_BITS = 10, SIGN = 0x8000, INFINITE = 0x7c00 };
     const struct operand *operand = next_operand(lowering);
     double size = fabs(operand->real);
     // A sum does not keep the sign of a zero in every mode.
     if (!require(lowering, operand->form == FORM_REAL && size < 0x1p16 && (size > 0 || !signbit(operand->real))))
         return 0;
-    int exponent = LEAST_EXPONENT;
-    for (size *= 0x1p14; size >= 2; size /= 2)
-        exponent++;
-    uint32_t bits = (uint32_t)(exponent - LEAST_EXPONENT) * (1U << FRACTION_BITS) + (uint32_t)(size * 0x1p10 + 0.5);
+    uint64_t units = (uint64_t)(size * 0x1p24 + 0.5); // of the least half
+    unsigned excess = units >> FRACTION_BITS ? 63 - FRACTION_BITS - (unsigned)__builtin_clzll(units) : 0;
+    uint32_t bits = (excess << FRACTION_BITS) + (uint32_t)((units + (1ULL << excess >> 1)) >> excess);
     require(lowering, bits < INFINITE);
     return bits | (signbit(operand->real) ? SIGN : 0);
 }

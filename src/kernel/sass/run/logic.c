@@ -49,7 +49,7 @@ static void read_inputs(struct logic *logic) {
         const struct value *operand = &logic->operands[i];
         bool varies = !operand->unknown && affine_axes(&logic->algebra->box, &operand->affine, logic->width);
         logic->inputs[i] = operand->unknown || varies ? ANY_BITS : bits_of((uint32_t)operand->affine.first);
-        logic->varying |= (unsigned)varies << i;
+        logic->varying |= varies ? 1U << i : 0;
     }
 }
 

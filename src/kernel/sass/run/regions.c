@@ -129,7 +129,8 @@ static bool fit_canvas(const region_list *list, struct canvas *canvas) {
             alignment |= piece->steps[i].stride;
             own_rows *= (double)piece->steps[i].count;
         }
-        own_rows *= (double)(1 + piece->width / 512);
+        uint64_t row_cost = 1 + piece->width / 512;
+        own_rows *= (double)row_cost;
         if (own_rows > PAINTED_ROWS_MAX || (rows += (uint64_t)own_rows) > PAINTED_ROWS_MAX)
             return false;
     }
