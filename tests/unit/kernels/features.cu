@@ -222,3 +222,15 @@ KERNEL lines(int *counter, int *out, const int *in) {
     int value = __ldg(in);
     *out = value;
 }
+
+KERNEL share_first_lanes_pointer(int *first, int *others) {
+    int *own = threadIdx.x ? others : first;
+    ((int *)__shfl_sync(~0U, (size_t)own, 0))[threadIdx.x] = 0;
+}
+
+struct field_offsets {
+    size_t bytes[4];
+};
+KERNEL offset_from_loaded(char **records, const int *fields, const __grid_constant__ field_offsets offsets) {
+    records[0][offsets.bytes[fields[0]]] = 0;
+}

@@ -8,6 +8,8 @@
     "S2R R0, SR_TID.X ;\nLDC.64 R2, c[0x0][0x210] ;\nLDC.64 R4, c[0x0][0x218] ;\n" \
     "IMAD.WIDE R2, R0, 0x4, R2 ;\nISETP.LT.AND P0, PT, R0, 0x8, PT ;\nLDG.E R6, desc[UR4][R4.64] ;\n"
 #define STORE "STG.E desc[UR4][R2.64], R0 ;\nEXIT ;"
+#define ELECT "VOTEU.ANY UR6, UPT, PT ;\nUFLO.U32 UR6, UR6 ;\nISETP.EQ.U32.AND P1, PT, R0, UR6, PT ;\n"
+#define COUNT "@P1 REDG.E.ADD.STRONG.GPU desc[UR4][R4.64], R0 ;\nEXIT ;"
 #define READ "read p1+0:4; "
 #define NOT_KNOWN READ "unknown: an instruction that is not known"
 
@@ -37,6 +39,9 @@ static const struct {
     {"IADD3.SAT R2, R2, 0x4, RZ ;\n" STORE, READ "write~ p0+0"},
     {"LDSM.16.M88.4 R0, [R7] ;\n" STORE, READ "unknown: a pointer loaded from memory"},
     {"HMMA.16816.F32 R0, R8, R12, RZ ;\n" STORE, READ "unknown: a pointer loaded from memory"},
+    {"LDSM.8.MT1616.2 R0, [R7] ;\n" STORE, READ "unknown: a pointer loaded from memory"},
+    {"MOV.64 R30, R2 ;\nHGMMA.SP.64x16x32.F32 R24, R8, R12, R24 ;\nMOV.64 R2, R30 ;\n" STORE,
+     READ "unknown: a pointer loaded from memory"},
     {"DADD R2, R8, R8 ;\n" STORE, READ "unknown: a pointer loaded from memory"},
     {"F2F.F32.F64 R1, R8 ;\n" STORE, READ "write p0+0:128"},
     {"FCHK P0, R6, R6 ;\n@P0 " STORE, READ "write? p0+0:128"},
@@ -48,6 +53,17 @@ static const struct {
     {"ISETP.EQ.AND P1, PT, R6, RZ, PT ;\n@P1 MOV.64 R2, R4 ;\n" STORE, READ "write~ p0+0; write~ p1+0"},
     // Each guard's threads get their own value.
     {"@P0 MOV R8, 0x10 ;\n@!P0 MOV R8, 0x20 ;\nIMAD.WIDE R2, R8, 0x1, R4 ;\n" STORE, READ "write p1+16:4 2*16"},
+    // The leading lane's update is sure only if any lane's would be the same.
+    {ELECT COUNT, READ "atomic p1+0:4"},
+    {"BREV R8, R0 ;\nSHF.R.U32.HI R8, RZ, 0x1b, R8 ;\nIMAD.WIDE R4, R8, 0x4, R4 ;\n" ELECT COUNT,
+     READ "atomic? p1+0:128"},
+    // Constants as pairs of halves: 0x0003 and 0x3e01.
+    {"HFMA2.MMA R8, -RZ, RZ, 1.78813934326171875e-07, 1.5009765625 ;\nIMAD.WIDE R2, R8, 0x1, R2 ;\n" STORE,
+     READ "write p0+212481:128"},
+    // A loaded pointer, plus the distance between two others less one.
+    {"LOP3.LUT R8, RZ, R4, RZ, 0x33, !PT ;\nLOP3.LUT R9, RZ, R5, RZ, 0x33, !PT ;\nIADD3 R2, P1, P2, R2, R8, R6 "
+     ";\nIADD3.X R3, R3, R9, R6, P1, P2 ;\n" STORE,
+     READ "write~ p0+0; write~ p1+0; unknown: a pointer loaded from memory"},
     // -0 carries, as ~0 + 1 does.
     {"IADD3 R2, P1, R4, -RZ, RZ ;\nIADD3.X R3, R5, ~RZ, RZ, P1, !PT ;\n" STORE, READ "write p1+0:4"},
     {"LDC.64 R8, c[0x4][0x8] ;\n@P0 CALL.ABS.NOINC R8 ;\n" STORE, READ "write p0+0:128"},
@@ -120,6 +136,9 @@ static void a_pointer_may_move_unless_more_than_its_alignment_is_used(void **sta
         {"ISETP.NE.AND P1, PT, R5, RZ, PT ;\n@P1 " STORE, true},
         {"LOP3.LUT R8, R3, R5, RZ, 0xfc, !PT ;\nISETP.GT.AND P1, PT, R8, 0x7f20, PT ;\n@P1 " STORE, false},
         {"ISETP.LT.AND P1, PT, R3, R5, PT ;\n@P1 " STORE, false},
+        {"IADD3 R8, R2, -R4, RZ ;\nISETP.NE.AND P1, PT, R8, RZ, PT ;\n@P1 " STORE, false},
+        {"LOP3.LUT P1, RZ, R2, R3, 0x3f, 0x28, !PT ;\n@P1 " STORE, false},
+        {"SGXT.U32 R8, R3, 0x6 ;\nIMAD.WIDE R2, R8, 0x4, R4 ;\n" STORE, false},
         {"LOP3.LUT R2, R2, 0xfffff000, RZ, 0xc0, !PT ;\n" STORE, false},
     };
     struct kernel_footprint footprint = {0};
@@ -127,11 +146,21 @@ static void a_pointer_may_move_unless_more_than_its_alignment_is_used(void **sta
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *lines = alloc_format(START "%s", cases[i].lines);
         struct sass_kernel *kernel = emulate_lines(lines, strlen(lines), &footprint);
-        const uint64_t words[] = {FAKE_POINTER(3) + 256, FAKE_POINTER(2), 40};
+        const uint64_t words[] = {FAKE_POINTER(3) + 256, LISTED_POINTER(1), 40};
         assert_int_equal(emulate_again(kernel, words, &footprint), cases[i].is_free);
         sass_kernel_free(kernel);
         free(lines);
     }
+    kernel_footprint_free(&footprint);
+}
+
+static void a_pointer_that_is_read_may_be_written_by_a_bulk_copy(void **state) {
+    const char *lines = START "SUST.P.2D [R8], R0 ;\nUBLKCP.G.S [UR8], [UR6], UR5 ;\nEXIT ;";
+    struct kernel_footprint footprint = {0};
+    struct sass_kernel *kernel = emulate_lines(lines, strlen(lines), &footprint);
+    (void)state;
+    assert_int_equal(footprint.opaque_arguments.count, 3);
+    sass_kernel_free(kernel);
     kernel_footprint_free(&footprint);
 }
 
@@ -178,6 +207,7 @@ int main(void) {
         cmocka_unit_test(listings_have_their_stated_footprints),
         cmocka_unit_test(an_argument_counts_only_if_it_decides_something),
         cmocka_unit_test(a_pointer_may_move_unless_more_than_its_alignment_is_used),
+        cmocka_unit_test(a_pointer_that_is_read_may_be_written_by_a_bulk_copy),
         cmocka_unit_test(a_listing_that_does_not_fit_the_code_is_refused),
         cmocka_unit_test(damaged_listings_give_normalised_regions),
     };

@@ -1,3 +1,4 @@
+#include "unit/kernels/corpus/detours.cuh"
 #include "unit/kernels/corpus/elementwise.cuh"
 #include "unit/kernels/corpus/irregular.cuh"
 #include "unit/kernels/corpus/loops.cuh"
