@@ -49,7 +49,7 @@ static void read_inputs(struct logic *logic) {
         const struct value *operand = &logic->operands[i];
         bool varies = !operand->unknown && affine_axes(&logic->algebra->box, &operand->affine, logic->width);
         logic->inputs[i] = operand->unknown || varies ? ANY_BITS : bits_of((uint32_t)operand->affine.first);
-        logic->varying |= (unsigned)varies << i;
+        logic->varying |= varies ? 1U << i : 0;
     }
 }
 
@@ -112,10 +112,14 @@ static bool solve(struct logic *logic, struct affine *result) {
 static void inherit_bases(struct logic *logic, struct value *result) {
     struct bases *bases = &logic->algebra->bases;
     read_inputs(logic);
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 3; i++) {
         logic->inputs[i] = logic->operands[i].base ? ANY_BITS : logic->inputs[i];
-    bool shows_place = undecided(look_up(logic->table, logic->inputs)) & logic->width & ~(uint32_t)ALIGNMENT_MASK;
+        result->is_upper |= logic->operands[i].is_upper;
+    }
+    uint32_t alignment = result->is_upper ? 0 : ALIGNMENT_MASK;
+    bool shows_place = undecided(look_up(logic->table, logic->inputs)) & logic->width & ~alignment;
     result->mixed = shows_place;
+    result->is_upper &= shows_place;
     for (int i = 0; i < 3; i++) {
         struct value *operand = &logic->operands[i];
         if (shows_place)
@@ -145,8 +149,10 @@ void logic_compute(struct algebra *algebra, uint32_t detail, const struct value 
     if (operands[0]->base || operands[1]->base || operands[2]->base)
         inherit_bases(&logic, result);
     result->unknown = !solve(&logic, &result->affine);
-    for (int i = 0; i < 3 && result->unknown; i++)
+    for (int i = 0; i < 3 && result->unknown; i++) {
         result->heard = operands[i]->heard > result->heard ? operands[i]->heard : result->heard;
+        result->may_point |= operands[i]->may_point;
+    }
     if (logic.width == 1 && !result->unknown)
         affine_keep_low(&algebra->box, &result->affine, 1, false);
 }

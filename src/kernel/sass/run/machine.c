@@ -61,19 +61,18 @@ static uint64_t stack_index(struct machine *machine, const struct value *address
     return (STACK_TOP - 1 - value_fix(&machine->algebra, address, UINT32_MAX)) / sizeof(uint32_t);
 }
 
-// What held a pointer is taken to hold it still: a store that we cannot place is to some array of numbers.
-static void blur_stack(struct machine *machine, struct threads *threads) {
+// A store that we cannot place may be to any word.
+static void blur_stack(struct machine *machine, struct threads *threads, const struct value *stored) {
     struct value *stack = threads->values + machine->program->slot_count;
     for (uint32_t i = 0; i < threads->stack_words; i++)
-        stack[i] = (struct value){
-            .inputs = value_inputs(&machine->algebra, &stack[i]), .base = stack[i].base, .unknown = true};
+        value_join(&machine->algebra, &stack[i], stored, UINT32_MAX);
     machine->budget -= threads->stack_words / VALUES_PER_OPERATION;
 }
 
 static void store_local(struct machine *machine, struct threads *threads, const struct value *const operands[3]) {
     struct value *stack = threads->values + machine->program->slot_count;
     if (operands[0]->unknown) {
-        blur_stack(machine, threads);
+        blur_stack(machine, threads, operands[1]);
         return;
     }
     uint64_t index = stack_index(machine, operands[0]);
@@ -99,46 +98,52 @@ static struct value broadcast(struct machine *machine, const struct threads *thr
     enum { WARP_SIZE = 32 };
     uint64_t source = lane->unknown || lane->base ? WARP_SIZE : value_fix(&machine->algebra, lane, WARP_SIZE - 1);
     uint64_t distance = source - threads->first_lane;
-    if (value.unknown || source == WARP_SIZE || machine->launch->shape.block[0] % WARP_SIZE ||
+    if (source == WARP_SIZE || machine->launch->shape.block[0] % WARP_SIZE ||
         distance >= machine->algebra.box.counts[AXIS_LANE])
-        return (struct value){.base = value.base, .unknown = true, .heard = value.heard};
+        return (struct value){.unknown = true, .heard = value.heard};
     value.affine.first += value.affine.slopes[AXIS_LANE] * distance;
     value.affine.slopes[AXIS_LANE] = 0;
     return value;
 }
 
-static void touch_anywhere(struct machine *machine, struct threads *threads, struct touch_kind kind,
-                           base address_base) {
+// A distance between pointers, or an argument that data chose, may be only an offset from a pointer that was loaded.
+static bool hides_pointer(const struct site *site, base member, bool may_point) {
+    if (member == LOCAL_BASE || member == SHARED_BASE)
+        return !site->generic;
+    return member == UNKNOWN_BASE || (may_point && (member == SUBTRACTED_BASE || member == ANY_ARGUMENT_BASE));
+}
+
+static void touch_anywhere(struct machine *machine, struct threads *threads, struct touch_kind kind, bool may_point) {
     const struct site *site = &machine->program->sites.items[kind.site];
-    struct base_set bases = bases_members(&machine->algebra.bases, address_base ? address_base : UNKNOWN_BASE);
+    struct base_set bases = bases_members(&machine->algebra.bases, kind.base ? kind.base : UNKNOWN_BASE);
+    kind.extent = EXTENT_OPEN;
     MEMBER_EACH (member, bases) {
         if ((*member == LOCAL_BASE || *member == UNKNOWN_BASE) && site->generic && site->mode != ACCESS_READ)
-            blur_stack(machine, threads);
+            blur_stack(machine, threads, &(struct value){.unknown = true, .may_point = true});
         kind.base = *member;
-        kind.extent = EXTENT_OPEN;
-        if (*member == UNKNOWN_BASE || (!site->generic && (*member == LOCAL_BASE || *member == SHARED_BASE)))
+        if (hides_pointer(site, *member, may_point))
             machine->touches.hidden |= 1U << HIDDEN_POINTER;
-        else if (*member != LOCAL_BASE && *member != SHARED_BASE)
+        if (*member <= ANY_ARGUMENT_BASE || *member == CONSTANTS_BASE || base_is_variable(*member))
             touches_add(&machine->touches, site, kind, NULL, NULL);
     }
 }
 
 static struct value access(struct machine *machine, struct threads *threads, uint32_t index, struct value address,
                            const struct value *guard) {
-    enum { WITHIN_WARP = 1 << AXIS_LANE | 1 << AXIS_THREAD_Y | 1 << AXIS_THREAD_Z };
     const struct site *site = &machine->program->sites.items[index];
     struct thread_box *box = &machine->algebra.box;
     struct value loaded = {.unknown = true, .heard = site_signals(site) ? index + 1 : 0};
     value_flatten(&machine->algebra, &address);
     if ((!guard->unknown && !value_fix(&machine->algebra, guard, 1)) || box->narrowed)
         return loaded;
-    bool is_made = !guard->unknown || (site->elected && !(affine_axes(box, &address.affine, UINT64_MAX) & WITHIN_WARP));
+    bool is_made = !guard->unknown || (site->elected && !(address.inputs & THREAD_INPUT));
     struct touch_kind kind = {index, site->constant ? CONSTANTS_BASE : address.base,
                               is_made && !machine->unsure && !site->partial ? EXTENT_TIGHT : EXTENT_BOUNDED,
                               !threads->may_have_waited};
     machine->budget -= ACCESS_COST;
+    kind.base = kind.base == SUBTRACTED_BASE ? NO_BASE : kind.base;
     if (address.unknown) {
-        touch_anywhere(machine, threads, kind, kind.base);
+        touch_anywhere(machine, threads, kind, address.may_point);
         return loaded;
     }
     // A known address of several pointers has them all pinned.
@@ -178,6 +183,8 @@ static uint32_t run_step(struct machine *machine, struct threads *threads, const
     default:
         threads->may_have_waited = true;
     }
+    result->inputs |= operands[0]->inputs & THREAD_INPUT;
+    result->may_point |= result->unknown && !result->base;
     return 0;
 }
 
