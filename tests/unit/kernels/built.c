@@ -72,20 +72,20 @@ void built_expect(const struct built *built, const char *kernel, unsigned archit
     machine_code_free(&code);
 }
 
-struct sass_kernel *built_emulated(const struct built *built, const char *name, unsigned architecture) {
+struct sass_kernel *built_emulated(const struct built *built, const char *kernel, unsigned architecture) {
     struct machine_code code = {0};
     const char *why_not = "it is not in the image";
-    char *listing = code_image_find_machine_code(built->image, name, architecture, &code)
+    char *listing = code_image_find_machine_code(built->image, kernel, architecture, &code)
                         ? disassembler_listing(disassembler, &code, &why_not)
                         : NULL;
     if (listing && getenv("SHOW_LISTINGS"))
-        print_message("%s, sm_%u:\n", name, architecture), fputs(listing, stdout);
-    struct sass_kernel *kernel = listing ? sass_kernel_create(&code, listing, &why_not) : NULL;
+        printf("%s, sm_%u:\n%s", kernel, architecture, listing);
+    struct sass_kernel *emulated = listing ? sass_kernel_create(&code, listing, &why_not) : NULL;
     machine_code_free(&code);
     free(listing);
-    if (!kernel)
-        fail_msg("%s for sm_%u: %s", name, architecture, why_not);
-    return kernel;
+    if (!emulated)
+        fail_msg("%s for sm_%u: %s", kernel, architecture, why_not);
+    return emulated;
 }
 
 bool built_emulate(struct sass_kernel *kernel, const struct kernel_launch *shape, struct region memory,
