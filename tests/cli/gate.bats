@@ -66,6 +66,12 @@ build_app() {
     refute_output --partial unused
 }
 
+@test "a trace of format 2 still opens, and its machine code still gives an error" {
+    [[ ${STREAMSAN_NVDISASM:-} != none ]] || skip "no nvdisasm"
+    run -66 streamsan report --json=report.json "$root/tests/data/formats/2/run.trace"
+    assert_json report.json '[.complete, (.findings[0].operations | map(.evidence) | sort)]' '[true,["api","sass"]]'
+}
+
 @test "generated suppressions accept those findings and no other" {
     live --gen-suppressions=known.supp start two_races pageable
     live --suppressions=known.supp --fail-on=note start two_races pageable

@@ -1,9 +1,10 @@
 // audit [--sample=FILE | --as=NN:LIBRARY] TRACE...: emulates each launch in traces that --exact recorded, and holds the
 // result against what was measured. A sure byte must have been touched. Unless the footprint says that something is
 // unknown, a touched byte must lie in one of its regions, or in the block that an open one points into. The sample is a
-// small trace of the same records, with one launch of each small kernel. With --as, each kernel's code is replaced by
-// the library's for sm_NN, and those that it lacks are left out. Their source may differ too, so a measured byte that
-// they rule out is only counted. With SHOW set, each launch that is not complete is printed.
+// small trace of the same records, with one launch of each small kernel and the memory that it uses. With --as, each
+// kernel's code is replaced by the library's for sm_NN, and those that it lacks are left out. Their source may differ
+// too, so a measured byte that they rule out is only counted. With SHOW set, each launch that is not complete is
+// printed.
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -28,6 +29,11 @@ struct audited_kernel {
     UT_hash_handle hh;
 };
 
+struct holder {
+    struct memory_record record;
+    bool sampled;
+};
+
 struct tally {
     unsigned launches, complete, sure, directed, unmeasured;
     int64_t operations;
@@ -47,17 +53,17 @@ static struct {
     unsigned mistakes, different;
     // Of the process in hand.
     struct audited_kernel *kernels;
-    ARRAY(struct memory_record) allocations, blocks;
+    ARRAY(struct holder) allocations, blocks;
     struct accesses_record *measured;
     bool has_blocks;
 } state;
 
-static const struct memory_record *holder_of(uint64_t address) {
+static struct holder *holder_of(uint64_t address) {
     ARRAY_EACH (block, state.blocks)
-        if (address - block->address < block->size)
+        if (address - block->record.address < block->record.size)
             return block;
     ARRAY_EACH (allocation, state.allocations)
-        if (address - allocation->address < allocation->size)
+        if (address - allocation->record.address < allocation->record.size)
             return allocation;
     return NULL;
 }
@@ -77,8 +83,9 @@ struct byte_sets {
 
 static void add_claims(const struct kernel_footprint *footprint, struct byte_sets sets[MODES]) {
     ARRAY_EACH (access, footprint->accesses) {
-        const struct memory_record *holder = holder_of(access->region.start);
-        struct region whole = holder ? region_of_range(holder->address, holder->size) : region_of_range(0, 0);
+        const struct holder *holder = holder_of(access->region.start);
+        struct region whole =
+            holder ? region_of_range(holder->record.address, holder->record.size) : region_of_range(0, 0);
         if (access->variable)
             continue;
         byte_set_add(&sets[access->mode].possible, access->extent == EXTENT_OPEN ? &whole : &access->region);
@@ -161,11 +168,24 @@ static int64_t emulate(struct audited_kernel *kernel, const struct launch_record
     return INT64_MAX - budget;
 }
 
+static void add_holder_to_sample(uint64_t address) {
+    struct holder *holder = holder_of(address);
+    if (!holder || holder->sampled)
+        return;
+    holder->sampled = true;
+    trace_write(state.sample, &holder->record.head);
+}
+
 static void add_to_sample(struct audited_kernel *kernel, const struct launch_record *launch) {
     if (!state.sample || kernel->sampled || kernel->code->size > SAMPLED_CODE_MAX ||
         state.measured->head.size > SAMPLED_ACCESSES_MAX)
         return;
     kernel->sampled = true;
+    const struct operand_item *operands = RECORD_ITEMS(state.measured);
+    for (uint32_t i = 0; i < launch->count / sizeof(uint64_t); i++)
+        add_holder_to_sample(((const uint64_t *)RECORD_ITEMS(launch))[i]);
+    for (uint32_t i = 0; i < state.measured->count; i++)
+        add_holder_to_sample(operands[i].region.start);
     trace_write(state.sample, kernel->definition);
     trace_write(state.sample, kernel->code);
     trace_write(state.sample, &launch->head);
@@ -208,15 +228,17 @@ static void audit_launch(const struct launch_record *launch) {
 static void take_memory(const struct memory_record *record) {
     __typeof__(state.blocks) *list = record->memory == MEMORY_BLOCK ? &state.blocks : &state.allocations;
     state.has_blocks |= record->memory == MEMORY_BLOCK;
-    if (state.sample)
-        trace_write(state.sample, &record->head);
     if (record->head.type == RECORD_ALLOC || record->head.type == RECORD_STREAM_ALLOC) {
-        ARRAY_PUSH(*list, *record);
+        ARRAY_PUSH(*list, (struct holder){*record, false});
         return;
     }
-    for (size_t i = list->count; i-- > 0;)
-        if (list->items[i].address == record->address)
-            ARRAY_SWAP_OUT(*list, i);
+    for (size_t i = list->count; i-- > 0;) {
+        if (list->items[i].record.address != record->address)
+            continue;
+        if (list->items[i].sampled)
+            trace_write(state.sample, &record->head);
+        ARRAY_SWAP_OUT(*list, i);
+    }
 }
 
 static struct record *code_from_library(const struct record *definition) {
