@@ -55,14 +55,14 @@ static inline enum expectation verdict_on(const struct kernel_footprint *footpri
     return footprint->unknown ? EXPECT_UNKNOWN : VERDICTS[worst];
 }
 
-static inline void print_launch(const char *kernel, const char *build, const struct kernel_launch *launch, struct kernel_footprint *footprint) {
+static inline void print_launch(const char *kernel, const char *build, const struct kernel_launch *launch,
+                                struct kernel_footprint *footprint) {
     ARRAY_EACH (access, footprint->accesses) {
         uint64_t offset = access->region.start - (uintptr_t)recording.memory;
         access->region.start = FAKE_POINTER(offset / BUFFER_SIZE) + offset % BUFFER_SIZE - CASE_REACH;
     }
     char *text = footprint_text(footprint);
-    print_message("%s (%s) <<<%ux%ux%u, %ux%ux%u>>>: %s\n", kernel, build, launch->grid[0],
-                  launch->grid[1], launch->grid[2], launch->block[0], launch->block[1], launch->block[2], text);
+    print_message("%s (%s) <<<%ux%ux%u, %ux%ux%u>>>: %s\n", kernel, build, launch->grid[0], launch->grid[1],
+                  launch->grid[2], launch->block[0], launch->block[1], launch->block[2], text);
     free(text);
 }
-
