@@ -149,10 +149,18 @@ static void remove_trace(void) {
     unlink(trace);
 }
 
+// The programs need no later format than the first, which is all that an older build beside this one may read.
+static void write_header_of_first_format(FILE *file) {
+    uint32_t version = 1; // the header's last field
+    trace_write_header(file);
+    fseek(file, -(long)sizeof version, SEEK_CUR);
+    fwrite(&version, sizeof version, 1, file);
+}
+
 static void save(const struct workload *workload, uint64_t operations) {
     FILE *file = fopen(trace, "w");
     record_count = 0;
-    trace_write_header(file);
+    write_header_of_first_format(file);
     script_begin(write_record, file, 0);
     one = new_stream(STREAM_NON_BLOCKING);
     other = new_stream(STREAM_NON_BLOCKING);
