@@ -58,6 +58,14 @@ $(BUILD)/obj/probes/%.o: probes/%.c
 $(BUILD)/tests/decoders_test: $(TEST_OBJ)/support/captured_shim.o \
     $(patsubst %.c,$(BUILD)/obj/%.o,$(DECODER_SOURCES) probes/runtime/loaded.c)
 
+LIBRARY_ROWS := $(TEST_OBJ)/support/captured_shim.o \
+                $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/hooks.c,$(wildcard probes/host/libraries/*.c)))
+$(BUILD)/tests/library_rows_test: $(LIBRARY_ROWS) | $(if $(NVCC),$(BUILD)/tests/library_headers.i)
+
+$(BUILD)/tests/library_headers.i: tests/support/library_headers.hh
+	@mkdir -p $(@D)
+	@$(NVCC) -E -x c++ -Xcompiler -P $< | tr -s ' \n' ' ' | sed 's/ (/(/g' >$@
+
 # One architecture of each generation that this nvcc knows.
 CUBIN_TARGETS := $(if $(NVCC),$(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code)))
 $(BUILD)/tests/measuring_probe_test.%.cubin: tests/unit/kernels/instructions.cu

@@ -1,6 +1,7 @@
-// What the guard needs from the processor. It works on x86-64; elsewhere it stays off.
+// What the guard and the libraries' hooks need from the processor. They work on x86-64; elsewhere they stay off.
 #pragma once
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
@@ -35,6 +36,11 @@ static inline bool machine_is_atomic(uintptr_t pc) {
         code++;
     return *code == 0xf0 || *code == 0x86 || *code == 0x87;
 }
+
+// Whether a relocation of this type leaves a symbol's address in a whole word.
+static inline bool machine_relocates_address(uint64_t type) {
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
 #else
 enum { MACHINE_SUPPORTED = 0, MACHINE_READ_AHEAD_BYTES = 1, MACHINE_MEMMOVE_BYTES = 0 };
 #define machine_pc(context) ((void)(context), (uintptr_t)0)
@@ -42,4 +48,5 @@ enum { MACHINE_SUPPORTED = 0, MACHINE_READ_AHEAD_BYTES = 1, MACHINE_MEMMOVE_BYTE
 #define machine_is_stepping(context) ((void)(context), false)
 #define machine_set_stepping(context, on) ((void)(context), (void)(on))
 #define machine_is_atomic(pc) ((void)(pc), false)
+#define machine_relocates_address(type) ((void)(type), false)
 #endif

@@ -88,6 +88,7 @@ decode_step launch_kernel, launch_cooperative_kernel, launch_configured_kernel, 
 decode_step set_old_block, set_old_word, set_old_bytes, launch_old_kernel;
 
 // transfers.c
+size_t format_element_size(CUarray_format format, unsigned channels); // 0 for a format that we cannot size
 void describe_copy_node(struct api_call *api, const CUDA_MEMCPY3D *node);
 void describe_fill_node(struct api_call *api, const CUDA_MEMSET_NODE_PARAMS *node);
 decode_step copy_linear, copy_peer, copy_with_array, copy_2d, copy_3d, copy_3d_peer, copy_batch, copy_3d_batch;
@@ -98,6 +99,9 @@ void describe_memory(struct api_call *api, enum record_type type, uint64_t strea
 decode_step allocate, allocate_pitched, register_host, alias_host, allocate_array, import_memory, map_memory;
 decode_step enter_free, enter_free_host, free_memory, unmap_memory, allocate_in_stream, free_in_stream;
 decode_step create_texture, destroy_texture;
+
+// tensor_maps.c
+decode_step encode_tensor_map, enter_replace_tensor_address, replace_tensor_address;
 
 // images.c
 uint32_t images_find(const void *owner);

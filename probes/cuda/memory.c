@@ -111,6 +111,14 @@ void free_in_stream(struct api_call *api) {
     submit_memory(api, RECORD_STREAM_FREE, p->dptr, 0);
 }
 
+static struct region region_of_resource(const CUDA_RESOURCE_DESC *resource) {
+    if (resource->resType == CU_RESOURCE_TYPE_LINEAR)
+        return region_of_range(resource->res.linear.devPtr, resource->res.linear.sizeInBytes);
+    const __typeof__(resource->res.pitch2D) *image = &resource->res.pitch2D;
+    size_t row = image->width * format_element_size(image->format, image->numChannels);
+    return (struct region){image->devPtr, row ? row : image->pitchInBytes, {{image->pitchInBytes, image->height}}};
+}
+
 // Both calls start with the result and the resource. The row's detail holds the record's flags.
 void create_texture(struct api_call *api) {
     const cuSurfObjectCreate_params *p = api->parameters;
@@ -120,7 +128,8 @@ void create_texture(struct api_call *api) {
                                     api_site(api, api->decoder->detail | (of_array ? TEXTURE_OF_ARRAY : 0)),
                                     *p->pSurfObject,
                                     of_array ? HANDLE(p->pResDesc->res.array.hArray) : p->pResDesc->res.linear.devPtr};
-    streamsan_emit(&record.head, sizeof record, NULL, 0);
+    struct region shown = of_array ? (struct region){0} : region_of_resource(p->pResDesc);
+    streamsan_emit(&record.head, sizeof record, &shown, of_array ? 0 : sizeof shown);
 }
 
 void destroy_texture(struct api_call *api) {

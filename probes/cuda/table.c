@@ -14,6 +14,7 @@
     QUEUED(call, hStream, .enter = enter_copy, .exit = (decoder), .flags = (sides))
 #define ANY_NODE(call, decoder) ROW(call, .enter = enter_any_node, .exit = (decoder), .detail = AT(call, nodeParams))
 #define HOST_NODE(call, decoder) ROW(call, .enter = enter_host_node, .exit = (decoder), .detail = AT(call, nodeParams))
+#define TENSOR_MAP(call) ROW(call, .exit = encode_tensor_map, .detail = AT(call, interleave))
 #define EXEC_EDIT(call, type, size) \
     ROW(call, .exit = set_exec_node, .node_type = CU_GRAPH_NODE_TYPE_##type, .detail = (size))
 
@@ -174,6 +175,14 @@ static const struct decoder decoders[] = {
     ROW(cuTexObjectDestroy, .exit = destroy_texture),
     ROW(cuSurfObjectCreate, .exit = create_texture, .detail = TEXTURE_SURFACE),
     ROW(cuSurfObjectDestroy, .exit = destroy_texture, .detail = TEXTURE_SURFACE),
+
+    // Tensor maps
+    TENSOR_MAP(cuTensorMapEncodeTiled),
+    TENSOR_MAP(cuTensorMapEncodeIm2col),
+#if CUDA_VERSION >= 12080
+    TENSOR_MAP(cuTensorMapEncodeIm2colWide),
+#endif
+    ROW(cuTensorMapReplaceAddress, .enter = enter_replace_tensor_address, .exit = replace_tensor_address),
 
     // Code. For share_image the detail says that the source is a kernel; for unload_image, that the call drains.
     ROW(cuModuleLoadData, .exit = load_image),

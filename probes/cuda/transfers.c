@@ -17,6 +17,24 @@ struct place {
     uint32_t flags;
 };
 
+size_t format_element_size(CUarray_format format, unsigned channels) {
+    switch (format) {
+    case CU_AD_FORMAT_UNSIGNED_INT8:
+    case CU_AD_FORMAT_SIGNED_INT8:
+        return channels;
+    case CU_AD_FORMAT_UNSIGNED_INT16:
+    case CU_AD_FORMAT_SIGNED_INT16:
+    case CU_AD_FORMAT_HALF:
+        return 2 * channels;
+    case CU_AD_FORMAT_UNSIGNED_INT32:
+    case CU_AD_FORMAT_SIGNED_INT32:
+    case CU_AD_FORMAT_FLOAT:
+        return 4 * channels;
+    default:
+        return 0;
+    }
+}
+
 static void classify(struct operand_item *operand, const struct place *place) {
     unsigned type = 0, managed = 0, waits = 0;
     CUcontext context = NULL;
@@ -192,23 +210,7 @@ static size_t element_size(const CUmemcpy3DOperand *operand) {
     CUDA_ARRAY3D_DESCRIPTOR array;
     if (operand->type != CU_MEMCPY_OPERAND_TYPE_ARRAY)
         return 1;
-    if (!DRIVER_ASK(array_descriptor, &array, operand->op.array.array))
-        return 0;
-    switch (array.Format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8:
-        return array.NumChannels;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF:
-        return 2 * array.NumChannels;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT:
-        return 4 * array.NumChannels;
-    default:
-        return 0;
-    }
+    return DRIVER_ASK(array_descriptor, &array, operand->op.array.array) ? format_element_size(array.Format, array.NumChannels) : 0;
 }
 
 static struct place batch_place(const CUmemcpy3DOperand *operand, CUextent3D extent, size_t element, uint32_t flags) {

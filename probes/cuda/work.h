@@ -10,6 +10,7 @@ void *work_add(struct api_call *api, enum record_type type, size_t size, uint64_
 void *work_extend(size_t size);
 void *work_latest(void);
 
+// Both end a launch or a transfer with the library call that the thread is in, if any.
 void work_submit(struct api_call *api, uint64_t stream);
 void work_submit_as_node(struct api_call *api, CUgraphNode node, CUgraphExec exec);
 

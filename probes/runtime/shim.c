@@ -13,6 +13,7 @@
 #include "base/hash.h"
 #include "protocol/job_launchers.h"
 #include "runtime/channel.h"
+#include "runtime/library_call.h"
 #include "runtime/stacks.h"
 
 enum { ARGUMENTS_MAX = 8192 };
@@ -20,6 +21,7 @@ enum { ARGUMENTS_MAX = 8192 };
 static struct shim_listener *listeners;
 static SHIM_THREAD_LOCAL uint32_t thread_id;
 static SHIM_THREAD_LOCAL unsigned driver_depth;
+static SHIM_THREAD_LOCAL const struct library_call *library_call;
 
 void shim_listen(struct shim_listener *listener) {
     listener->next = listeners;
@@ -119,4 +121,12 @@ void streamsan_host_function_returned(void) {
 
 bool shim_in_driver(void) {
     return driver_depth > 0;
+}
+
+const struct library_call *streamsan_library_call(void) {
+    return library_call;
+}
+
+void shim_set_library_call(const struct library_call *call) {
+    library_call = call;
 }

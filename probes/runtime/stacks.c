@@ -5,14 +5,17 @@
 #include <execinfo.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 #include "base/hash.h"
 #include "protocol/provoke.h"
+#include "runtime/library_call.h"
 #include "runtime/loaded.h"
 #include "trace/script_frames.h"
 
 enum { NATIVE_DEPTH = 96, STACK_DEPTH = NATIVE_DEPTH + PYTHON_DEPTH + RANGE_DEPTH };
 enum { KNOWN_SLOTS = 1 << 19, KNOWN_LIMIT = KNOWN_SLOTS / 4 * 3, RANGES_LIMIT = KNOWN_LIMIT / 4, MODULE_LIMIT = 1024 };
+enum { OPERAND_NAME_MAX = 160 };
 
 // Stacks and names are known by their 64-bit hash alone. Reading needs no lock; `defining` guards all writes.
 static struct known {
@@ -95,6 +98,14 @@ static void send_name(uint32_t id, const void *name, size_t unused) {
     streamsan_emit_text(RECORD_NAME, id, name);
 }
 
+static void send_operand_name(uint32_t id, const void *what, size_t unused) {
+    (void)unused;
+    const struct call_operand *operand = what;
+    char name[OPERAND_NAME_MAX];
+    snprintf(name, sizeof name, "%s of %s", operand->name, operand->function);
+    streamsan_emit_text(RECORD_NAME, id, name);
+}
+
 static void send_script_frame(uint32_t id, const void *what, size_t unused) {
     (void)unused;
     static char strings[SCRIPT_FUNCTION_MAX + SCRIPT_FILE_MAX + sizeof PYTHON_MODULE + sizeof NVTX_MODULE];
@@ -137,6 +148,11 @@ static uint32_t id_of(uint64_t hash, void (*send)(uint32_t, const void *, size_t
 
 uint32_t streamsan_name(const char *name) {
     return id_of(hash_word(1, (uintptr_t)name), send_name, name, 0);
+}
+
+uint32_t streamsan_operand_name(const struct call_operand *operand) {
+    uint64_t hash = hash_word(hash_word(3, (uintptr_t)operand->name), (uintptr_t)operand->function);
+    return id_of(hash, send_operand_name, operand, 0);
 }
 
 void *stacks_script_address(const struct script_frame *frame) {

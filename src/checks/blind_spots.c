@@ -29,6 +29,7 @@ char *blind_spot_text(const struct blind_spot *spot) {
         [BLIND_SPOT_KERNEL_NOT_UNDERSTOOD] = "kernel not understood: ",
         [BLIND_SPOT_KERNEL_CODE_UNSEEN] = "kernel not understood: its code was not seen",
         [BLIND_SPOT_KERNEL_NOT_MEASURED] = "kernel not fully measured: ",
+        [BLIND_SPOT_LIBRARY_CALL] = "library call whose operands are not all known: ",
         [BLIND_SPOT_ADOPTED_STREAM] = "stream never seen created, taken as blocking",
         [BLIND_SPOT_FORGOTTEN_ACCESS] = "pending access forgotten, as too many were pending",
         [BLIND_SPOT_TOO_MANY_WAITS] = "too many pending waits on memory: later races are only warnings",

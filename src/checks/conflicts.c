@@ -53,6 +53,12 @@ static const char *guess_doubt(const struct conflict *conflict) {
     if (guessed->operation->unmeasured)
         return "This is still a guess";
     const struct access *access = &guessed->access;
+    if (access->described)
+        return "This is a guess: a tensor map, texture or surface gives the bounds of the kernel's access, but not "
+               "which of those bytes it touches";
+    if (access->evidence == EVIDENCE_LIBRARY)
+        return "This is a guess: the call's arguments give only the bounds of what it touches of this operand. "
+               "--confirm settles it by measuring";
     bool is_whole_block = access->evidence == EVIDENCE_ARGUMENT && access->block && !access->open;
     if (kernel->summary || guessed->operation->emulated)
         return is_whole_block

@@ -38,6 +38,7 @@ static void clear_wording(struct finding *finding) {
         free(citation->call);
         free(citation->kernel);
         free(citation->stream);
+        free(citation->operand);
         free(citation->kernel_file);
         stack_release(citation->stack);
     }

@@ -55,6 +55,7 @@ struct process_identity {
 struct citation {
     char *role; // "read by kernel scale, argument 2, on stream 2"
     char *call, *kernel, *stream;
+    char *operand;                 // "matrix B of cublasGemmEx"
     const char *access, *evidence; // NULL for a call that only explains
     struct call source;            // tells which call in the trace it is
     struct stack *stack;

@@ -1,5 +1,7 @@
 #include "checks/libraries.h"
 
+#include "checks/wording.h"
+
 // A bit for each.
 static uint32_t libraries_behind_both(struct checks *checks, const struct conflict *race) {
     const struct operation *earlier = race->earlier.operation, *later = race->later.operation;
@@ -30,4 +32,34 @@ bool libraries_own(struct checks *checks, const struct conflict *race) {
         return own_memory;
     return common & (process_stack(checks->process, earlier->stream.stack, NULL)->closed_caller |
                      process_stack(checks->process, later->stream.stack, NULL)->closed_caller);
+}
+
+static const char *remedy_for(const char *workspace) {
+    static const struct {
+        const char *mark, *remedy;
+    } remedies[] = {
+        {" of cublasLt", "pass each stream's calls a workspace of their own"},
+        {" of cublas", "give each stream a workspace of its own, with cublasSetWorkspace after cublasSetStream"},
+        {" of cufft", "give each stream a plan of its own, or a work area of its own with cufftSetWorkArea"},
+        {" of curand", "give each stream a generator of its own"},
+        {" of cudnnBackend", "put a workspace of its own in each stream's variant packs"},
+    };
+    for (size_t i = 0; i < COUNT_OF(remedies); i++)
+        if (strstr(workspace, remedies[i].mark))
+            return remedies[i].remedy;
+    return remedies[0].remedy;
+}
+
+void libraries_reword_shared_workspace(struct checks *checks, struct finding *finding, const struct conflict *race) {
+    const char *workspace = operand_name(checks, &race->later.access);
+    if (!race->earlier.access.workspace || !race->later.access.workspace || !workspace)
+        return;
+    workspace += starts_with(workspace, "the ") ? strlen("the ") : 0;
+    const char *end = strstr(workspace, " of ");
+    char *ordering = finding->fix;
+    free(finding->message);
+    finding->message = alloc_format("two library calls may use one %.*s at the same time",
+                                    (int)(end ? (size_t)(end - workspace) : strlen(workspace)), workspace);
+    finding->fix = alloc_format("%s; or %s", remedy_for(workspace), ordering);
+    free(ordering);
 }

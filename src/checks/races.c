@@ -1,4 +1,5 @@
 // Races: between streams, with the host, inside a graph and between its launches.
+#include "checks/libraries.h"
 #include "checks/wording.h"
 
 enum { REMEMBERED_WAITS = 1024 };
@@ -153,6 +154,7 @@ static void report(struct checks *checks, void *state, const struct verdict *ver
         word_host_race(checks, finding, conflict, &why);
     else
         word_gpu_race(checks, finding, conflict, wait, &why);
+    libraries_reword_shared_workspace(checks, finding, conflict);
     draw_race(checks, finding, conflict, wait);
     set_why(finding, &why, verdict->doubt, verdict->unmeasured);
     if (verdict->witness)

@@ -125,11 +125,12 @@ struct phrase phrase_other(struct checks *checks, const struct operation *operat
 }
 
 static struct citation *cite(struct checks *checks, struct finding *finding, struct text *role, const struct call *call,
-                             const struct stream_label *stream) {
+                             const struct stream_label *stream, const char *operand) {
     struct citation citation = {.call = alloc_string(phrase_call(checks, call).text),
+                                .operand = operand ? alloc_string(operand) : NULL,
                                 .source = *call,
                                 .stack = stack_keep(process_stack(checks->process, call->stack, NULL))};
-    if (citation.stack->entry)
+    if (citation.stack->entry && !operand)
         text_add(role, " inside %s", citation.stack->entry);
     if (stream && stream->number) {
         citation.stream = describe_stream(checks->process, *stream);
@@ -144,7 +145,7 @@ void cite_call(struct checks *checks, struct finding *finding, const char *what,
                const struct stream_label *stream) {
     struct text role = {0};
     text_add(&role, "%s by %s", what, phrase_call(checks, call).text);
-    cite(checks, finding, &role, call, stream);
+    cite(checks, finding, &role, call, stream, NULL);
 }
 
 // Template libraries give kernels names of thousands of characters.
@@ -167,25 +168,32 @@ static const char *participle_of(const struct access *access) {
                                      : (access->certainty == CERTAINTY_EXACT ? exact : guessed)[access->mode];
 }
 
+const char *operand_name(struct checks *checks, const struct access *access) {
+    return access && access->operand ? process_name(checks->process, access->operand) : NULL;
+}
+
 static void add_subject(struct checks *checks, struct text *role, const struct operation *operation,
                         const struct access *access) {
     if (operation->kernel) {
         text_add(role, "kernel ");
         add_kernel_name(role, operation->kernel);
-        if (access && access->argument >= 0)
-            text_add(role, ", argument %d", access->argument + 1);
-        text_add(role, "%s", access && access->argument >= 0 && operation->stream.number ? "," : "");
     } else if (operation->kind == OPERATION_HOST) {
         text_add(role, "%s", phrase_noun(checks, operation).text);
     } else {
         text_add(role, "%s", phrase_call(checks, &operation->call).text);
     }
+    size_t plain = role->length;
+    if (operand_name(checks, access))
+        text_add(role, ", %s", operand_name(checks, access));
+    else if (operation->kernel && access && access->argument >= 0)
+        text_add(role, ", argument %d", access->argument + 1);
+    text_add(role, "%s", role->length > plain && operation->stream.number ? "," : "");
 }
 
 static void cite_without_launch(struct checks *checks, struct finding *finding, const char *what,
                                 const struct operation *operation, const struct access *access) {
     static const char *const modes[] = {"read", "write", "atomic"};
-    static const char *const evidence[] = {"api", "ptx", "measured", "argument", "sass"};
+    static const char *const evidence[] = {"api", "ptx", "measured", "argument", "sass", "library"};
     struct text role = {0};
     process_stack(checks->process, operation->call.stack, operation->kernel);
     text_add(&role, "%s by ", what ? what : participle_of(access));
@@ -193,7 +201,7 @@ static void cite_without_launch(struct checks *checks, struct finding *finding, 
     bool is_node = operation->run->number && operation->call.began != operation->run->call.began;
     if (is_node)
         text_add(&role, " in a graph");
-    struct citation *citation = cite(checks, finding, &role, &operation->call, &operation->stream);
+    struct citation *citation = cite(checks, finding, &role, &operation->call, &operation->stream, operand_name(checks, access));
     citation->kernel = operation->kernel && operation->kernel->name ? alloc_string(operation->kernel->name) : NULL;
     finding->guessed |= access && access->certainty != CERTAINTY_EXACT && operation->kernel;
     if (access) {
@@ -256,7 +264,8 @@ uint64_t shared_size(const struct conflict *conflict) {
     const struct region *a = &conflict->earlier.access.region, *b = &conflict->later.access.region;
     // The guard sees where a load or store starts, and not how wide it is.
     bool by_cpu = conflict->later.operation->kind == OPERATION_HOST && b->width == 1;
-    if (conflict->earlier.access.open || conflict->later.access.open || by_cpu)
+    bool of_workspace = conflict->earlier.access.workspace || conflict->later.access.workspace;
+    if (conflict->earlier.access.open || conflict->later.access.open || by_cpu || of_workspace)
         return 0;
     if (region_is_contiguous(a) && region_is_contiguous(b))
         return (region_end(a) < region_end(b) ? region_end(a) : region_end(b)) - conflict->shared;

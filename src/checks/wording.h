@@ -24,6 +24,8 @@ struct phrase phrase_noun(struct checks *checks, const struct operation *operati
 
 // The same, but "another kernel" if `first` is a kernel too.
 struct phrase phrase_other(struct checks *checks, const struct operation *operation, const struct operation *first);
+// Such as "matrix B of cublasGemmEx", or NULL. `access` may be NULL.
+const char *operand_name(struct checks *checks, const struct access *access);
 
 // `stream` may be NULL. The role reads "WHAT by cudaEventRecord on stream 2".
 void cite_call(struct checks *checks, struct finding *finding, const char *what, const struct call *call,

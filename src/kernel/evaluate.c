@@ -65,6 +65,13 @@ static void note_unknown(struct collector *collector, const char *why) {
         collector->footprint->unknown = why;
 }
 
+static void note_descriptor(struct collector *collector, const struct reference *reference) {
+    struct kernel_access access = piece_of(collector->summary, reference, 0, EXTENT_BOUNDED).access;
+    descriptor_uses_add(&collector->footprint->descriptors,
+                        (struct descriptor_use){reference->descriptor_end - 1, reference->descriptor, access.mode,
+                                                access.before_dependency_wait, access.line, access.file});
+}
+
 static void add_open_piece(struct collector *collector, const struct reference *reference, int32_t origin) {
     const struct ptx_variable *variable = variable_of(collector->summary, origin);
     bool has_size = variable && variable->size && variable->size < LONGEST_AXIS;
@@ -237,6 +244,8 @@ static void collect_condition(struct collector *collector, const struct task *ta
         box->may_split = collector->evaluator->fuel > 0;
         if (reference->why_unknown)
             note_unknown(collector, reference->why_unknown);
+        else if (reference->descriptor_end)
+            note_descriptor(collector, reference);
         else
             collect_address(collector, reference, box);
         if (box->wanted.kind) {
@@ -321,7 +330,7 @@ const piece_list *evaluate_launch(struct kernel_summary *summary, const struct k
     static struct evaluator evaluator;
     static struct argument_layout layout;
     static piece_list pieces;
-    footprint->accesses.count = footprint->opaque_arguments.count = pieces.count = 0;
+    footprint->accesses.count = footprint->descriptors.count = footprint->opaque_arguments.count = pieces.count = 0;
     footprint->unknown = NULL;
     footprint->signals = footprint->system_fence = summary->system_fence;
     footprint->launches_graph = summary->launches_graph;
@@ -339,6 +348,9 @@ const piece_list *evaluate_launch(struct kernel_summary *summary, const struct k
     pieces_merge(&pieces);
     ARRAY_EACH (piece, pieces)
         ARRAY_PUSH(footprint->accesses, piece->access);
+    ARRAY_EACH (use, footprint->descriptors)
+        if (use->offset + sizeof(uint64_t) <= arranged.arguments_size)
+            use->offset = arguments_given_offset(summary, &layout, use->offset);
     ARRAY_EACH (offset, summary->escaped_words)
         if (footprint->unknown && *offset + sizeof(uint64_t) <= arranged.arguments_size)
             ARRAY_PUSH(footprint->opaque_arguments, arguments_given_offset(summary, &layout, *offset));
@@ -352,6 +364,7 @@ void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch 
 
 void kernel_footprint_free(struct kernel_footprint *footprint) {
     ARRAY_FREE(footprint->accesses);
+    ARRAY_FREE(footprint->descriptors);
     ARRAY_FREE(footprint->opaque_arguments);
     *footprint = (struct kernel_footprint){0};
 }

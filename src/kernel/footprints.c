@@ -138,7 +138,8 @@ static struct entry *make_entry(const struct footprint_cache *cache, const piece
     size_t relocations_size = pieces->count * sizeof(struct relocation);
     size_t accesses_size = footprint.accesses.count * sizeof *footprint.accesses.items;
     size_t opaque_size = footprint.opaque_arguments.count * sizeof *footprint.opaque_arguments.items;
-    size_t size = sizeof(struct entry) + key_size + relocations_size + accesses_size + opaque_size;
+    size_t descriptors_size = footprint.descriptors.count * sizeof *footprint.descriptors.items;
+    size_t size = sizeof(struct entry) + key_size + relocations_size + accesses_size + descriptors_size + opaque_size;
     struct entry *entry = alloc_resize(NULL, size);
     char *end = (char *)entry->key;
     *entry = (struct entry){.size = size};
@@ -146,8 +147,10 @@ static struct entry *make_entry(const struct footprint_cache *cache, const piece
     entry->relocations = (struct relocation *)end;
     end += relocations_size;
     footprint.accesses.items = append_bytes(&end, footprint.accesses.items, accesses_size);
+    footprint.descriptors.items = append_bytes(&end, footprint.descriptors.items, descriptors_size);
     footprint.opaque_arguments.items = append_bytes(&end, footprint.opaque_arguments.items, opaque_size);
     footprint.accesses.capacity = footprint.accesses.count;
+    footprint.descriptors.capacity = footprint.descriptors.count;
     footprint.opaque_arguments.capacity = footprint.opaque_arguments.count;
     entry->footprint = footprint;
     for (size_t i = 0; i < pieces->count; i++) {

@@ -36,10 +36,34 @@ struct kernel_access {
 };
 
 #define UNKNOWN_THROUGH_TEXTURE "a texture or surface"
+#define UNKNOWN_THROUGH_TENSOR_MAP "a tensor map"
+
+enum descriptor_kind { DESCRIPTOR_TENSOR_MAP, DESCRIPTOR_TEXTURE, DESCRIPTOR_SURFACE };
+
+// An access to somewhere in the memory that a tensor map or a handle among the arguments describes.
+struct descriptor_use {
+    uint32_t offset; // in the arguments
+    enum descriptor_kind kind;
+    enum access_mode mode;
+    bool before_dependency_wait;
+    uint32_t line;
+    const char *file;
+};
+typedef ARRAY(struct descriptor_use) descriptor_uses;
+
+// Adds it, unless it differs from one that is there only in its line.
+static inline void descriptor_uses_add(descriptor_uses *uses, struct descriptor_use use) {
+    ARRAY_EACH (known, *uses)
+        if (known->offset == use.offset && known->kind == use.kind && known->mode == use.mode &&
+            known->before_dependency_wait == use.before_dependency_wait)
+            return;
+    ARRAY_PUSH(*uses, use);
+}
 
 // Strings in it belong to the summary. Zero it before the first use; later evaluations reuse its memory.
 struct kernel_footprint {
     ARRAY(struct kernel_access) accesses;
+    descriptor_uses descriptors;
     ARRAY(uint32_t) opaque_arguments; // offsets of 8-byte argument words that escape to code or data we cannot follow
     const char *unknown;              // a static phrase if some access has no known base, such as a loaded pointer
     bool signals;                     // it may order itself against other kernels through memory

@@ -211,9 +211,11 @@ static void send_machine_code(struct enricher *enricher, const struct process_fi
 static void send_code(struct enricher *enricher, const struct process_files *files,
                       const struct kernel_record *kernel) {
     struct kernel_source source = {.why_not = kernel->image ? "no PTX in its binary" : "its code was not seen loaded"};
+    bool closed = false;
     ARRAY_EACH (part, files->images) {
         if (part->id != kernel->image || source.ptx)
             continue;
+        closed |= part->closed;
         source = part->image ? code_image_find_kernel(part->image, record_string(&kernel->head), kernel->architecture,
                                                       enricher->directory)
                              : (struct kernel_source){.why_not = "its binary could not be read"};
@@ -221,7 +223,7 @@ static void send_code(struct enricher *enricher, const struct process_files *fil
     struct text strings = {0};
     text_add_bytes(&strings, source.ptx, source.ptx ? strlen(source.ptx) : 0);
     text_add(&strings, "%c%s", '\0', source.ptx ? "" : source.why_not);
-    struct kernel_code_record fixed = {.kernel = kernel->id, .flags = source.other_target ? CODE_OTHER_TARGET : 0};
+    struct kernel_code_record fixed = {.kernel = kernel->id, .flags = (source.other_target ? CODE_OTHER_TARGET : 0) | (closed ? CODE_CLOSED : 0)};
     pass_on(enricher, record_create(RECORD_KERNEL_CODE, &fixed, strings.chars, strings.length + 1));
     if (!source.ptx || source.other_target)
         send_machine_code(enricher, files, kernel);

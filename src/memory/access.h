@@ -6,7 +6,7 @@
 // A write this small may be setting a flag. It is the most that one thread stores at once.
 enum { FLAG_SIZE_MAX = 16 };
 
-enum evidence { EVIDENCE_API, EVIDENCE_PTX, EVIDENCE_MEASURED, EVIDENCE_ARGUMENT, EVIDENCE_SASS };
+enum evidence { EVIDENCE_API, EVIDENCE_PTX, EVIDENCE_MEASURED, EVIDENCE_ARGUMENT, EVIDENCE_SASS, EVIDENCE_LIBRARY };
 
 enum certainty {
     CERTAINTY_REMOTE, // of conflicts: a pointer to an allocation's start may reach any of it
@@ -31,6 +31,9 @@ struct access {
     bool before_dependency_wait : 1;
     bool out_of_order : 1; // it does not follow its stream's earlier work
     bool provisional : 1;  // it stands in until the kernel has been emulated
+    bool described : 1;    // it goes through a tensor map, a texture or a surface
+    bool workspace : 1;    // the operand is scratch memory that a library was handed
+    uint32_t operand;      // the name of the library call's operand that it is to, or 0
 };
 
 typedef ARRAY(struct access) access_list;

@@ -42,7 +42,7 @@ struct allocation {
     uint64_t serial, size;
     struct backing own_backing; // unless it is virtual memory, whose backing may outlive it
     uint64_t context;
-    uint64_t viewed;         // the address or array behind a texture or surface
+    struct region viewed;    // behind a texture or surface; if it is empty, it starts at the address or array
     uint64_t backing_handle; // of virtual memory
     struct call call;
     char *name;              // of a variable

@@ -76,9 +76,10 @@ static bool overlaps_predecessor(const struct search *search, const struct opera
 }
 
 // A flag that a stream writes is there to be raced on, and two host operations are not ours to judge.
+// Nor is how a library orders the work of one call.
 static bool is_our_concern(const struct operation *a, const struct operation *b) {
     return a->kind != OPERATION_VALUE_WRITE && b->kind != OPERATION_VALUE_WRITE &&
-           (a->kind != OPERATION_HOST || b->kind != OPERATION_HOST);
+           (a->kind != OPERATION_HOST || b->kind != OPERATION_HOST) && !operation_same_library_call(a, b);
 }
 
 // If an earlier access is ordered or settled, so are all before it on its lane.

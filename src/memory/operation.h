@@ -34,6 +34,7 @@ struct operation {
     bool returns_early : 1; // a plain copy or memset whose call does not wait for it
     bool ranges_unknown : 1;
     bool emulated : 1;          // its accesses come from its machine code
+    uint32_t library_call;      // the serial number of the one that queued it, or 0
     struct timestamp timestamp; // zeroed for an operation of the host, unless it lasts
     struct graph_run *run;
     uint64_t open_waits;        // a bit for each that it follows and that is still open
@@ -89,6 +90,11 @@ static inline void operation_release(struct operation *operation) {
 
 static inline bool operation_same_run(const struct operation *a, const struct operation *b) {
     return a->run->number && a->run == b->run;
+}
+
+static inline bool operation_same_library_call(const struct operation *a, const struct operation *b) {
+    return a->library_call && a->library_call == b->library_call && a->run == b->run &&
+           a->call.thread == b->call.thread;
 }
 
 // Whether a report would not tell them apart, and no open wait could order one but not the other.

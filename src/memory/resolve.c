@@ -97,3 +97,16 @@ void space_resolve_last(struct address_space *space, access_list *accesses) {
     else
         resolve_overrun(space, accesses);
 }
+
+void space_resolve_last_bound(struct address_space *space, access_list *accesses) {
+    size_t first = accesses->count - 1, kept = first;
+    accesses->items[first].certainty = CERTAINTY_EXACT;
+    space_resolve_last(space, accesses);
+    for (size_t i = first; i < accesses->count; i++) {
+        struct access *part = &accesses->items[i];
+        part->certainty = CERTAINTY_GUESS;
+        if (part->allocation->kind != MEMORY_UNSEEN)
+            accesses->items[kept++] = *part;
+    }
+    accesses->count = kept;
+}

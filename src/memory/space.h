@@ -51,3 +51,5 @@ void space_place_variable(struct address_space *space, struct allocation *variab
 bool space_note_pointer(struct address_space *space, uint64_t word);
 // The list's last access has a normalised region of addresses. Replaces it by one for each allocation that it concerns.
 void space_resolve_last(struct address_space *space, access_list *accesses);
+// The same for a bound that is known to lie in the program's memory: it becomes a guess in every allocation under it.
+void space_resolve_last_bound(struct address_space *space, access_list *accesses);

@@ -27,6 +27,7 @@ enum blind_spot_kind {
     BLIND_SPOT_KERNEL_NOT_UNDERSTOOD, // the detail is the reader's reason
     BLIND_SPOT_KERNEL_CODE_UNSEEN,
     BLIND_SPOT_KERNEL_NOT_MEASURED, // with a shortfall
+    BLIND_SPOT_LIBRARY_CALL,        // the detail is its name
     BLIND_SPOT_ADOPTED_STREAM,
     BLIND_SPOT_FORGOTTEN_ACCESS,
     BLIND_SPOT_TOO_MANY_WAITS,

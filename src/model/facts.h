@@ -21,6 +21,7 @@ struct kernel {
     struct blind_spot *missed;      // why it has none; or else, why `missed_reason` left a launch's bytes unknown
     const char *missed_reason;
     bool other_target;
+    bool closed;              // it is a closed library's
     bool never_tail_launches; // its PTX does not name the stream for tail launches
     UT_hash_handle hh;
 };

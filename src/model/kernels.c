@@ -64,6 +64,7 @@ void kernels_attach_code(struct kernels *kernels, struct coverage *coverage, con
     if (kernel->summary || !kernel->mangled)
         return;
     kernel->other_target = record->flags & CODE_OTHER_TARGET;
+    kernel->closed = record->flags & CODE_CLOSED;
     kernel->never_tail_launches = strstr(ptx, "cudaGraphLaunch") && !strstr(ptx, TAIL_LAUNCH_STREAM);
     if (*ptx)
         kernel->summary = kernel_analyse(ptx, strlen(ptx), kernel->mangled, &why_not);
@@ -84,6 +85,7 @@ static void kernel_free(struct kernel *kernel) {
 void kernels_free(struct kernels *kernels) {
     if (kernels->footprints)
         footprint_cache_free(kernels->footprints);
+    tensor_maps_free(&kernels->tensor_maps);
     TABLE_FREE(kernels->table, kernel_free);
 }
 
@@ -97,6 +99,7 @@ static const struct kernel_footprint *footprint_of(struct kernels *kernels, cons
 
 struct launch_in_hand {
     struct address_space *space;
+    const struct tensor_maps *tensor_maps;
     const struct kernel *kernel;
     const struct launch_record *launch;
     access_list *accesses;
@@ -108,8 +111,7 @@ struct launch_in_hand {
 // A pointer into a pool's block makes all of that suspect. An allocation may hold many buffers, so a pointer into one
 // stands for its own byte alone.
 static void resolve_pointer(const struct launch_in_hand *hand) {
-    size_t first = hand->accesses->count - 1;
-    struct access *access = &hand->accesses->items[first];
+    struct access *access = &hand->accesses->items[hand->accesses->count - 1];
     uint64_t address = access->region.start;
     const struct allocation *block = hand->former
                                          ? former_block_holding(hand->former, (struct byte_range){address, address + 1})
@@ -120,10 +122,7 @@ static void resolve_pointer(const struct launch_in_hand *hand) {
     }
     access->region = region_of_range(allocation_address(block), block->size);
     access->open = false;
-    access->certainty = CERTAINTY_EXACT; // so that it reaches every mapping under the block
-    space_resolve_last(hand->space, hand->accesses);
-    for (size_t i = first; i < hand->accesses->count; i++)
-        hand->accesses->items[i].certainty = CERTAINTY_GUESS;
+    space_resolve_last_bound(hand->space, hand->accesses);
 }
 
 static struct access *add_guess(const struct launch_in_hand *hand, uint64_t address, int16_t argument, bool read_only) {
@@ -139,23 +138,77 @@ static struct access *add_guess(const struct launch_in_hand *hand, uint64_t addr
     return access;
 }
 
-// Being handed the object is the use of it. What it does to the memory behind is a guess.
-static void add_texture(const struct launch_in_hand *hand, uint64_t handle, int16_t argument, bool sure) {
-    struct allocation *texture = space_by_handle(hand->space, MEMORY_TEXTURE, handle);
-    struct allocation *surface = space_by_handle(hand->space, MEMORY_SURFACE, handle);
-    struct allocation *object = texture ? texture : surface;
-    if (!object || (texture && surface))
-        return;
+// Returns the first of what it added.
+static size_t add_bound(const struct launch_in_hand *hand, const struct region *region, int16_t argument, bool read_only) {
+    size_t first = hand->accesses->count;
+    struct access *access = add_guess(hand, region->start, argument, read_only);
+    access->region = *region;
+    access->open = false;
+    space_resolve_last_bound(hand->space, hand->accesses);
+    return first;
+}
+
+// Being handed the object is the use of it. What it does to the memory behind is a guess, and is added last: returns
+// the first of that.
+static size_t add_texture(const struct launch_in_hand *hand, struct allocation *object, int16_t argument, bool sure) {
+    bool read_only = object->kind == MEMORY_TEXTURE;
     struct access *use = add_guess(hand, 0, argument, true);
     use->allocation = object;
     use->open = false;
     use->evidence = sure ? hand->evidence : EVIDENCE_ARGUMENT;
     use->certainty = sure ? CERTAINTY_EXACT : CERTAINTY_GUESS;
-    struct access *viewed = add_guess(hand, object->views_array ? 0 : object->viewed, argument, texture);
+    if (object->viewed.width && !object->views_array)
+        return add_bound(hand, &object->viewed, argument, read_only);
+    size_t first = hand->accesses->count;
+    struct access *viewed = add_guess(hand, object->views_array ? 0 : object->viewed.start, argument, read_only);
     if (object->views_array)
-        viewed->allocation = space_array(hand->space, object->viewed);
+        viewed->allocation = space_array(hand->space, object->viewed.start);
     else
         space_resolve_last(hand->space, hand->accesses);
+    return first;
+}
+
+static void suspect_texture(const struct launch_in_hand *hand, uint64_t handle, int16_t argument, bool sure) {
+    struct allocation *texture = space_by_handle(hand->space, MEMORY_TEXTURE, handle);
+    struct allocation *surface = space_by_handle(hand->space, MEMORY_SURFACE, handle);
+    if (!texture != !surface)
+        add_texture(hand, texture ? texture : surface, argument, sure);
+}
+
+static int16_t parameter_at(const struct kernel *kernel, size_t offset) {
+    ARRAY_EACH (word, kernel->words)
+        if (word->offset == offset)
+            return word->parameter;
+    return -1;
+}
+
+// Returns false if the descriptor was not seen made.
+static bool add_described(const struct launch_in_hand *hand, const struct descriptor_use *use) {
+    int16_t argument = parameter_at(hand->kernel, use->offset);
+    size_t first;
+    if (use->kind == DESCRIPTOR_TENSOR_MAP) {
+        const struct region *tensor = tensor_maps_find(hand->tensor_maps, hand->launch, use->offset);
+        if (!tensor)
+            return false;
+        first = add_bound(hand, tensor, argument, true);
+    } else {
+        struct allocation *object = space_by_handle(
+            hand->space, use->kind == DESCRIPTOR_TEXTURE ? MEMORY_TEXTURE : MEMORY_SURFACE, launch_word(hand->launch, use->offset));
+        if (!object)
+            return false;
+        first = add_texture(hand, object, argument, !hand->other_target);
+    }
+    for (struct access *access = hand->accesses->items + first; access < hand->accesses->items + hand->accesses->count;
+         access++) {
+        access->mode = use->mode;
+        access->evidence = hand->evidence;
+        access->direction_unknown = false;
+        access->described = true;
+        access->before_dependency_wait = use->before_dependency_wait && !hand->other_target;
+        access->file = use->file;
+        access->line = use->line;
+    }
+    return true;
 }
 
 static bool is_opaque(const struct kernel_footprint *footprint, size_t offset) {
@@ -167,18 +220,36 @@ static bool is_opaque(const struct kernel_footprint *footprint, size_t offset) {
     return false;
 }
 
+// Whether the code shows all that is done through the tensor map there.
+static bool is_described(const struct kernel_footprint *footprint, size_t offset) {
+    if (!footprint || (footprint->unknown && strcmp(footprint->unknown, UNKNOWN_THROUGH_TENSOR_MAP) == 0))
+        return false;
+    ARRAY_EACH (use, footprint->descriptors)
+        if (use->offset == offset)
+            return true;
+    return false;
+}
+
 // Those words that the footprint accounts for are no guess.
 static void scan_arguments(const struct launch_in_hand *hand, const struct kernel_footprint *footprint) {
     bool uses_textures = footprint && footprint->unknown && strcmp(footprint->unknown, UNKNOWN_THROUGH_TEXTURE) == 0;
+    size_t end_of_map = 0;
     ARRAY_EACH (word, hand->kernel->words) {
         uint64_t value = launch_word(hand->launch, word->offset);
         bool is_pointer = value >= LOWEST_POINTER && (hand->former ? space_at(hand->space, value) != NULL
                                                                    : space_note_pointer(hand->space, value));
-        if (!is_opaque(footprint, word->offset))
+        if (!is_opaque(footprint, word->offset) || word->offset < end_of_map)
             continue;
+        const struct region *tensor = tensor_maps_find(hand->tensor_maps, hand->launch, word->offset);
+        if (tensor) {
+            if (!is_described(footprint, word->offset))
+                add_bound(hand, tensor, word->parameter, false);
+            end_of_map = word->offset + TENSOR_MAP_SIZE;
+            continue;
+        }
         // Handles are small numbers, so only the parameter's type and the code together make it sure.
         if (!is_pointer && (word->may_be_texture || uses_textures) && space_has_textures(hand->space))
-            add_texture(hand, value, word->parameter, word->may_be_texture && uses_textures);
+            suspect_texture(hand, value, word->parameter, word->may_be_texture && uses_textures);
         // Padding in a struct can hold any old pointer, so only a plain one may point at freed memory.
         if (is_pointer || (value >= LOWEST_POINTER && word->is_whole)) {
             add_guess(hand, value, word->parameter, word->points_to_const);
@@ -215,11 +286,36 @@ static void add_found(const struct launch_in_hand *hand, const struct kernel_acc
     hand->accesses->count -= !region_normalise(&access->region) || !access->region.width;
 }
 
-static void add_footprint(const struct launch_in_hand *hand, const struct kernel_footprint *footprint, uint32_t device,
-                          struct launch_knowledge *knowledge) {
+// A map that was not seen encoded most likely holds its tensor's address.
+static void guess_in_map(const struct launch_in_hand *hand, const struct descriptor_use *use) {
+    for (size_t offset = use->offset; offset < use->offset + TENSOR_MAP_SIZE; offset += sizeof(uint64_t)) {
+        if (!space_at(hand->space, launch_word(hand->launch, offset)))
+            continue;
+        add_guess(hand, launch_word(hand->launch, offset), parameter_at(hand->kernel, offset), use->mode == ACCESS_READ);
+        resolve_pointer(hand);
+    }
+}
+
+// Returns why some access has no known place, or NULL.
+static const char *add_descriptors(const struct launch_in_hand *hand, const struct kernel_footprint *footprint) {
+    const char *unknown = footprint->unknown;
+    ARRAY_EACH (use, footprint->descriptors) {
+        if (add_described(hand, use))
+            continue;
+        if (use->kind == DESCRIPTOR_TENSOR_MAP)
+            guess_in_map(hand, use);
+        if (!unknown)
+            unknown = use->kind == DESCRIPTOR_TENSOR_MAP ? UNKNOWN_THROUGH_TENSOR_MAP : UNKNOWN_THROUGH_TEXTURE;
+    }
+    return unknown;
+}
+
+// Returns likewise.
+static const char *add_footprint(const struct launch_in_hand *hand, const struct kernel_footprint *footprint,
+                                 uint32_t device, struct launch_knowledge *knowledge) {
     size_t first = hand->accesses->count;
     bool may_signal = footprint->system_fence;
-    knowledge->exact = !footprint->unknown && !hand->other_target;
+    knowledge->exact = !footprint->unknown && !footprint->descriptors.count && !hand->other_target;
     knowledge->signals = footprint->signals;
     knowledge->system_fence = footprint->system_fence;
     scan_arguments(hand, footprint);
@@ -230,13 +326,14 @@ static void add_footprint(const struct launch_in_hand *hand, const struct kernel
     }
     for (size_t i = first; may_signal && i < hand->accesses->count; i++)
         knowledge->signals_host |= access_may_signal_host(&hand->accesses->items[i], footprint->system_fence);
+    return add_descriptors(hand, footprint);
 }
 
 const struct kernel *kernels_accesses(struct kernels *kernels, struct address_space *space, struct coverage *coverage,
                                       const struct launch_record *launch, uint32_t device, access_list *accesses,
                                       struct launch_knowledge *knowledge) {
     struct kernel *kernel = kernels_find(kernels, launch->kernel);
-    struct launch_in_hand hand = {space, kernel, launch, accesses, EVIDENCE_PTX, .other_target = kernel->other_target};
+    struct launch_in_hand hand = {space, &kernels->tensor_maps, kernel, launch, accesses, EVIDENCE_PTX, .other_target = kernel->other_target};
     if (!kernel->summary) {
         if (!kernel->missed)
             kernel->missed =
@@ -245,28 +342,27 @@ const struct kernel *kernels_accesses(struct kernels *kernels, struct address_sp
         scan_arguments(&hand, NULL);
         return kernel;
     }
-    const struct kernel_footprint *footprint = footprint_of(kernels, kernel, launch);
-    if (footprint->unknown && footprint->unknown != kernel->missed_reason) {
-        kernel->missed_reason = footprint->unknown;
-        kernel->missed = not_understood(coverage, footprint->unknown);
+    const char *unknown = add_footprint(&hand, footprint_of(kernels, kernel, launch), device, knowledge);
+    if (unknown && unknown != kernel->missed_reason) {
+        kernel->missed_reason = unknown;
+        kernel->missed = not_understood(coverage, unknown);
     }
-    knowledge->missed = footprint->unknown ? kernel->missed : NULL;
-    add_footprint(&hand, footprint, device, knowledge);
+    knowledge->missed = unknown ? kernel->missed : NULL;
     return kernel;
 }
 
 bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t device,
                      const struct former_accesses *former, struct launch_knowledge *knowledge) {
     struct kernel *kernel = kernels_find(&process->kernels, launch->kernel);
-    struct launch_in_hand hand = {process->space, kernel, launch, &process->accesses, EVIDENCE_SASS, .former = former};
+    struct launch_in_hand hand = {process->space, &process->kernels.tensor_maps, kernel, launch, &process->accesses, EVIDENCE_SASS, .former = former};
     const char *why_not;
     const struct kernel_footprint *footprint = emulation_footprint(process, kernel, launch, former, &why_not);
     process->accesses.count = 0;
     if (footprint) {
-        why_not =
-            footprint->unknown || !footprint->sampled ? footprint->unknown : "it has too many threads to emulate all";
         *knowledge = (struct launch_knowledge){0};
-        add_footprint(&hand, footprint, device, knowledge);
+        why_not = add_footprint(&hand, footprint, device, knowledge);
+        if (!why_not && footprint->sampled)
+            why_not = "it has too many threads to emulate all";
         knowledge->exact &= !why_not;
     }
     knowledge->missed = why_not ? not_understood(process->coverage, why_not) : NULL;

@@ -5,12 +5,14 @@
 #include "memory/former.h"
 #include "memory/space.h"
 #include "model/model.h"
+#include "model/tensor_maps.h"
 
 enum { RECENT_KERNELS = 256, LOWEST_POINTER = 1 << 16 };
 
 struct kernels {
     struct kernel *table, *recent[RECENT_KERNELS];
     struct footprint_cache *footprints;
+    struct tensor_maps tensor_maps;
 };
 
 struct kernel *kernels_find(struct kernels *kernels, uint32_t id); // makes a nameless one if need be
@@ -23,6 +25,7 @@ struct launch_knowledge {
     enum shortfall unmeasured;
     bool exact; // every access is known exactly
     bool signals, system_fence, signals_host;
+    bool communicates; // it signals to other ranks, through memory that is its library's own
 };
 
 // Appends the launch's accesses, fills in `knowledge`, which is zeroed, and returns the kernel.

@@ -148,7 +148,10 @@ static unsigned texture_kind(const struct call *call) {
 
 static void take_texture(struct process *process, const struct texture_record *record) {
     struct allocation *texture = add(process, texture_kind(&record->call), record->handle, 0, 0, &record->call);
-    texture->viewed = record->address;
+    if (record->head.size >= sizeof *record + sizeof texture->viewed)
+        memcpy(&texture->viewed, RECORD_ITEMS(record), sizeof texture->viewed);
+    texture->viewed.start = record->address;
+    region_normalise(&texture->viewed);
     texture->views_array = record->call.flags & TEXTURE_OF_ARRAY;
 }
 

@@ -165,6 +165,8 @@ static bool inherit(struct access *measured, const struct access *foreseen, size
         measured->file = best->file;
         measured->line = best->line;
         measured->argument = best->argument;
+        measured->operand = best->operand;
+        measured->workspace = best->workspace;
         measured->before_dependency_wait = all_early;
     }
     return true;

@@ -61,7 +61,10 @@ enum wait_bearing process_wait_bearing(const struct process *process, const stru
                                        const struct open_wait **cause);
 
 // What ids and handles stand for. Those that may be unknown give NULL.
-const char *process_call_name(const struct process *process, const struct call *call);
+const char *process_name(const struct process *process, uint32_t name);
+static inline const char *process_call_name(const struct process *process, const struct call *call) {
+    return process_name(process, call->name);
+}
 // Never NULL. `kernel` is the one that the call launches, or NULL.
 struct stack *process_stack(struct process *process, uint32_t stack, const struct kernel *kernel);
 // That a launch, or a node that holds one, runs.

@@ -48,9 +48,9 @@ void names_take(struct names *names, const struct record *record, const struct o
         name_stream(names, step->stream->number, record);
 }
 
-const char *process_call_name(const struct process *process, const struct call *call) {
-    const struct definition *name = TABLE_FIND(process->names.calls, call->name);
-    return name ? record_string(name->record) : NULL;
+const char *process_name(const struct process *process, uint32_t name) {
+    const struct definition *definition = TABLE_FIND(process->names.calls, name);
+    return definition ? record_string(definition->record) : NULL;
 }
 
 const char *process_stream_name(const struct process *process, uint32_t number) {

@@ -65,6 +65,9 @@ __attribute__((noinline)) static void take_other(struct process *process, const 
                               kernels_find(&process->kernels, ((const struct machine_code_record *)record)->kernel),
                               (const struct machine_code_record *)record);
         break;
+    case RECORD_TENSOR_MAP:
+        tensor_maps_take(&process->kernels.tensor_maps, (const struct tensor_map_record *)record);
+        break;
     case RECORD_ACCESSES:
         measurements_add(&process->measured, (const struct accesses_record *)record);
         break;

@@ -167,7 +167,7 @@ bool revise_stale_use(struct process *process, const struct record *work, struct
         emulation_footprint(process, kernel, launch, &(struct former_accesses){use, 1}, &why_not);
     if (!footprint)
         return true;
-    bool may_use = hides_use_of(footprint, launch, range);
+    bool may_use = footprint->descriptors.count || hides_use_of(footprint, launch, range);
     ARRAY_EACH (found, footprint->accesses) {
         struct region region = found->extent == EXTENT_OPEN ? region_of_range(found->region.start, 1) : found->region;
         uint64_t shared;

@@ -1,5 +1,6 @@
 #include "model/work.h"
 
+#include "model/library_calls.h"
 #include "model/lifetimes.h"
 #include "model/revision.h"
 #include "order/transfers.h"
@@ -30,6 +31,11 @@ static struct operation *describe_transfer(struct process *process, const struct
     operation->returns_early = !(flags & TRANSFER_ASYNC) && transfer_return(transfer).itself == GRADE_NONE;
     for (uint32_t i = 0; i < transfer->count; i++)
         add_operand(process, transfer, &operands[i]);
+    const struct library_call_item *call = record_library_call(&transfer->head);
+    if (call) {
+        operation->library_call = call->serial;
+        library_name_accesses(process, call);
+    }
     return operation;
 }
 
@@ -38,7 +44,15 @@ static struct operation *describe_launch(struct process *process, const struct l
                                          struct launch_knowledge *knowledge) {
     struct operation *operation = operation_create(OPERATION_KERNEL, &launch->call);
     const struct accesses_record *measured = process->measured.chosen;
-    operation->kernel = recent_launches_accesses(process, launch, device, knowledge);
+    const struct library_call_item *call = record_library_call(&launch->head);
+    if (call && !kernels_find(&process->kernels, launch->kernel)->code) {
+        operation->library_call = call->serial;
+        operation->kernel = library_launch_accesses(process, launch, device, knowledge);
+    } else {
+        operation->kernel = recent_launches_accesses(process, launch, device, knowledge);
+        if (knowledge->missed && operation->kernel->closed)
+            library_blame_call(process, operation, knowledge);
+    }
     if (measured && operation->kernel->code)
         revise_in_hand(process, launch, operation, device, knowledge);
     if (measured)
@@ -170,7 +184,7 @@ static void note_writes(struct process *process, const struct record *record, co
 // A kernel whose bytes are not all known may write any flag.
 static void note_kernel_signals(struct process *process, const struct operation *operation,
                                 const struct launch_knowledge *knowledge, const struct clock *clock) {
-    if (knowledge->signals || knowledge->missed)
+    if (knowledge->signals || knowledge->communicates || knowledge->missed)
         open_waits_note_signal(&process->waits, operation->timestamp.own.lane, clock);
     if (knowledge->missed)
         process->waits.unseen_writes = operation->timestamp.own.tick;

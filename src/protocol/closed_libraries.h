@@ -5,6 +5,9 @@
 #define CLOSED_COMPUTE_LIBRARIES                                                                                      \
     "libcublas*", "libcudnn*", "libcufft*", "libcurand*", "libcusolver*", "libcusparse*", "libcutensor*", "libnccl*", \
         "libnpp*", "libnvjpeg*", "libnvinfer*", "libnvshmem*"
+// How the names of their public functions start.
+#define CLOSED_FUNCTION_STARTS \
+    "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "cutensor", "nccl", "npp", "nvjpeg", "nvshmem"
 #define CLOSED_OTHER_LIBRARIES                                                                                 \
     "libcuda.so*", "libcudart*", "libcudadebugger*", "libnvidia-*", "libnvcuvid*", "libnvoptix*", "libcupti*", \
         "libsanitizer-*", "libcufile*", "libcudss*", "libcudla*", "libcustatevec*", "libcudensitymat*",        \

@@ -51,6 +51,8 @@ static json_t *operation_of(const struct citation *citation) {
         json_object_set_new(operation, "kernel", json_text(citation->kernel));
     if (citation->stack->ranges)
         json_object_set_new(operation, "ranges", json_text(citation->stack->ranges));
+    if (citation->operand)
+        json_object_set_new(operation, "operand", json_text(citation->operand));
     if (citation->kernel_file)
         json_object_set_new(
             operation, "kernel_access",

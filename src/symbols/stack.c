@@ -161,6 +161,20 @@ static void note_closed_libraries(struct stack *stack, size_t start) {
     }
 }
 
+// A program may have wrappers with such names too, which are then the user's.
+static void note_library_call(struct stack *stack, size_t start) {
+    static const char *const starts[] = {CLOSED_FUNCTION_STARTS};
+    const struct frame *outermost = NULL;
+    for (const struct frame *frame = stack->frames.items + start; frame < stack->frames.items + stack->frames.count;
+         frame++) {
+        bool is_plain_name = !strpbrk(frame->function, "(:") && !frame_is_users(frame);
+        for (size_t i = 0; is_plain_name && i < COUNT_OF(starts); i++)
+            if (starts_with(frame->function, starts[i]))
+                outermost = frame;
+    }
+    stack->library_call = outermost ? identifier_of(outermost) : NULL;
+}
+
 static void note_library(struct stack *stack, size_t start) {
     for (size_t at = start; at < stack->frames.count && (at == start || at < stack->first) && !stack->library; at++) {
         const struct frame *frame = &stack->frames.items[at];
@@ -288,6 +302,7 @@ struct stack *stack_create(const struct record *record, const char *kernel) {
     stack->end = end_of_interest(stack);
     note_library(stack, caller);
     note_closed_libraries(stack, caller);
+    note_library_call(stack, caller);
     if (python.count)
         continue_in_python(stack, &python);
     ARRAY_FREE(python);
@@ -309,6 +324,7 @@ void stack_release(struct stack *stack) {
     free(stack->record);
     free(stack->runtime_call);
     free(stack->entry);
+    free(stack->library_call);
     free(stack->library);
     free(stack->ranges);
     free(stack);

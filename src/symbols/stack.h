@@ -21,6 +21,7 @@ struct stack {
     size_t first, end;  // the frames worth showing
     char *runtime_call; // the runtime function that was called, or NULL
     char *entry;        // the library function that the user's frame called, or NULL
+    char *library_call; // the outermost public function of a closed library, or NULL
     char *library;      // the known library that made the CUDA call, or NULL if it was the user
     char *ranges;       // the NVTX ranges that were open, such as "train/forward", or NULL
     // Of the libraries that keep their streams and memory to themselves, a bit for the one that made the call, if one

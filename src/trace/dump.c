@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "trace/library_call.h"
 #include "trace/schema.h"
 
 struct dump_name {
@@ -36,12 +37,28 @@ static void add_fields(struct text *line, const struct field *fields, const char
     }
 }
 
-static void add_call(struct dump *dump, struct text *line, const struct call *call) {
-    uint64_t key = name_key(dump, call->name);
+static void add_name(struct dump *dump, struct text *line, uint32_t id) {
+    uint64_t key = name_key(dump, id);
     const struct dump_name *name = TABLE_FIND(dump->names, key);
+    text_add_printable(line, name ? name->text : "-");
+}
+
+static void add_library_call(struct dump *dump, struct text *line, const struct library_call_item *call) {
+    text_add(line, "\n    in ");
+    add_name(dump, line, call->name);
+    text_add(line, " serial=%" PRIu32 " flags=%#" PRIx32, call->serial, call->flags);
+    LIBRARY_OPERAND_EACH (operand, call) {
+        text_add(line, "\n    ");
+        add_name(dump, line, operand->name);
+        text_add(line, ":");
+        add_fields(line, schema_of_library_operand(), (const char *)operand);
+    }
+}
+
+static void add_call(struct dump *dump, struct text *line, const struct call *call) {
     dump->first_time = dump->first_time ? dump->first_time : call->began;
     text_add(line, " ");
-    text_add_printable(line, name ? name->text : "-");
+    add_name(dump, line, call->name);
     text_add(line, " at=%.6f thread=%" PRIu32 " stack=%" PRIu32,
              (double)(int64_t)(call->began - dump->first_time) / 1e9, call->thread, call->stack);
     if (call->context)
@@ -84,6 +101,8 @@ static void add_record(struct dump *dump, struct text *line, const struct record
     }
     for (uint32_t i = 0; record->type == RECORD_LAUNCH && i < count; i += sizeof(uint64_t))
         text_add(line, "%s%" PRIx64, i ? "," : " arguments=", *(const uint64_t *)(items + i));
+    if (record_is_in_library_call(record))
+        add_library_call(dump, line, record_library_call(record));
     if (record->type == RECORD_NODE) {
         NODE_WORK_EACH (work, (const struct node_record *)record) {
             text_add(line, "\n  ");

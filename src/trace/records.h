@@ -33,6 +33,7 @@ enum record_type {
     RECORD_KERNEL,
     RECORD_VARIABLE,
     RECORD_CONTEXT,
+    RECORD_TENSOR_MAP,
     // Lives of objects.
     RECORD_CONTEXT_END = 32,
     RECORD_STREAM,
@@ -191,7 +192,7 @@ struct kernel_record { // items: parameter_item; string: mangled name
     uint32_t architecture; // of the device, such as 90
 };
 
-enum { CODE_OTHER_TARGET = 1 };
+enum { CODE_OTHER_TARGET = 1, CODE_CLOSED = 2 };
 struct kernel_code_record { // strings: PTX, and why it is empty if it is
     struct record head;
     uint32_t kernel, flags;
@@ -215,6 +216,14 @@ struct context_record {
     uint64_t context;
     uint64_t alias_of; // a green context's first handle
     uint32_t device, kind;
+};
+
+enum { TENSOR_MAP_SIZE = 128 };
+struct tensor_map_record { // items: if only its address was replaced, its bytes before that
+    struct record head;
+    unsigned char bytes[TENSOR_MAP_SIZE];
+    struct region region; // bounds its tensor; of a replacement, only the start is given
+    uint32_t count, reserved;
 };
 
 enum { STREAM_NON_BLOCKING = 1 }; // call.context is the new stream's
@@ -246,7 +255,7 @@ struct memory_record { // ALLOC, FREE, STREAM_ALLOC and STREAM_FREE
     uint32_t memory, reserved;
 };
 
-struct texture_record { // also surfaces
+struct texture_record { // also surfaces. The region of linear memory that it shows may follow
     struct record head;
     struct call call;
     uint64_t handle;
@@ -254,6 +263,7 @@ struct texture_record { // also surfaces
 };
 enum { TEXTURE_SURFACE = 1, TEXTURE_OF_ARRAY = 2 };
 
+// trace/library_call.h has one more flag for a launch or a transfer, and what then follows their items.
 enum { LAUNCH_PROGRAMMATIC = 1, LAUNCH_ACCESSES_FOLLOW = 2 };
 struct launch_record { // items: the bytes of the packed arguments
     struct record head;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "trace/library_call.h"
 
 #define FIELD(type, member, hex) \
     { #member, offsetof(struct type, member), sizeof(((struct type *)0)->member), hex }
@@ -28,6 +29,7 @@ FIELDS(variable_record, HEX(variable_record, address), DEC(variable_record, size
        DEC(variable_record, image), DEC(variable_record, memory));
 FIELDS(context_record, HEX(context_record, context), HEX(context_record, alias_of), DEC(context_record, device),
        DEC(context_record, kind));
+FIELDS(tensor_map_record, REGION(tensor_map_record), DEC(tensor_map_record, count));
 FIELDS(handle_record, HEX(handle_record, handle));
 FIELDS(memory_record, HEX(memory_record, stream), HEX(memory_record, address), DEC(memory_record, size),
        HEX(memory_record, backing), DEC(memory_record, memory));
@@ -54,6 +56,8 @@ FIELDS(operand_item, DEC(operand_item, mode), DEC(operand_item, memory), REGION(
        HEX(operand_item, context), DEC(operand_item, flags));
 FIELDS(node_copy_item, HEX(node_copy_item, copy), HEX(node_copy_item, original));
 FIELDS(shape_item, DEC(shape_item, kind), HEX(shape_item, from), DEC(shape_item, to));
+FIELDS(library_operand_item, DEC(library_operand_item, mode), REGION(library_operand_item),
+       HEX(library_operand_item, flags));
 static const struct field word_fields[] = {{"word", 0, sizeof(uint64_t), true}, {0}};
 
 #define ROW(type, layout, ...) [RECORD_##type] = {#type, sizeof(struct layout), .fields = layout##_fields, __VA_ARGS__}
@@ -83,6 +87,7 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     ROW(KERNEL, kernel_record, ITEMS(kernel_record, parameter_item), STRINGS),
     ROW(VARIABLE, variable_record, STRINGS),
     ROW(CONTEXT, context_record, ),
+    ROW(TENSOR_MAP, tensor_map_record, COUNTED(tensor_map_record, 1)),
     ROW(CONTEXT_END, handle_record, ),
     ROW(STREAM, handle_record, ),
     ROW(STREAM_END, handle_record, ),
@@ -126,6 +131,10 @@ const struct schema *schema_of(unsigned type) {
     return type < RECORD_TYPE_LIMIT && schemas[type].name ? &schemas[type] : NULL;
 }
 
+const struct field *schema_of_library_operand(void) {
+    return library_operand_item_fields;
+}
+
 uint32_t record_item_count(const struct record *record) {
     const struct schema *schema = &schemas[record->type];
     return schema->item_size ? *(const uint32_t *)((const char *)record + schema->count_offset) : 0;
@@ -146,11 +155,19 @@ __attribute__((noinline)) static bool node_work_is_valid(const struct node_recor
     return true;
 }
 
+__attribute__((noinline)) static bool library_call_is_valid(const struct record *record) {
+    uint64_t operands = library_call_offset(record) + sizeof(struct library_call_item);
+    return operands <= record->size &&
+           record_library_call(record)->count <= (record->size - operands) / sizeof(struct library_operand_item);
+}
+
 bool record_is_valid(const struct record *record) {
     const struct schema *schema = schema_of(record->type);
     if (!schema || record->size % RECORD_ALIGNMENT || record->size < schema->fixed_size ||
         end_of_items(record) > record->size)
         return false;
+    if (record_is_in_library_call(record))
+        return library_call_is_valid(record);
     return record->type != RECORD_NODE || node_work_is_valid((const struct node_record *)record);
 }
 

@@ -20,6 +20,7 @@ struct schema {
 };
 
 const struct schema *schema_of(unsigned type); // NULL for an unknown type
+const struct field *schema_of_library_operand(void);
 uint32_t record_item_count(const struct record *record);
 
 // Whether its type is known and all its parts lie within its size. Later stages rely on that, and on nothing more.

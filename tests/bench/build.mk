@@ -1,5 +1,5 @@
 # The benchmarks.
-.PHONY: bench bench-guard bench-exact bench-machine-code bench-report bench-kernels bench-python
+.PHONY: bench bench-guard bench-exact bench-machine-code bench-report bench-kernels bench-python bench-libraries
 
 BENCH_ENV = $(SCENARIO_ENV) ROUNDS='$(ROUNDS)' PEER_ROUNDS='$(PEER_ROUNDS)' OPTIONS='$(OPTIONS)'
 
@@ -27,6 +27,18 @@ bench-exact: $(SCENARIO_TOOL)
 
 bench-machine-code: $(SCENARIO_TOOL)
 	@$(BENCH_ENV) tests/bench/machine-code.sh
+
+$(BUILD)/bench/library-calls: tests/bench/library-calls.cu $(SCENARIO_HEADERS)
+	@mkdir -p $(@D)
+	@$(NVCC) -arch=$(GPU_ARCH) -O2 -Iscenarios -Wno-deprecated-declarations --no-device-link $< \
+	    -lcublas -lcublasLt -lcudnn -lcufft -Xlinker -rpath,$(CUDA_HOME)/lib64 -o $@
+
+bench-libraries: $(SCENARIO_TOOL)
+	@$(HAS_GPU) || { echo "skip  the benchmark of library calls: nvidia-smi finds no GPU"; exit 0; }; \
+	$(MAKE) --no-print-directory $(BUILD)/bench/library-calls && \
+	{ $(BUILD)/bench/library-calls; '$(TESTED_COMMAND)' --log-file=/dev/null $(BUILD)/bench/library-calls; } | \
+	    awk '$$1 in alone { printf "%-40s %5d ns more%s\n", $$1, $$2 - alone[$$1], $$2 - alone[$$1] < 2000 ? "" : "  MISSED" } \
+	         { alone[$$1] = $$2 }'
 
 $(BUILD)/bench/kernels: $(TEST_OBJ)/bench/kernels.o $(STAGES)
 	$(call link_with_stages)

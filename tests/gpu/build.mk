@@ -1,5 +1,6 @@
 # The suites that need a GPU. Their scripts call make again for the programs, once they know which this machine can build.
-.PHONY: scenarios test-gpu traces run demo test-provoke test-starpu test-programs test-mutants test-ranges-gpu test-audit
+.PHONY: scenarios test-gpu traces run demo test-provoke test-starpu test-programs test-mutants test-ranges-gpu test-audit \
+        test-calls
 
 JOBS ?= $(shell nproc)
 RESULTS ?= $(BUILD)/gpu
@@ -92,3 +93,15 @@ test-audit: $(call unless_given,all $(AUDIT))
 	@$(HAS_GPU) || { echo "skip  emulated launches against measured ones: nvidia-smi finds no GPU"; exit 0; }; \
 	$(call check_given,$(AUDIT)); \
 	$(SCENARIO_ENV) tests/gpu/audit/audit.sh $(AUDIT) $(if $(SAMPLE),'--sample=$(SAMPLE)')
+
+CALLS := $(BUILD)/tests/calls
+
+$(CALLS): $(TEST_OBJ)/gpu/calls/calls.o $(LIBRARY_ROWS) $(STAGES)
+	$(call link_with_stages)
+
+test: $(if $(filter %/libraries.bats,$(CHOSEN_TESTS)),$(CALLS))
+
+test-calls: $(call unless_given,all $(CALLS))
+	@$(HAS_GPU) || { echo "skip  library calls against measured ones: nvidia-smi finds no GPU"; exit 0; }; \
+	$(call check_given,$(CALLS)); \
+	$(SCENARIO_ENV) TOURS='$(TOURS)' tests/gpu/calls/calls.sh $(CALLS)

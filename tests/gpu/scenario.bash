@@ -78,8 +78,9 @@ scenario_command() {
 
 has_gpu() { nvidia-smi -L 2>/dev/null | grep '^GPU ' >/dev/null; }
 
-# These five are for `requires:` lines.
+# These are for `requires:` lines.
 has_nvdisasm() { grep -q '^ok  *nvdisasm ' <<<"$("$STREAMSAN" doctor 2>/dev/null)"; }
+has_header() { "$NVCC" -E -x c++ -include "$1" /dev/null; }
 has_program() { command -v "$1"; }
 has_module() { "${PYTHON:-python3}" -c "import importlib.util as u; assert u.find_spec('$1')"; }
 has_toolkit() { printf '%s\n' "$1" "$("$NVCC" --version | sed -n 's/.*release \([0-9.]*\).*/\1/p')" | sort -CV; }

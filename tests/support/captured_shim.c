@@ -69,6 +69,22 @@ uint32_t streamsan_name(const char *name) {
     return (uint32_t)strlen(name);
 }
 
+const struct library_call *streamsan_library_call(void) {
+    return captured.library_call;
+}
+
+void shim_set_library_call(const struct library_call *call) {
+    captured.library_call = call;
+}
+
+uint32_t streamsan_operand_name(const struct call_operand *operand) {
+    return streamsan_name(operand->name);
+}
+
+void shim_listen(struct shim_listener *listener) {
+    captured.listener = listener;
+}
+
 uint32_t streamsan_stack(void) {
     return 1;
 }

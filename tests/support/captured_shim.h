@@ -2,10 +2,12 @@
 #pragma once
 
 #include "base/array.h"
-#include "runtime/shim.h"
+#include "runtime/library_call.h"
 
 extern struct captured {
     ARRAY(struct record *) records;
+    const struct library_call *library_call; // that the thread is in
+    struct shim_listener *listener;
     void (*after_next)(void); // runs once, as if another thread got in right behind the next record
 } captured;
 

@@ -6,7 +6,7 @@
 
 #include "host/codelets/starpu.h"
 #include "host/codelets/starpu_task.h"
-#include "runtime/imports.h"
+#include "runtime/linkage.h"
 
 // clang-format off
 #define EACH_OF_8(apply, n) apply(n##0) apply(n##1) apply(n##2) apply(n##3) apply(n##4) apply(n##5) apply(n##6) apply(n##7)

@@ -8,7 +8,7 @@
 
 #include "host/codelets/starpu.h"
 #include "host/codelets/starpu_task.h"
-#include "runtime/imports.h"
+#include "runtime/linkage.h"
 
 #define TOOL_VARIABLE "STARPU_PROF_TOOL"
 #define TOOL_ENTRY "starpu_prof_tool_library_register"

@@ -11,7 +11,7 @@
 struct use {
     struct region region;
     enum access_mode mode;
-    bool exact; // false for a kernel, whose region is the whole allocation
+    bool exact; // false for a bound, such as the whole allocation that a kernel has a pointer into
 };
 
 struct watch {

@@ -6,6 +6,7 @@
 #include "host/guard/blind_spots.h"
 #include "host/guard/buffers.h"
 #include "order/transfers.h"
+#include "trace/library_call.h"
 
 enum { REPEAT_DISTANCE = 64 };
 
@@ -34,27 +35,44 @@ static void collect_arguments(struct uses *uses, const struct launch_record *lau
     }
 }
 
+static void add_if_reachable(struct uses *uses, struct use use) {
+    struct buffer buffer;
+    if (!buffers_find(span_of_bytes(use.region.start, 1), &buffer))
+        return;
+    use.region.start += buffer.host - buffer.bytes.start;
+    if (region_normalise(&use.region) && use.region.width)
+        uses_add(uses, &use);
+}
+
+static void collect_launch(struct uses *uses, const struct launch_record *launch) {
+    const uint32_t inexact = LIBRARY_OPERAND_BOUND | LIBRARY_OPERAND_WORKSPACE | LIBRARY_OPERAND_TRIANGLE;
+    const struct library_call_item *call = record_library_call(&launch->head);
+    if (!call || call->flags & (LIBRARY_CALL_PARTIAL | LIBRARY_CALL_ELSEWHERE)) {
+        collect_arguments(uses, launch);
+        return;
+    }
+    LIBRARY_OPERAND_EACH (operand, call)
+        if (!(operand->flags & LIBRARY_OPERAND_INDIRECT))
+            add_if_reachable(uses, (struct use){operand->region, operand->mode, !(operand->flags & inexact)});
+}
+
 static void collect_operands(struct uses *uses, const struct transfer_record *transfer) {
     const struct operand_item *operands = RECORD_ITEMS(transfer);
     for (const struct operand_item *operand = operands; operand < operands + transfer->count; operand++) {
-        struct buffer buffer;
         if (operand->array || transfer_operand_released(transfer, operand) != GRADE_NONE)
             continue;
         if (operand->memory == MEMORY_PAGEABLE) {
             if (transfer->call.flags & TRANSFER_BATCH && operand->mode == ACCESS_READ)
                 blind_spots_count(BLIND_BATCH_SOURCE);
-        } else if (buffers_find(span_of_bytes(operand->region.start, 1), &buffer)) {
-            struct use use = {operand->region, operand->mode, true};
-            use.region.start += buffer.host - buffer.bytes.start;
-            if (region_normalise(&use.region) && use.region.width)
-                uses_add(uses, &use);
+        } else {
+            add_if_reachable(uses, (struct use){operand->region, operand->mode, true});
         }
     }
 }
 
 void uses_collect(struct uses *uses, const struct record *work) {
     if (work->type == RECORD_LAUNCH && buffers_exist())
-        collect_arguments(uses, (const struct launch_record *)work);
+        collect_launch(uses, (const struct launch_record *)work);
     else if (work->type == RECORD_TRANSFER)
         collect_operands(uses, (const struct transfer_record *)work);
 }

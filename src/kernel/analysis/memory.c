@@ -4,7 +4,7 @@
 #include "kernel/analysis/origins.h"
 #include "kernel/analysis/walk.h"
 
-enum { TENSOR_MAP_SIZE = 128, LARGEST_TABLE = 64 };
+enum { TENSOR_MAP_BYTES = 128, LARGEST_TABLE = 64 };
 
 static const uint64_t STACK_LIMIT = 1ULL << 40;
 
@@ -199,7 +199,7 @@ static void run_reduction(const struct step *step) {
 }
 
 // The handle or descriptor is the first thing in the brackets.
-static void access_through_descriptor(const struct step *step, const char *why) {
+static void access_through_unknown(const struct step *step, const char *why) {
     struct expr_table *exprs = step->exprs;
     for (unsigned i = 0; i < step->operand_count; i++) {
         const struct ptx_operand *operand = &step->operands[i];
@@ -207,19 +207,57 @@ static void access_through_descriptor(const struct step *step, const char *why) 
             continue;
         expr handle = step_read(step, operand, 64), offset = offset_in_arguments(step, handle);
         memory_escape(step, handle);
-        for (unsigned word = 0; offset && word < TENSOR_MAP_SIZE; word += 8)
+        for (unsigned word = 0; offset && word < TENSOR_MAP_BYTES; word += 8)
             memory_escape(step, algebra_argument(exprs, algebra_with(exprs, OP_ADD, offset, word), 64));
     }
     memory_add_unknown_reference(step, why);
     step_write_unknown(step);
 }
 
+// A tensor map is named by its address, and a texture or surface by its value.
+static void access_through_descriptor(const struct step *step, enum descriptor_kind kind, enum access_mode mode,
+                                      unsigned position) {
+    expr named = step_source(step, position, 64);
+    struct expression handle = expr_get(step->exprs, named);
+    expr place = kind == DESCRIPTOR_TENSOR_MAP ? offset_in_arguments(step, named)
+                 : handle.op == OP_ARGUMENT    ? handle.a
+                                               : EXPR_NONE;
+    uint64_t offset;
+    if (!place || !expr_is_constant(step->exprs, place, &offset) || offset >= UINT32_MAX) {
+        access_through_unknown(step, kind == DESCRIPTOR_TENSOR_MAP ? UNKNOWN_THROUGH_TENSOR_MAP : UNKNOWN_THROUGH_TEXTURE);
+        return;
+    }
+    add_reference(step, (struct reference){.descriptor_end = (uint32_t)offset + 1, .descriptor = kind, .mode = mode});
+    step_write_unknown(step);
+}
+
 static void run_texture(const struct step *step) {
-    access_through_descriptor(step, UNKNOWN_THROUGH_TEXTURE);
+    access_through_descriptor(step, DESCRIPTOR_TEXTURE, ACCESS_READ, 1);
+}
+
+static void run_surface_load(const struct step *step) {
+    access_through_descriptor(step, DESCRIPTOR_SURFACE, ACCESS_READ, 1);
+}
+
+static void run_surface_store(const struct step *step) {
+    access_through_descriptor(step, DESCRIPTOR_SURFACE, ACCESS_WRITE, 0);
+}
+
+static void run_surface_reduction(const struct step *step) {
+    access_through_descriptor(step, DESCRIPTOR_SURFACE, ACCESS_ATOMIC, 0);
+}
+
+static void run_tensor_map_edit(const struct step *step) {
+    access_through_unknown(step, UNKNOWN_THROUGH_TENSOR_MAP);
 }
 
 static void run_tensor_map(const struct step *step) {
-    access_through_descriptor(step, "a tensor map");
+    bool loads = step->opcode->spaces[0] == SPACE_SHARED;
+    access_through_descriptor(step, DESCRIPTOR_TENSOR_MAP,
+                              loads                 ? ACCESS_READ
+                              : has(step, "reduce") ? ACCESS_ATOMIC
+                                                    : ACCESS_WRITE,
+                              loads);
 }
 
 // After the size of a cp.async may come how much of it to read, or a predicate that says to read nothing.
@@ -314,7 +352,7 @@ static void run_dependency_control(const struct step *step) {
 void memory_run_unlisted(const struct step *step) {
     for (unsigned i = 0; i < step->operand_count; i++) {
         if (step->operands[i].is_address && step->opcode->spaces[0] != SPACE_SHARED) {
-            access_through_descriptor(step, "an instruction that is not modelled");
+            access_through_unknown(step, "an instruction that is not modelled");
             return;
         }
     }
@@ -331,10 +369,10 @@ const struct handler MEMORY_HANDLERS[] = {
     {"wmma", .run = run_matrix},
     {"tex", .run = run_texture},
     {"tld4", .run = run_texture},
-    {"suld", .run = run_texture},
-    {"sust", .run = run_texture},
-    {"sured", .run = run_texture},
-    {"tensormap", .run = run_tensor_map},
+    {"suld", .run = run_surface_load},
+    {"sust", .run = run_surface_store},
+    {"sured", .run = run_surface_reduction},
+    {"tensormap", .run = run_tensor_map_edit},
     {"fence", .run = run_fence},
     {"membar", .run = run_fence},
     {"bar", .run = run_barrier},

@@ -6,13 +6,17 @@
 // Newer architectures have the high half of shared memory's generic address in a special register. We keep it here.
 enum { SHARED_WINDOW_WORD = 0x1c };
 
+// Made up, and where no memory is.
+#define ARGUMENTS_WINDOW (UINT64_C(0x7a) << 56 | UINT64_C(1) << 31)
+
 struct driver_bank {
     uint32_t block_size, grid_size; // x, y and z
     uint32_t stack_pointer;
     uint32_t local_window; // local memory's generic address
+    uint32_t arguments_window; // the arguments' generic address, where there are tensor maps
 };
 
 static inline const struct driver_bank *driver_bank_of(struct code_target target) {
-    static const struct driver_bank to_hopper = {0, 0xc, 0x28, 0x20}, blackwell = {0x360, 0x370, 0x37c, 0x2f8};
+    static const struct driver_bank to_hopper = {0, 0xc, 0x28, 0x20, 0x198}, blackwell = {0x360, 0x370, 0x37c, 0x2f8, 0x348};
     return target.architecture < 100 ? &to_hopper : &blackwell;
 }

@@ -9,7 +9,8 @@ static const char *const hidden_phrases[] = {
     [HIDDEN_INSTRUCTION] = "an instruction that is not known",
     [HIDDEN_CALL] = "a call of code that is not seen",
     [HIDDEN_TEXTURE] = UNKNOWN_THROUGH_TEXTURE,
-    [HIDDEN_BULK_COPY] = "a bulk or tensor copy",
+    [HIDDEN_TENSOR_MAP] = UNKNOWN_THROUGH_TENSOR_MAP,
+    [HIDDEN_BULK_COPY] = "a bulk copy",
     [HIDDEN_POINTER] = "a pointer loaded from memory",
     [HIDDEN_PATHS] = "its machine code has too many paths to follow",
 };
@@ -122,6 +123,8 @@ struct pattern pattern_of(struct machine *machine) {
                               .system_fence = system_fence,
                               .sampled = machine->sampled};
     touches_finish(touches);
+    ARRAY_EACH (use, touches->descriptors)
+        ARRAY_PUSH(pattern.descriptors, *use);
     ARRAY_EACH (group, touches->groups)
         if (group->regions.count > GROUP_REGIONS_MAX)
             qsort(group->regions.items, group->regions.count, sizeof(struct region), by_falling_size);
@@ -157,7 +160,7 @@ static void list_opaque(const struct pattern *pattern, const struct sass_launch 
 
 void pattern_apply(const struct pattern *pattern, const struct sass_launch *launch,
                    struct kernel_footprint *footprint) {
-    footprint->accesses.count = footprint->opaque_arguments.count = 0;
+    footprint->accesses.count = footprint->descriptors.count = footprint->opaque_arguments.count = 0;
     footprint->unknown = pattern->unknown;
     footprint->signals = pattern->signals;
     footprint->sampled = pattern->sampled;
@@ -174,6 +177,8 @@ void pattern_apply(const struct pattern *pattern, const struct sass_launch *laun
         else
             ARRAY_PUSH(footprint->accesses, known->access);
     }
+    ARRAY_EACH (use, pattern->descriptors)
+        ARRAY_PUSH(footprint->descriptors, *use);
     if (pattern->unknown)
         list_opaque(pattern, launch, footprint);
 }

@@ -11,6 +11,7 @@ struct pattern_access {
 
 struct pattern {
     ARRAY(struct pattern_access) accesses;
+    descriptor_uses descriptors;
     const char *unknown;
     bool sees_arguments; // nothing that is unknown goes through a pointer that an access does
     bool signals, system_fence, sampled;

@@ -51,6 +51,7 @@ enum micro_kind {
     MICRO_STORE_LOCAL, // `b` becomes the word at `a`, if `c`; likewise
     MICRO_ACCESS,      // site `detail` at address `a`, if `b`; the result stands for what was read
     MICRO_HIDDEN,      // it may touch anything; detail: enum hidden_cause
+    MICRO_DESCRIBED,   // an access in mode `b` through the descriptor `a`; detail: enum descriptor_kind
     MICRO_DEPENDENCY_WAIT,
     MICRO_SKIP_UNLESS, // the next `detail` operations, if `a` is false
 };
@@ -61,7 +62,7 @@ enum { TABLE_A = 0xf0, TABLE_B = 0xcc, TABLE_C = 0xaa, TABLE_ALL = 0xff, LOGIC_O
 enum { CONVERT_SIGNED = 1, CONVERT_ROUND_UP = 2, CONVERT_64 = 4 };
 enum { REAL_LESS = 1, REAL_EQUAL = 2, REAL_GREATER = 4, REAL_UNORDERED = 8, REAL_DOUBLE = 16, REAL_FLUSH = 32 };
 enum { BANK_DRIVER = 0, BANK_LITERALS = 2, BANK_CONSTANTS = 3, BANK_ADDRESSES = 4 };
-enum hidden_cause { HIDDEN_INSTRUCTION, HIDDEN_CALL, HIDDEN_TEXTURE, HIDDEN_BULK_COPY, HIDDEN_POINTER, HIDDEN_PATHS };
+enum hidden_cause { HIDDEN_INSTRUCTION, HIDDEN_CALL, HIDDEN_TEXTURE, HIDDEN_TENSOR_MAP, HIDDEN_BULK_COPY, HIDDEN_POINTER, HIDDEN_PATHS };
 
 struct micro {
     uint32_t kind, detail;
@@ -106,7 +107,7 @@ struct program {
     ARRAY(uint64_t) constants;
     // Slicing numbers the slots afresh: those that outlive a block come first, and the indices before all.
     uint32_t lasting_slots, slot_count;
-    bool has_fence, has_system_fence;
+    bool has_fence, has_system_fence, has_tensor_maps;
 };
 
 enum { INDEX_SLOTS = 6 };

@@ -43,6 +43,7 @@ static void forget_down_to(struct sass_kernel *kernel, size_t bytes) {
         kernel->remembered_bytes -= oldest->size;
         HASH_DEL(kernel->remembered, oldest);
         ARRAY_FREE(oldest->pattern.accesses);
+        ARRAY_FREE(oldest->pattern.descriptors);
         free(oldest);
     }
 }

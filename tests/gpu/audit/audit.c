@@ -13,9 +13,11 @@
 #include "gpu/audit/library.h"
 #include "kernel/sass/disassembler.h"
 #include "kernel/sass/sass.h"
+#include "model/kernels.h"
 #include "support/byte_set.h"
 #include "symbols/names.h"
 #include "trace/late.h"
+#include "trace/library_call.h"
 #include "trace/measured.h"
 #include "trace/schema.h"
 
@@ -25,6 +27,7 @@ struct audited_kernel {
     uint32_t id;
     struct record *definition, *code;
     struct sass_kernel *emulated;
+    struct kernel_summary *summary;
     bool failed, sampled;
     UT_hash_handle hh;
 };
@@ -51,6 +54,7 @@ static struct {
     struct kernel_name *names;
     struct tally all, pytorch;
     unsigned mistakes, different;
+    unsigned launches, firm; // of the trace in hand: all, and those with a sure byte, which can give an error
     // Of the process in hand.
     struct audited_kernel *kernels;
     ARRAY(struct holder) allocations, blocks;
@@ -112,7 +116,7 @@ static void compare(const struct audited_kernel *kernel, const struct launch_rec
     add_measured(sets);
     for (int mode = 0; mode < MODES; mode++) {
         uint64_t invented = byte_set_stray(&sets[mode].sure, &sets[mode].perhaps_touched);
-        uint64_t missed = footprint->unknown ? 0 : byte_set_stray(&sets[mode].touched, &sets[mode].possible);
+        uint64_t missed = footprint->unknown || footprint->descriptors.count ? 0 : byte_set_stray(&sets[mode].touched, &sets[mode].possible);
         differs |= missed && state.library.architecture;
         if (invented || (missed && !differs)) {
             print_launch("FAIL ", kernel, launch, footprint);
@@ -154,10 +158,8 @@ static void prepare(struct audited_kernel *kernel) {
 static int64_t emulate(struct audited_kernel *kernel, const struct launch_record *record,
                        struct kernel_footprint *footprint) {
     ARRAY(struct sass_pointer) pointers = {0};
-    struct sass_launch launch = {.shape = {.arguments = RECORD_ITEMS(record), .arguments_size = record->count}};
+    struct sass_launch launch = {.shape = launch_shape(record)};
     int64_t budget = INT64_MAX;
-    memcpy(launch.shape.grid, record->grid, sizeof record->grid);
-    memcpy(launch.shape.block, record->block, sizeof record->block);
     for (uint32_t offset = 0; offset + sizeof(uint64_t) <= record->count; offset += sizeof(uint64_t))
         if (holder_of(*(const uint64_t *)(launch.shape.arguments + offset)))
             ARRAY_PUSH(pointers, (struct sass_pointer){offset, -1});
@@ -192,21 +194,46 @@ static void add_to_sample(struct audited_kernel *kernel, const struct launch_rec
     trace_write(state.sample, &state.measured->head);
 }
 
+static bool call_has_sure_operand(const struct library_call_item *call) {
+    const uint32_t unsure = LIBRARY_OPERAND_BOUND | LIBRARY_OPERAND_WORKSPACE | LIBRARY_OPERAND_INDIRECT;
+    LIBRARY_OPERAND_EACH (operand, call)
+        if (!(operand->flags & unsure) && !(call->flags & LIBRARY_CALL_ELSEWHERE))
+            return true;
+    return false;
+}
+
+static bool ptx_has_sure_access(const struct audited_kernel *kernel, const struct launch_record *launch) {
+    struct kernel_footprint footprint = {0};
+    struct kernel_launch shape = launch_shape(launch);
+    bool sure = false;
+    if (kernel && kernel->summary)
+        kernel_evaluate(kernel->summary, &shape, &footprint);
+    ARRAY_EACH (access, footprint.accesses)
+        sure |= access->extent == EXTENT_TIGHT;
+    kernel_footprint_free(&footprint);
+    return sure;
+}
+
 static void audit_launch(const struct launch_record *launch) {
     const uint32_t incomplete = ACCESSES_TABLE_FULL | ACCESSES_NO_TABLE | ACCESSES_NOT_PATCHED | ACCESSES_HIDDEN;
     struct audited_kernel *kernel = TABLE_FIND(state.kernels, launch->kernel);
     struct kernel_footprint footprint = {0};
     if (kernel && kernel->code && !kernel->emulated && !kernel->failed)
         prepare(kernel);
-    if (!kernel || !kernel->emulated)
+    state.launches++;
+    if (!kernel || !kernel->emulated) {
+        const struct library_call_item *call = record_library_call(&launch->head);
+        state.firm += call ? call_has_sure_operand(call) : ptx_has_sure_access(kernel, launch);
         return;
+    }
     int64_t operations = emulate(kernel, launch, &footprint);
-    bool complete = !footprint.unknown, sure = false;
+    bool complete = !footprint.unknown && !footprint.descriptors.count, sure = false;
     bool measured = state.measured && !(state.measured->call.flags & incomplete);
     ARRAY_EACH (access, footprint.accesses) {
         complete &= access->extent == EXTENT_TIGHT;
         sure |= access->extent == EXTENT_TIGHT;
     }
+    state.firm += sure;
     if (measured) {
         compare(kernel, launch, &footprint);
         add_to_sample(kernel, launch);
@@ -256,6 +283,8 @@ static struct record *code_from_library(const struct record *definition) {
 
 static void kernel_free(struct audited_kernel *kernel) {
     sass_kernel_free(kernel->emulated);
+    if (kernel->summary)
+        kernel_summary_free(kernel->summary);
     free(kernel->definition);
     free(kernel->code);
     free(kernel);
@@ -270,6 +299,12 @@ static void take_in_order(void *unused, const struct record *record) {
         kernel->id = ((const struct kernel_record *)record)->id;
         kernel->definition = alloc_copy(record, record->size);
         TABLE_ADD(state.kernels, id, kernel);
+        break;
+    case RECORD_KERNEL_CODE:
+        kernel = TABLE_FIND(state.kernels, ((const struct kernel_code_record *)record)->kernel);
+        if (kernel && *record_string(record) && !((const struct kernel_code_record *)record)->flags)
+            kernel->summary = kernel_analyse(record_string(record), strlen(record_string(record)),
+                                             record_string(kernel->definition), &(const char *){NULL});
         break;
     case RECORD_MACHINE_CODE:
         if ((kernel = TABLE_FIND(state.kernels, ((const struct machine_code_record *)record)->kernel)))
@@ -323,6 +358,9 @@ static void audit_trace(const char *path) {
     free(trace_read(path, expect, NULL));
     char *problem = trace_read(path, take, &queue);
     late_queue_flush(&queue, NULL);
+    printf("%s: %u of %u launches can give an error (%u%%)\n", path_basename(path), state.firm, state.launches,
+           state.launches ? 100 * state.firm / state.launches : 0);
+    state.launches = state.firm = 0;
     if (problem)
         printf("FAIL  %s: %s\n", path, problem);
     state.mistakes += problem != NULL;

@@ -40,3 +40,9 @@ if ((kernels < KERNELS_WANTED || percent < PERCENT_WANTED)); then
     echo "FAIL  that is short of $KERNELS_WANTED kernels, or of $PERCENT_WANTED% complete for PyTorch's own"
     exit 1
 fi
+while read -r name percent; do
+    if ((percent < PERCENT_WANTED)); then
+        echo "FAIL  in $name, fewer than $PERCENT_WANTED% of launches can give an error"
+        exit 1
+    fi
+done < <(sed -n -E 's/^((gpt2|bert|resnet)-step)\.trace: .*\(([0-9]+)%\)$/\1 \3/p' "$folder/summary")

@@ -14,9 +14,6 @@ die() {
     exit 2
 }
 
-# For `requires:` lines.
-has_header() { "$NVCC" -E -x c++ -include "$1" /dev/null; }
-
 choose() {
     local patterns pattern source unmet
     read -ra patterns <<<"${PROGRAMS:-*}"

@@ -1,4 +1,5 @@
 // Instructions that touch global, local or constant memory.
+#include "kernel/kernel.h"
 #include "kernel/sass/lower/opcodes.h"
 
 #define SIZES "U8.S8.U16.S16.64.128."
@@ -194,8 +195,36 @@ static void lower_hidden(struct lowering *lowering, enum hidden_cause cause) {
     emit_unary(lowering, MICRO_HIDDEN, cause, NO_SLOT);
 }
 
+// The ends of the names tell loads and stores from atomics and reductions.
+static void lower_described(struct lowering *lowering, enum descriptor_kind kind, slot descriptor) {
+    const char *opcode = lowering->instruction->opcode;
+    enum access_mode mode = kind == DESCRIPTOR_TEXTURE || strstr(opcode, "LD") ? ACCESS_READ
+                            : strstr(opcode, "ST")                             ? ACCESS_WRITE
+                                                                               : ACCESS_ATOMIC;
+    lowering->next = lowering->instruction->operands + lowering->instruction->count;
+    emit(lowering, MICRO_DESCRIBED, kind, descriptor, lower_constant(lowering, mode), NO_SLOT);
+}
+
+// From sm_90 on, a handle that all threads share is in the one uniform register.
 void lower_texture(struct lowering *lowering) {
+    for (const struct operand *operand = lowering->instruction->operands; operand->form != FORM_NONE; operand++) {
+        if (operand->form == FORM_REGISTER && operand->reg >= FIRST_UNIFORM) {
+            lower_described(lowering, lowering->instruction->opcode[0] == 'T' ? DESCRIPTOR_TEXTURE : DESCRIPTOR_SURFACE,
+                            read_register(lowering, operand->reg));
+            return;
+        }
+    }
     lower_hidden(lowering, HIDDEN_TEXTURE);
+}
+
+void lower_tensor_copy(struct lowering *lowering) {
+    const struct operand *map = &lowering->instruction->operands[1];
+    lowering->program->has_tensor_maps = true;
+    if (map->form == FORM_ADDRESS && map->reg == ZERO_REGISTER && !map->integer)
+        lower_described(lowering, DESCRIPTOR_TENSOR_MAP,
+                        read_pair(lowering, &(struct operand){FORM_REGISTER, .reg = map->uniform}));
+    else
+        lower_hidden(lowering, HIDDEN_TENSOR_MAP);
 }
 
 void lower_bulk_copy(struct lowering *lowering) {

@@ -74,7 +74,8 @@ static const struct opcode {
     {"TEX TLD TLD4 TXD TXQ TMML", TEXELS, STRICT, lower_texture},
     {"SULD SUATOM", FOUR, STRICT, lower_texture},
     {"SUST SURED", NOTHING, STRICT, lower_texture},
-    {"UTMALDG UTMASTG UTMAREDG UBLKCP UBLKRED", NOTHING, STRICT, lower_bulk_copy},
+    {"UTMALDG UTMASTG UTMAREDG", NOTHING, STRICT, lower_tensor_copy},
+    {"UBLKCP UBLKRED", NOTHING, STRICT, lower_bulk_copy},
     {"MEMBAR", NOTHING, STRICT, lower_fence},
     {"CCTL", NOTHING, STRICT, lower_invalidation},
 

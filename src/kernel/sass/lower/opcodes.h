@@ -16,7 +16,7 @@ lowerer lower_move, lower_half_constants, lower_logic, lower_predicate_logic, lo
     lower_permute, lower_leading_one, lower_count_ones, lower_reverse, lower_pack_predicates, lower_unpack_predicates;
 // memory.c
 lowerer lower_load, lower_store, lower_atomic, lower_reduction, lower_async_copy, lower_bank_load, lower_local_load,
-    lower_local_store, lower_texture, lower_bulk_copy, lower_fence, lower_invalidation;
+    lower_local_store, lower_texture, lower_tensor_copy, lower_bulk_copy, lower_fence, lower_invalidation;
 // warp.c
 lowerer lower_special, lower_special_pair, lower_shuffle, lower_vote, lower_barrier, lower_dependency_wait;
 

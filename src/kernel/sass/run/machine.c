@@ -1,5 +1,6 @@
 #include "kernel/sass/run/machine.h"
 
+#include "kernel/sass/driver_bank.h"
 #include "kernel/sass/run/banks.h"
 
 enum { ACCESS_COST = 4, VALUES_PER_OPERATION = 4 };
@@ -146,10 +147,34 @@ static struct value access(struct machine *machine, struct threads *threads, uin
         touch_anywhere(machine, threads, kind, address.may_point);
         return loaded;
     }
+    if (address.affine.first - ARGUMENTS_WINDOW < machine->launch->shape.arguments_size) { // it may load any of them
+        machine->touches.hidden |= 1U << HIDDEN_POINTER;
+        return loaded;
+    }
     // A known address of several pointers has them all pinned.
     kind.base = kind.base < FIRST_SET_BASE ? kind.base : NO_BASE;
     machine->budget -= touches_add(&machine->touches, site, kind, &address.affine, box);
     return loaded;
+}
+
+// A tensor map is named by its address, and a texture or surface by a word that comes straight from the arguments.
+static void use_descriptor(struct machine *machine, const struct threads *threads, enum descriptor_kind kind,
+                           struct value descriptor, enum access_mode mode) {
+    uint64_t offset = descriptor.argument ? (descriptor.argument - 1) * sizeof(uint32_t) : UINT64_MAX;
+    if (kind == DESCRIPTOR_TENSOR_MAP) {
+        value_flatten(&machine->algebra, &descriptor);
+        offset = descriptor.unknown || descriptor.base
+                     ? UINT64_MAX
+                     : value_fix(&machine->algebra, &descriptor, UINT64_MAX) - ARGUMENTS_WINDOW;
+    }
+    if (machine->algebra.box.narrowed)
+        return;
+    if (offset < machine->launch->shape.arguments_size)
+        descriptor_uses_add(&machine->touches.descriptors,
+                            (struct descriptor_use){(uint32_t)offset, kind, mode,
+                                                    .before_dependency_wait = !threads->may_have_waited});
+    else
+        machine->touches.hidden |= 1U << (kind == DESCRIPTOR_TENSOR_MAP ? HIDDEN_TENSOR_MAP : HIDDEN_TEXTURE);
 }
 
 // Returns how many steps to skip.
@@ -176,6 +201,9 @@ static uint32_t run_step(struct machine *machine, struct threads *threads, const
         break;
     case MICRO_ACCESS:
         *result = access(machine, threads, micro->detail, *operands[0], operands[1]);
+        break;
+    case MICRO_DESCRIBED:
+        use_descriptor(machine, threads, micro->detail, *operands[0], operands[1]->affine.first);
         break;
     case MICRO_HIDDEN:
         machine->touches.hidden |= 1U << micro->detail;

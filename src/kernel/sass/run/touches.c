@@ -118,5 +118,6 @@ void touches_close(struct touches *touches) {
     ARRAY_EACH (group, touches->groups)
         ARRAY_FREE(group->regions);
     ARRAY_FREE(touches->groups);
+    ARRAY_FREE(touches->descriptors);
     free(touches->sites);
 }

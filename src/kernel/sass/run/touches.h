@@ -24,6 +24,7 @@ struct touch_group {
 
 struct touches {
     ARRAY(struct touch_group) groups;
+    descriptor_uses descriptors;
     struct site_touches *sites;
     size_t site_count;
     unsigned hidden; // a bit for each enum hidden_cause

@@ -1,0 +1,10 @@
+// Tells the shim's parts when executables and libraries have been loaded, before their own code runs.
+#pragma once
+
+struct load_watcher {
+    void (*loaded)(void); // one at a time; errno is kept for it, and it cannot be cancelled
+    struct load_watcher *next;
+};
+
+// From a constructor. The watcher is called at once, for what is there already.
+void loads_watch(struct load_watcher *watcher);
