@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "cuda/decode.h"
-#include "runtime/library_call.h"
+#include "cuda/library_calls.h"
 
 struct pending {
     ARRAY(unsigned char) bytes;
@@ -62,36 +62,6 @@ void *work_add(struct api_call *api, enum record_type type, size_t size, uint64_
     return record;
 }
 
-static bool is_touched_in(const struct call_operand *operand, uint64_t stream) {
-    return operand->stream == stream || operand->stream == ANY_STREAM;
-}
-
-static void add_library_call(const struct pending *own) {
-    const struct library_call *call = streamsan_library_call();
-    struct handle_record *work = call && own->bytes.count ? work_latest() : NULL;
-    if (!work || (work->head.type != RECORD_LAUNCH && work->head.type != RECORD_TRANSFER))
-        return;
-    uint64_t stream = work->handle;
-    struct library_call_item item = {streamsan_name(call->function), call->flags, call->serial, 0};
-    work->call.flags |= WORK_IN_LIBRARY_CALL;
-    ARRAY_EACH (operand, call->operands)
-        item.count += is_touched_in(operand, stream);
-    bool elsewhere = !item.count && call->operands.count;
-    if (elsewhere) {
-        item.flags |= LIBRARY_CALL_ELSEWHERE;
-        item.count = (uint32_t)call->operands.count;
-    }
-    struct library_call_item *added = work_extend(sizeof item + item.count * sizeof(struct library_operand_item));
-    struct library_operand_item *next = (struct library_operand_item *)(added + 1);
-    *added = item;
-    ARRAY_EACH (operand, call->operands) {
-        if (elsewhere || is_touched_in(operand, stream)) {
-            *next = operand->item;
-            next++->name = streamsan_operand_name(operand);
-        }
-    }
-}
-
 static void send_node(struct api_call *api, CUgraphNode node, CUgraphExec exec, uint64_t capture) {
     struct pending *own = thread_pending();
     struct node_record record = {
@@ -100,7 +70,8 @@ static void send_node(struct api_call *api, CUgraphNode node, CUgraphExec exec, 
 }
 
 void work_submit_as_node(struct api_call *api, CUgraphNode node, CUgraphExec exec) {
-    add_library_call(thread_pending());
+    if (thread_pending()->bytes.count)
+        library_call_attach();
     send_node(api, node, exec, 0);
     pending->bytes.count = 0;
 }
@@ -108,7 +79,8 @@ void work_submit_as_node(struct api_call *api, CUgraphNode node, CUgraphExec exe
 void work_submit(struct api_call *api, uint64_t stream) {
     struct pending *own = thread_pending();
     struct capture capture = capture_of(stream);
-    add_library_call(own);
+    if (own->bytes.count)
+        library_call_attach();
     if (capture.id && capture.last)
         send_node(api, capture.last, NULL, capture.id);
     for (size_t at = 0; !capture.id && at < own->bytes.count;) {

@@ -21,7 +21,7 @@ enum { ARGUMENTS_MAX = 8192 };
 static struct shim_listener *listeners;
 static SHIM_THREAD_LOCAL uint32_t thread_id;
 static SHIM_THREAD_LOCAL unsigned driver_depth;
-static SHIM_THREAD_LOCAL const struct library_call *library_call;
+static SHIM_THREAD_LOCAL struct library_call *library_call;
 
 void shim_listen(struct shim_listener *listener) {
     listener->next = listeners;
@@ -123,10 +123,10 @@ bool shim_in_driver(void) {
     return driver_depth > 0;
 }
 
-const struct library_call *streamsan_library_call(void) {
+struct library_call *streamsan_library_call(void) {
     return library_call;
 }
 
-void shim_set_library_call(const struct library_call *call) {
+void shim_set_library_call(struct library_call *call) {
     library_call = call;
 }

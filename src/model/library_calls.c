@@ -59,8 +59,8 @@ static void guess_the_rest(struct process *process, const struct launch_record *
     accesses->count = kept;
 }
 
-// The call as a whole touches its operands, in the order of its stream. So each kernel there stands for all of it,
-// while one on a stream of the library's own is only suspected of touching what it is handed.
+// The call as a whole touches its operands, in the order of its stream, so each kernel there stands for all of it.
+// A stream of the library's own may not follow that one, unless its kernel is handed an operand.
 const struct kernel *library_launch_accesses(struct process *process, const struct launch_record *launch,
                                              uint32_t device, struct launch_knowledge *knowledge) {
     const struct library_call_item *call = record_library_call(&launch->head);
@@ -71,7 +71,7 @@ const struct kernel *library_launch_accesses(struct process *process, const stru
     knowledge->communicates = call->flags & LIBRARY_CALL_COMMUNICATES;
     LIBRARY_OPERAND_EACH (operand, call) {
         bool is_workspace = operand->flags & LIBRARY_OPERAND_WORKSPACE;
-        bool sure = !elsewhere && !(operand->flags & LIBRARY_OPERAND_BOUND);
+        bool sure = !(operand->flags & LIBRARY_OPERAND_BOUND);
         if (operand->flags & LIBRARY_OPERAND_INDIRECT) {
             partial = true;
         } else if (!(is_workspace || elsewhere) || library_operand_is_handed(operand, launch)) {

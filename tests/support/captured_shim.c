@@ -69,11 +69,11 @@ uint32_t streamsan_name(const char *name) {
     return (uint32_t)strlen(name);
 }
 
-const struct library_call *streamsan_library_call(void) {
+struct library_call *streamsan_library_call(void) {
     return captured.library_call;
 }
 
-void shim_set_library_call(const struct library_call *call) {
+void shim_set_library_call(struct library_call *call) {
     captured.library_call = call;
 }
 

@@ -6,7 +6,7 @@
 
 extern struct captured {
     ARRAY(struct record *) records;
-    const struct library_call *library_call; // that the thread is in
+    struct library_call *library_call; // that the thread is in
     struct shim_listener *listener;
     void (*after_next)(void); // runs once, as if another thread got in right behind the next record
 } captured;

@@ -31,6 +31,7 @@ enum cublas_detail {
     UPDATES_A = 1 << 5,
     BANDED = 1 << 6,
     POINTER_ARRAYS = 1 << 7,
+    REAL_DIAGONAL = 1 << 8,
 };
 
 row_step cublas_forget_workspace, cublas_note_workspace;

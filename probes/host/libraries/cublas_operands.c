@@ -82,7 +82,7 @@ static bool begin(struct blas_call *call, struct invocation *invocation) {
 static void end(const struct blas_call *call) {
     const struct workspace *workspace = handle_find(call->invocation, call->a->handle);
     if (workspace)
-        add_workspace(call->invocation, "the workspace", WRITES, workspace->address, workspace->size);
+        add_workspace(call->invocation, "the workspace", RELAYED, workspace->address, workspace->size);
 }
 
 // Defines a describer, whose body has `call` and its arguments `a`.
@@ -174,6 +174,10 @@ static int64_t least(int64_t a, int64_t b) {
 static void add_band(const struct blas_call *call, enum use use, int64_t below, int64_t above, int64_t diagonal_length) {
     struct matrix diagonal = sized(call->A, 1, diagonal_length);
     diagonal.address += above * diagonal.bits / 8;
+    if (row_has(call->invocation, REAL_DIAGONAL)) {
+        diagonal.ld *= diagonal.bits / call->variant->real;
+        diagonal.bits = call->variant->real;
+    }
     add_matrix(call->invocation, "matrix A", use, diagonal);
     add_matrix(call->invocation, "matrix A", MAY_READ, sized(call->A, below + above + 1, call->a->n));
 }

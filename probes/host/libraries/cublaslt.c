@@ -32,6 +32,7 @@ enum {
     CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F = 0, CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3 = 1,
     CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0 = 2, CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F = 3,
     CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F = 4, CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F = 5,
+    CUBLASLT_EPILOGUE_DEFAULT = 1,
     CUBLASLT_EPILOGUE_RELU = 2, CUBLASLT_EPILOGUE_BIAS = 4, CUBLASLT_EPILOGUE_BGRADA = 256, CUBLASLT_EPILOGUE_BGRADB = 512,
 };
 // clang-format on
@@ -178,14 +179,18 @@ static void add_bias(const struct product *product, int64_t epilogue) {
         add_per_row(product, name, sure_if(false, use), bias, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE);
 }
 
-// A ReLU keeps a bit for each element, which it may store in whole words.
+// A ReLU keeps a bit for each element, which it may store in whole words. Some kernels fill an auxiliary matrix that
+// the descriptor names even if the epilogue has none.
 static void add_auxiliary(const struct product *product, int64_t epilogue) {
     enum { MASK_ALIGNMENT = 128 };
     struct descriptor desc = product->desc;
-    bool is_mask = epilogue & (CUBLASLT_EPILOGUE_RELU | EPILOGUE_DRELU);
-    enum use use = epilogue & (EPILOGUE_DRELU | EPILOGUE_DGELU) ? READS : WRITES;
+    int64_t address = attribute64(desc, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER);
+    if (!address)
+        return;
+    bool is_mask = epilogue & EPILOGUE_AUX && epilogue & (CUBLASLT_EPILOGUE_RELU | EPILOGUE_DRELU);
+    enum use use = sure_if(epilogue & EPILOGUE_AUX, epilogue & (EPILOGUE_DRELU | EPILOGUE_DGELU) ? READS : WRITES);
     int64_t type = attribute32(desc, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE);
-    struct matrix aux = {attribute64(desc, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER),
+    struct matrix aux = {address,
                          is_mask     ? 1
                          : type >= 0 ? data_type_bits(type)
                                      : product->D.matrix.bits,
@@ -285,11 +290,11 @@ static void describe_matmul(struct invocation *invocation) {
         give_up(invocation);
     else if (epilogue & (CUBLASLT_EPILOGUE_BIAS | EPILOGUE_BGRAD | CUBLASLT_EPILOGUE_BGRADA | CUBLASLT_EPILOGUE_BGRADB))
         add_bias(&product, epilogue);
-    if (epilogue < EPILOGUE_LIMIT && epilogue & EPILOGUE_AUX)
+    if (epilogue < EPILOGUE_LIMIT && epilogue > CUBLASLT_EPILOGUE_DEFAULT)
         add_auxiliary(&product, epilogue);
     if (product.A.matrix.bits <= 8)
         add_scales(&product);
-    add_workspace(invocation, "the workspace", WRITES, a->workspace, a->workspaceSize);
+    add_workspace(invocation, "the workspace", RELAYED, a->workspace, a->workspaceSize);
 }
 
 static void add_transformed(struct invocation *invocation, const char *name, enum use use, int64_t address,

@@ -138,7 +138,7 @@ static void add_spaces(struct invocation *invocation, const struct arguments *a)
     add_array(invocation, "the reserve space", MAY_WRITE, a->reserve, 8, a->reserveSize);
     add_array(invocation, "the reserve space", MAY_READ, a->reserve_in, 8, a->reserveSize);
     add_array(invocation, "the dropout states", MAY_WRITE, a->states, 8, a->statesSize);
-    add_workspace(invocation, "the workspace", WRITES, a->workspace, a->workspaceSize);
+    add_workspace(invocation, "the workspace", RELAYED, a->workspace, a->workspaceSize);
 }
 
 static void describe(struct invocation *invocation) {
@@ -160,23 +160,25 @@ static void describe(struct invocation *invocation) {
 }
 
 struct sequences {
-    int64_t bits, batch, count;
+    int64_t bits, count;
     bool has_padding;
 };
 
-static struct sequences ask_sequences(struct invocation *invocation, int64_t descriptor) {
-    int type, layout, longest, batch, width;
-    if (!descriptor || !ASK(invocation, SEQUENCES, descriptor, &type, &layout, &longest, &batch, &width, 0, NULL, NULL) ||
-        batch <= 0)
-        return (struct sequences){0};
-    int *lengths = alloc_zeroed((size_t)batch * sizeof *lengths);
-    int64_t steps = 0, padded = (int64_t)longest * batch;
-    if (ASK(invocation, SEQUENCES, descriptor, &type, &layout, &longest, &batch, &width, batch, lengths, NULL))
+// The query fails unless it has room for every length, so the batch's size must be known first.
+static struct sequences ask_sequences(struct invocation *invocation, int64_t descriptor, int batch) {
+    int type, layout, longest, width, *lengths = alloc_zeroed((size_t)batch * sizeof *lengths);
+    struct sequences sequences = {0};
+    double padding;
+    if (descriptor &&
+        ASK(invocation, SEQUENCES, descriptor, &type, &layout, &longest, &batch, &width, batch, lengths, &padding)) {
+        int64_t steps = 0, padded = (int64_t)longest * batch;
         for (int i = 0; i < batch; i++)
             steps += lengths[i];
+        bool has_padding = layout != CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_PACKED && steps != padded;
+        sequences = (struct sequences){cudnn_type_bits(type), (has_padding ? padded : steps) * width, has_padding};
+    }
     free(lengths);
-    bool has_padding = layout != CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_PACKED && steps != padded;
-    return (struct sequences){cudnn_type_bits(type), batch, (has_padding ? padded : steps) * width, has_padding};
+    return sequences;
 }
 
 static void add_sequences(struct invocation *invocation, const char *name, enum use use, int64_t address,
@@ -189,18 +191,20 @@ static void describe_rnn(struct invocation *invocation) {
     const struct arguments *a = invocation->arguments;
     int cell, ignored;
     int64_t dropout;
-    if (!a->rnnDesc || !ask_stream(invocation, STREAM, a->handle) ||
+    struct tensor state;
+    if (!a->rnnDesc || !ask_stream(invocation, STREAM, a->handle) || !ask_tensor(invocation, a->hDesc, 0, &state) ||
         !ASK(invocation, RNN, a->rnnDesc, &ignored, &cell, &ignored, &ignored, &ignored, &ignored, &ignored, &ignored,
              &ignored, &ignored, &ignored, &ignored, &dropout, &ignored))
         return;
-    struct sequences x = ask_sequences(invocation, a->xDesc), y = ask_sequences(invocation, a->yDesc);
+    int batch = (int)state.axes[1].size;
+    struct sequences x = ask_sequences(invocation, a->xDesc, batch), y = ask_sequences(invocation, a->yDesc, batch);
     add_sequences(invocation, "sequences x", READS, a->x, x);
     add_sequences(invocation, "sequences dx", WRITES, a->dx, x);
     add_sequences(invocation, "sequences y", WRITES, a->y, y);
     add_sequences(invocation, "sequences y", MAY_READ, a->y_aux, y);
     add_sequences(invocation, "sequences dy", READS, a->dy, y);
     add_listed(invocation, rnn_states, COUNT_OF(rnn_states) / (cell == CUDNN_LSTM ? 1 : 2));
-    add_array(invocation, "the sequence lengths", MAY_READ, a->lengths, 32, x.batch);
+    add_array(invocation, "the sequence lengths", MAY_READ, a->lengths, 32, batch);
     add_array(invocation, "the weights", READS, a->w, x.bits, 1);
     add_array(invocation, "the weights", MAY_READ, a->w, 8, a->weightsSize);
     add_array(invocation, "the weights' gradient", WRITES, a->dw, x.bits, 1);

@@ -271,7 +271,7 @@ static void describe(struct invocation *invocation) {
     }
     for (size_t i = 0; i < pack->uids.count; i++)
         add_packed(invocation, plan->operands, pack->uids.items[i], pack->pointers.items[i]);
-    add_workspace(invocation, "the workspace", WRITES, pack->workspace, plan->workspace_size);
+    add_workspace(invocation, "the workspace", ASKED_FOR, pack->workspace, plan->workspace_size);
 }
 
 static const struct row rows[] = {

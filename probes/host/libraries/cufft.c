@@ -130,7 +130,7 @@ static void describe(struct invocation *invocation) {
     add_tensor(invocation, "the input", READS, &input);
     if (plan->input.bits > plan->output.bits)
         add_tensor(invocation, "the input", MAY_WRITE, &input);
-    add_workspace(invocation, "the work area", WRITES, (int64_t)plan->work_area.address, (int64_t)plan->work_area.size);
+    add_workspace(invocation, "the work area", ASKED_FOR, (int64_t)plan->work_area.address, (int64_t)plan->work_area.size);
 }
 
 #define MANY "rank n inembed istride idist onembed ostride odist type batch"

@@ -54,7 +54,7 @@ static void describe(struct invocation *invocation) {
     set_stream(invocation, generator->stream);
     add_array(invocation, "the output", WRITES, a->output, invocation->function->row->detail, a->count);
     if (generator->is_pseudorandom)
-        add_workspace(invocation, "the generator state", WRITES, (int64_t)generator->state.address,
+        add_workspace(invocation, "the generator state", ASKED_FOR, (int64_t)generator->state.address,
                       (int64_t)generator->state.size);
 }
 

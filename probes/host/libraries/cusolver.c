@@ -66,12 +66,14 @@ static void describe(struct invocation *invocation, void (*body)(struct invocati
     body(invocation, a);
     add_array(invocation, "info", WRITES, a->info, 32, a->B ? 1 : batches_of(a));
     int64_t bytes = a->workBytes ? a->workBytes : a->lwork * element_bits(invocation) / 8;
-    add_workspace(invocation, "the workspace", WRITES, a->work, bytes ? bytes : 1);
+    add_workspace(invocation, "the workspace", ASKED_FOR, a->work, bytes ? bytes : 1);
 }
 
 DESCRIBER(factorise_half) {
     struct matrix matrix = matrix_of(invocation, a->A, a->n, a->n, a->lda);
     add_triangle(invocation, "matrix A", WRITES, matrix, (enum fill)a->uplo, a->diag != CUBLAS_DIAG_UNIT);
+    if (a->diag == CUBLAS_DIAG_UNIT)
+        add_matrix(invocation, "matrix A", MAY_WRITE, strided_vector(a->A, matrix.bits, a->n, a->lda + 1));
     if (row_has(invocation, SCRAMBLES_OTHER_HALF))
         add_matrix(invocation, "matrix A", MAY_WRITE, matrix);
     add_pivots(invocation, a->n);

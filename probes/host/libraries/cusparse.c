@@ -1,12 +1,12 @@
 // The rows of cuSPARSE's generic API. What a product reads depends on the sparse matrix's indices, so that matrix and
 // the dense factor are bounds. A dense result is sure where it is overwritten.
-#include "host/libraries/invocation.h"
+#include "host/libraries/handles.h"
 
 // clang-format off
 #define VOCABULARY(X)                                                                                      \
     X(handle, WORD) X(alpha, WORD) X(beta, WORD) X(computeType, TYPE) X(buffer, WORD) X(result, WORD)      \
     X(sparseA, WORD) X(sparseB, WORD) X(sparseOut, WORD) X(matA, WORD) X(matB, WORD) X(matOut, WORD)       \
-    X(vecIn, WORD) X(vecOut, WORD) X(sparseVecIn, WORD) X(sparseVecOut, WORD)
+    X(vecIn, WORD) X(vecOut, WORD) X(sparseVecIn, WORD) X(sparseVecOut, WORD) X(analysis, WORD)
 
 enum {
     CUSPARSE_FORMAT_CSR = 1, CUSPARSE_FORMAT_CSC = 2, CUSPARSE_FORMAT_COO = 3, CUSPARSE_FORMAT_BLOCKED_ELL = 5,
@@ -25,6 +25,7 @@ enum {
     SCATTERS = 1 << 1,     // it writes only some of its dense result
     READS_ALL = 1 << 2,    // of its dense input
     WRITES_INDICES = 1 << 3,
+    USES_EARLIER_BUFFERS = 1 << 4,
 };
 
 struct sparse {
@@ -137,15 +138,27 @@ static void describe(struct invocation *invocation) {
         add_dense(invocation, "the dense result", writes, a->matOut);
         add_array(invocation, "the result", WRITES, on_device ? a->result : 0, a->computeType, 1);
     }
-    // Once it has been prepared, a buffer may be only read.
-    add_workspace(invocation, "the external buffer", MAY_WRITE, a->buffer, 1);
+    if (row_has(invocation, USES_EARLIER_BUFFERS))
+        give_up(invocation);
+    // Once it has been prepared, a buffer may be only read. A solve has the one that its analysis was given.
+    const int64_t *analysed = a->buffer ? NULL : handle_find(invocation, a->analysis);
+    add_workspace(invocation, "the external buffer", NO_PROOF, analysed ? *analysed : a->buffer, 1);
+}
+
+static void note_analysis(struct invocation *invocation) {
+    const struct arguments *a = invocation->arguments;
+    *HANDLE_STATE(int64_t, invocation, a->analysis) = a->buffer;
+}
+
+static void forget_analysis(struct invocation *invocation) {
+    free(handle_remove(invocation, ((const struct arguments *)invocation->arguments)->analysis));
 }
 
 #define SPMV "handle _ alpha sparseA vecIn beta vecOut computeType _ buffer"
 #define SPMM "handle _ _ alpha sparseA matB beta matOut computeType _ buffer"
 #define SDDMM "handle _ _ alpha matA matB beta sparseOut computeType _ buffer"
-#define SPSV "handle _ alpha sparseA vecIn vecOut computeType _ _"
-#define SPSM "handle _ _ alpha sparseA matB matOut computeType _ _"
+#define SPSV "handle _ alpha sparseA vecIn vecOut computeType _ analysis"
+#define SPSM "handle _ _ alpha sparseA matB matOut computeType _ analysis"
 #define SPGEMM "handle _ _ alpha sparseA sparseB beta sparseOut computeType _ _"
 
 static const struct row rows[] = {
@@ -155,12 +168,13 @@ static const struct row rows[] = {
     ROW("cusparseSpMM_preprocess", SPMM, describe, PREPARES),
     ROW("cusparseSDDMM", SDDMM, describe),
     ROW("cusparseSDDMM_preprocess", SDDMM, describe, PREPARES),
-    ROW("cusparseSpSV_analysis", SPSV " buffer", describe, PREPARES),
+    ROW("cusparseSpSV_analysis", SPSV " buffer", describe, PREPARES, note_analysis),
     ROW("cusparseSpSV_solve", SPSV, describe, READS_ALL),
-    ROW("cusparseSpSM_analysis", SPSM " buffer", describe, PREPARES),
+    ROW("cusparseSpSM_analysis", SPSM " buffer", describe, PREPARES, note_analysis),
     ROW("cusparseSpSM_solve", SPSM, describe, READS_ALL),
-    ROW("cusparseSpGEMM_{workEstimation,compute}", SPGEMM " _ buffer", describe, WRITES_INDICES),
-    ROW("cusparseSpGEMM_copy", SPGEMM, describe, WRITES_INDICES),
+    ROW("cusparse{SpSV,SpSM}_destroyDescr", "analysis", .note = forget_analysis),
+    ROW("cusparseSpGEMM_{workEstimation,compute}", SPGEMM " _ buffer", describe, WRITES_INDICES | USES_EARLIER_BUFFERS),
+    ROW("cusparseSpGEMM_copy", SPGEMM, describe, WRITES_INDICES | USES_EARLIER_BUFFERS),
     ROW("cusparseSpVV", "handle _ sparseVecIn vecIn result computeType buffer", describe),
     ROW("cusparseGather", "handle vecIn sparseVecOut", describe),
     ROW("cusparseScatter", "handle sparseVecIn vecOut", describe, SCATTERS),

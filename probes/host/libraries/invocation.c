@@ -25,7 +25,7 @@ void add_region(struct invocation *invocation, const char *name, enum use use, c
                                         .flags = flags | (use >= MAY_READ ? LIBRARY_OPERAND_BOUND : 0)};
     if (region->width)
         ARRAY_PUSH(invocation->call.operands,
-                   (struct call_operand){item, name, invocation->call.function, invocation->stream});
+                   (struct call_operand){item, name, invocation->call.function, invocation->stream, false});
 }
 
 static bool is_known_type(struct invocation *invocation, int64_t bits) {
@@ -50,10 +50,12 @@ void add_array(struct invocation *invocation, const char *name, enum use use, in
     add_region(invocation, name, use, &region, 0);
 }
 
-void add_workspace(struct invocation *invocation, const char *name, enum use use, int64_t address, int64_t bytes) {
+void add_workspace(struct invocation *invocation, const char *name, enum workspace_proof proof, int64_t address, int64_t bytes) {
     struct region region = region_of_range((uint64_t)address, (uint64_t)bytes);
-    if (address && bytes > 0)
-        add_region(invocation, name, use, &region, LIBRARY_OPERAND_WORKSPACE);
+    if (!address || bytes <= 0)
+        return;
+    add_region(invocation, name, sure_if(proof != NO_PROOF, WRITES), &region, LIBRARY_OPERAND_WORKSPACE);
+    invocation->call.operands.items[invocation->call.operands.count - 1].needs_relay = proof == RELAYED;
 }
 
 // `region` is that of the first matrix, relative to its address.

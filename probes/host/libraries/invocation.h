@@ -57,8 +57,16 @@ void add_region(struct invocation *invocation, const char *name, enum use use, c
 void add_tensor(struct invocation *invocation, const char *name, enum use use, const struct tensor *tensor);
 void add_array(struct invocation *invocation, const char *name, enum use use, int64_t address, int64_t bits,
                int64_t count);
+
+// What shows that a kernel which is handed a workspace writes it.
+enum workspace_proof {
+    ASKED_FOR, // nothing more: the library said that this very call needs one
+    RELAYED,   // earlier work of the call had the same pointer
+    NO_PROOF,
+};
 // A size that the call does not give is 1.
-void add_workspace(struct invocation *invocation, const char *name, enum use use, int64_t address, int64_t bytes);
+void add_workspace(struct invocation *invocation, const char *name, enum workspace_proof proof, int64_t address,
+                   int64_t bytes);
 
 // In the order of cublasFillMode_t.
 enum fill { FILL_LOWER, FILL_UPPER, FILL_FULL };

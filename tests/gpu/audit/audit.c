@@ -194,10 +194,10 @@ static void add_to_sample(struct audited_kernel *kernel, const struct launch_rec
     trace_write(state.sample, &state.measured->head);
 }
 
-static bool call_has_sure_operand(const struct library_call_item *call) {
+static bool call_has_sure_operand(const struct library_call_item *call, const struct launch_record *launch) {
     const uint32_t unsure = LIBRARY_OPERAND_BOUND | LIBRARY_OPERAND_WORKSPACE | LIBRARY_OPERAND_INDIRECT;
     LIBRARY_OPERAND_EACH (operand, call)
-        if (!(operand->flags & unsure) && !(call->flags & LIBRARY_CALL_ELSEWHERE))
+        if (!(operand->flags & unsure) && (!(call->flags & LIBRARY_CALL_ELSEWHERE) || library_operand_is_handed(operand, launch)))
             return true;
     return false;
 }
@@ -223,7 +223,7 @@ static void audit_launch(const struct launch_record *launch) {
     state.launches++;
     if (!kernel || !kernel->emulated) {
         const struct library_call_item *call = record_library_call(&launch->head);
-        state.firm += call ? call_has_sure_operand(call) : ptx_has_sure_access(kernel, launch);
+        state.firm += call ? call_has_sure_operand(call, launch) : ptx_has_sure_access(kernel, launch);
         return;
     }
     int64_t operations = emulate(kernel, launch, &footprint);

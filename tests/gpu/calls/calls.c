@@ -1,7 +1,8 @@
 // calls TRACE...: holds the operands of each library call in traces that --exact recorded against what was measured of
 // its kernels and what its copies say. A sure byte must have been touched, and a sure output written somewhere. Nothing
 // may be touched in the caller's memory outside the operands, nor written outside the outputs. Kernels that use TMA hide
-// accesses, so only the second rule holds for them. With SHOW set, each function's tally is printed.
+// accesses, so only the second rule holds for them. Two kinds of load whose value is thrown away are counted, and
+// allowed: of the other half of a triangle's square, and of the rest of an operand's last vector. With SHOW set, each function's tally is printed.
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -15,11 +16,12 @@
 #include "trace/measured.h"
 #include "trace/schema.h"
 
+enum { VECTOR_BYTES = 16 };
 enum { MISTAKES_SHOWN = 2 }; // for each function
 
 struct function_tally {
     char *name;
-    unsigned calls, measured, partial, elsewhere, mistakes;
+    unsigned calls, measured, partial, overreading, mistakes;
     UT_hash_handle hh;
 };
 
@@ -33,8 +35,8 @@ struct open_call {
     uint32_t thread;
     struct library_call_item *item;
     byte_set touched, perhaps_touched, written, perhaps_written;
-    uint64_t handed; // a bit for each of the first operands that is a workspace in use
-    bool has_kernel, is_hidden, is_lost, on_own_stream;
+    bool uses_workspace; // surely
+    bool has_kernel, is_hidden, is_lost;
     char *kernel;
     UT_hash_handle hh;
 };
@@ -102,9 +104,8 @@ static bool meets(const byte_set *set, const struct library_operand_item *operan
 
 static void check_sure(struct open_call *call, const struct library_operand_item *operand, byte_set *bytes) {
     const char *name = text_of(RECORD_NAME, operand->name);
-    size_t index = (size_t)(operand - (const struct library_operand_item *)RECORD_ITEMS(call->item));
     bool is_workspace = operand->flags & LIBRARY_OPERAND_WORKSPACE;
-    if (operand->flags & LIBRARY_OPERAND_BOUND || (is_workspace && !(index < 64 && call->handed >> index & 1)))
+    if (is_workspace ? !call->uses_workspace : operand->flags & LIBRARY_OPERAND_BOUND)
         return;
     uint64_t untouched = is_workspace ? 0 : byte_set_stray(bytes, &call->perhaps_touched);
     if (untouched)
@@ -133,10 +134,24 @@ static void check_strays(struct open_call *call, byte_set *seen, byte_set *allow
         blame(call, name, stray - nearest, what);
 }
 
+static void allow_overreads(byte_set *set, const struct library_operand_item *operand, const byte_set *bytes) {
+    ARRAY_EACH (range, *bytes)
+        ARRAY_PUSH(*set, (struct byte_range){range->start & -(uint64_t)VECTOR_BYTES,
+                                             (range->end + VECTOR_BYTES - 1) & -(uint64_t)VECTOR_BYTES});
+    if (!(operand->flags & LIBRARY_OPERAND_TRIANGLE))
+        return;
+    struct region square = operand->region;
+    byte_set_add(set, &square);
+    square.start -= square.steps[operand->flags & LIBRARY_OPERAND_UPPER ? 1 : 0].stride; // if it lacks its diagonal
+    square.steps[0].count++;
+    square.steps[1].count++;
+    byte_set_add(set, &square);
+}
+
 static void judge(struct open_call *call) {
     struct function_tally *tally = tally_of(text_of(RECORD_NAME, call->item->name));
     bool partial = call->item->flags & LIBRARY_CALL_PARTIAL, measured = !call->is_hidden && !call->is_lost;
-    byte_set operands = {0}, outputs = {0};
+    byte_set operands = {0}, outputs = {0}, loadable = {0};
     LIBRARY_OPERAND_EACH (operand, call->item) {
         partial |= operand->flags & LIBRARY_OPERAND_INDIRECT;
         if (operand->flags & LIBRARY_OPERAND_INDIRECT)
@@ -151,16 +166,18 @@ static void judge(struct open_call *call) {
             if (operand->mode != ACCESS_READ)
                 ARRAY_PUSH(outputs, *range);
         }
+        allow_overreads(&loadable, operand, &bytes);
         ARRAY_FREE(bytes);
     }
     if (!partial) {
         check_strays(call, &call->written, &outputs, "was written, and is no output");
-        check_strays(call, &call->touched, &operands, "was touched, and is no operand");
+        check_strays(call, &call->touched, &loadable, "was touched, and is no operand");
     }
     tally->calls++;
     tally->measured += measured;
     tally->partial += partial;
-    tally->elsewhere += !call->on_own_stream;
+    tally->overreading += !partial && byte_set_stray(&call->touched, &operands);
+    ARRAY_FREE(loadable);
     ARRAY_FREE(operands);
     ARRAY_FREE(outputs);
 }
@@ -204,15 +221,10 @@ static void add_launch(struct open_call *call, const struct launch_record *launc
     call->has_kernel = true;
     call->is_hidden |= may_use_tma(kernel);
     call->is_lost |= !state.measured.count;
-    call->on_own_stream |= !(item->flags & LIBRARY_CALL_ELSEWHERE);
     free(call->kernel);
     call->kernel = alloc_string(kernel);
-    size_t index = 0;
-    LIBRARY_OPERAND_EACH (operand, item) {
-        if (index < 64 && operand->flags & LIBRARY_OPERAND_WORKSPACE && library_operand_is_handed(operand, launch))
-            call->handed |= UINT64_C(1) << index;
-        index++;
-    }
+    LIBRARY_OPERAND_EACH (operand, item)
+        call->uses_workspace |= operand->flags == LIBRARY_OPERAND_WORKSPACE && library_operand_is_handed(operand, launch);
     ARRAY_EACH (record, state.measured) {
         const struct accesses_record *accesses = (const struct accesses_record *)*record;
         call->is_lost |= accesses->call.flags & (ACCESSES_TABLE_FULL | ACCESSES_NO_TABLE | ACCESSES_NOT_PATCHED);
@@ -293,7 +305,7 @@ struct row_tally {
 };
 
 static void end_row(struct row_tally *tally) {
-    if (!tally->row || !tally->row->describe || !tally->row->parameters[0] || strstr(tally->row->name, "Destroy"))
+    if (!tally->row || !tally->row->describe || strstr(tally->row->name, "Destroy") || strstr(tally->row->name, "Simulate"))
         return;
     tally->rows++;
     tally->measured_rows += tally->measured > 0;
@@ -332,17 +344,17 @@ int main(int argc, char **argv) {
         all.calls += tally->calls;
         all.measured += tally->measured;
         all.partial += tally->partial;
-        all.elsewhere += tally->elsewhere;
+        all.overreading += tally->overreading;
         if (getenv("SHOW"))
-            printf("      %s: %u calls, %u measured, %u partial, %u elsewhere, %u mistakes\n", tally->name, tally->calls,
-                   tally->measured, tally->partial, tally->elsewhere, tally->mistakes);
+            printf("      %s: %u calls, %u measured, %u partial, %u overreading, %u mistakes\n", tally->name, tally->calls,
+                   tally->measured, tally->partial, tally->overreading, tally->mistakes);
     }
     struct row_tally rows = {0};
     for (const struct library *const *library = libraries; *library; library++)
         table_each_function(*library, count_function, &rows);
     end_row(&rows);
-    printf("%u calls of %u functions: %u measured whole, %u partial, %u only on other streams\n", all.calls, functions,
-           all.measured, all.partial, all.elsewhere);
+    printf("%u calls of %u functions: %u measured whole, %u partial, %u load more than they use\n", all.calls, functions,
+           all.measured, all.partial, all.overreading);
     printf("%u of %u rows measured, %u mistakes\n", rows.measured_rows, rows.rows, state.mistakes);
     TABLE_FREE(state.functions, tally_free);
     return state.mistakes != 0;

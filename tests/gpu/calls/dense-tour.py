@@ -72,6 +72,12 @@ def value_for(function, name, kind, setting):
         return min(setting[name], 32)
     if re.search("[mg]qr", function) and name == "k":
         return min(setting["m"], setting["n"]) - 2
+    if (name, function[-12:]) == ("nrhs", "potrsBatched"):
+        return 1
+    if name == "trans" and "unmqr" in function:
+        return 2 * setting[name]
+    if "matinv" in function and name == "n":
+        return 20
     sizes = {"ld": LD, "stride": STRIDE, "lwork": WORKSPACE // 16, "workspaceInBytes": WORKSPACE}
     sized = [size for start, size in sizes.items() if name.lower().startswith(start.lower())]
     return sized[0] if sized else {**ALWAYS, **setting}[name]

@@ -17,7 +17,8 @@ refused = []
 
 class Library:
     def __init__(self, name, header):
-        self.handle = ctypes.CDLL(str(TOOLKIT / "lib64" / f"lib{name}.so"))
+        in_toolkit = TOOLKIT / "lib64" / f"lib{name}.so"
+        self.handle = ctypes.CDLL(str(in_toolkit) if in_toolkit.exists() else in_toolkit.name)
         command = ["g++", "-E", "-P", f"-I{TOOLKIT}/include", "-x", "c++", "-include", header, os.devnull]
         text = re.sub(r"\s+", " ", subprocess.run(command, capture_output=True, text=True, check=True).stdout)
         # Only the first match of a name is its declaration: inline wrappers call it later.

@@ -46,10 +46,10 @@ def recurrent():
 
 
 def losses_and_sampling():
-    for place in "cpu", "cuda":
-        lengths = [torch.full((3,), length, dtype=torch.int32, device=place) for length in (20, 4)]
-        targets = torch.randint(1, 9, (12,), dtype=torch.int32, device=place)
-        F.ctc_loss(random(20, 3, 9).log_softmax(2), targets, *lengths).backward()
+    targets = torch.randint(1, 9, (12,), dtype=torch.int32)
+    F.ctc_loss(random(20, 3, 9).log_softmax(2), targets, [20] * 3, [4] * 3).backward()
+    lengths = [torch.full((3,), length, dtype=torch.int32, device="cuda") for length in (20, 4)]
+    F.ctc_loss(random(20, 3, 9).log_softmax(2), targets.cuda(), *lengths).backward()
     F.grid_sample(random(2, 3, 8, 8), random(2, 5, 5, 2), align_corners=True).sum().backward()
 
 
