@@ -9,7 +9,8 @@ static const uint8_t element_bits[] = {8, 16, 32, 32, 64, 64, 16, 32, 64, 16, 32
 static __thread unsigned char before_replacement[TENSOR_MAP_SIZE];
 
 static void send(const CUtensorMap *map, struct region region, const void *former) {
-    struct tensor_map_record record = {{.type = RECORD_TENSOR_MAP}, .region = region, .count = former ? TENSOR_MAP_SIZE : 0};
+    struct tensor_map_record record = {
+        {.type = RECORD_TENSOR_MAP}, .region = region, .count = former ? TENSOR_MAP_SIZE : 0};
     memcpy(record.bytes, map, sizeof record.bytes);
     streamsan_emit(&record.head, sizeof record, former, record.count);
 }

@@ -210,7 +210,9 @@ static size_t element_size(const CUmemcpy3DOperand *operand) {
     CUDA_ARRAY3D_DESCRIPTOR array;
     if (operand->type != CU_MEMCPY_OPERAND_TYPE_ARRAY)
         return 1;
-    return DRIVER_ASK(array_descriptor, &array, operand->op.array.array) ? format_element_size(array.Format, array.NumChannels) : 0;
+    return DRIVER_ASK(array_descriptor, &array, operand->op.array.array)
+               ? format_element_size(array.Format, array.NumChannels)
+               : 0;
 }
 
 static struct place batch_place(const CUmemcpy3DOperand *operand, CUextent3D extent, size_t element, uint32_t flags) {

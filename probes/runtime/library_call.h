@@ -13,7 +13,7 @@ enum { RELAYED_POINTERS_MAX = 8 };
 struct call_operand {
     struct library_operand_item item; // without its name, which may have to wait for the channel
     const char *name, *function;
-    uint64_t stream; // a handle, in whose order the call touches it
+    uint64_t stream;  // a handle, in whose order the call touches it
     bool needs_relay; // it is a workspace that kernels may be handed without using it
 };
 

@@ -70,7 +70,8 @@ static void replace_in(const struct dl_phdr_info *object, ElfW(Sxword) table_tag
     for (size_t i = first; i < count; i++) {
         void **slot = (void **)(object->dlpi_addr + relocations[i].r_offset);
         bool binds = ELF64_R_SYM(relocations[i].r_info) && (uintptr_t)slot % sizeof *slot == 0;
-        void *replacement = binds && machine_relocates_address(ELF64_R_TYPE(relocations[i].r_info)) ? replace(*slot) : NULL;
+        void *replacement =
+            binds && machine_relocates_address(ELF64_R_TYPE(relocations[i].r_info)) ? replace(*slot) : NULL;
         if (replacement)
             write_slot(object, slot, replacement);
     }
@@ -110,7 +111,8 @@ ElfW(Sym) * exports_find(const struct dl_phdr_info *library, const char *name) {
 // Code that shares the segment stays executable throughout.
 bool exports_set_writable(const struct dl_phdr_info *library, bool writable) {
     uintptr_t symbols = (uintptr_t)dynamic_table(library, DT_SYMTAB);
-    for (const ElfW(Phdr) *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum; segment++) {
+    for (const ElfW(Phdr) *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum;
+         segment++) {
         uintptr_t start = library->dlpi_addr + segment->p_vaddr;
         if (segment->p_type != PT_LOAD || symbols - start >= segment->p_memsz)
             continue;

@@ -23,13 +23,15 @@ __global__ void copy_rows(const __grid_constant__ CUtensorMap to, const __grid_c
     unsigned tile = __cvta_generic_to_shared(row), barrier = __cvta_generic_to_shared(&arrival), arrived = 0;
     asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(barrier));
     asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier), "n"(BYTES));
-    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, %2}], [%3];" ::
-                     "r"(tile), "l"(&from), "r"(blockIdx.x), "r"(barrier));
+    asm volatile(
+        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, %2}], [%3];" ::"r"(
+            tile),
+        "l"(&from), "r"(blockIdx.x), "r"(barrier));
     for (int tries = 0; tries < 1000000 && !arrived; tries++)
         asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.u32 %0, 1, 0, p;}"
                      : "=r"(arrived)
                      : "r"(barrier));
-    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, %1}], [%2];" ::"l"(&to), "r"(blockIdx.x),
-                 "r"(tile));
+    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, %1}], [%2];" ::"l"(&to),
+                 "r"(blockIdx.x), "r"(tile));
     asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;");
 }

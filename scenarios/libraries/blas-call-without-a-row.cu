@@ -19,7 +19,7 @@ int main(int argc, char **argv) {
     const int one = 1;
     cublasHandle_t blas;
     CHECK(cublasCreate(&blas));
-    CHECK(cublasSgemmGroupedBatched(blas, &plain, &plain, &N, &N, &N, &ONE, table, &N, table, &N, &ZERO, table + 1, &N, 1,
-                                    &one));
+    CHECK(cublasSgemmGroupedBatched(blas, &plain, &plain, &N, &N, &N, &ONE, table, &N, table, &N, &ZERO, table + 1, &N,
+                                    1, &one));
     return finish(element_of(matrices[1], 0) == N);
 }

@@ -18,9 +18,10 @@ int main(int argc, char **argv) {
         CHECK(cublasSetStream(handle, new_stream()));
     }
     for (int i = 0; i < 2; i++) {
-        CHECK(cublasSgemm(blas[i], CUBLAS_OP_N, CUBLAS_OP_N, half, N, N, &ONE, ones, N, ones, N, &ZERO, panels + i * half, N));
-        CHECK(cublasSsyrk(blas[i], i ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, N, N, &ONE, ones, N,
-                          &ZERO, triangles + i * N, N));
+        CHECK(cublasSgemm(blas[i], CUBLAS_OP_N, CUBLAS_OP_N, half, N, N, &ONE, ones, N, ones, N, &ZERO,
+                          panels + i * half, N));
+        CHECK(cublasSsyrk(blas[i], i ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, N, N, &ONE, ones,
+                          N, &ZERO, triangles + i * N, N));
     }
     return finish(element_of(panels, N * N - 1) == N && element_of(triangles, N) == N);
 }

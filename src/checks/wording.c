@@ -201,7 +201,8 @@ static void cite_without_launch(struct checks *checks, struct finding *finding, 
     bool is_node = operation->run->number && operation->call.began != operation->run->call.began;
     if (is_node)
         text_add(&role, " in a graph");
-    struct citation *citation = cite(checks, finding, &role, &operation->call, &operation->stream, operand_name(checks, access));
+    struct citation *citation =
+        cite(checks, finding, &role, &operation->call, &operation->stream, operand_name(checks, access));
     citation->kernel = operation->kernel && operation->kernel->name ? alloc_string(operation->kernel->name) : NULL;
     finding->guessed |= access && access->certainty != CERTAINTY_EXACT && operation->kernel;
     if (access) {

@@ -12,7 +12,7 @@ struct reference {
     expr reached;            // within an iteration of its loop
     expr address, size;      // EXPR_NONE if `why_unknown` or `descriptor_end`
     const char *why_unknown; // why nothing is known of the bytes
-    uint32_t descriptor_end;  // one past the offset in the arguments of the descriptor that it goes through, or 0
+    uint32_t descriptor_end; // one past the offset in the arguments of the descriptor that it goes through, or 0
     enum descriptor_kind descriptor;
     enum access_mode mode;
     struct source_line line;

@@ -223,7 +223,8 @@ static void send_code(struct enricher *enricher, const struct process_files *fil
     struct text strings = {0};
     text_add_bytes(&strings, source.ptx, source.ptx ? strlen(source.ptx) : 0);
     text_add(&strings, "%c%s", '\0', source.ptx ? "" : source.why_not);
-    struct kernel_code_record fixed = {.kernel = kernel->id, .flags = (source.other_target ? CODE_OTHER_TARGET : 0) | (closed ? CODE_CLOSED : 0)};
+    struct kernel_code_record fixed = {
+        .kernel = kernel->id, .flags = (source.other_target ? CODE_OTHER_TARGET : 0) | (closed ? CODE_CLOSED : 0)};
     pass_on(enricher, record_create(RECORD_KERNEL_CODE, &fixed, strings.chars, strings.length + 1));
     if (!source.ptx || source.other_target)
         send_machine_code(enricher, files, kernel);

@@ -14,10 +14,6 @@ struct busy_lane {
     bool listed;
 };
 
-static bool is_beside(const struct order *order, const struct clock *clock, const struct timestamp *timestamp) {
-    return order_known(order, timestamp) < GRADE_PRACTICAL && !clock_covers(clock, timestamp);
-}
-
 // A library that clears a buffer on a stream of its own, and never waits for that, leaves all later work beside it.
 static bool is_idle(struct process *process, const struct busy_lane *lane, const struct clock *clock) {
     return process_known(process, &lane->last) >= GRADE_PRACTICAL ||
@@ -39,7 +35,8 @@ static bool meet_others(struct process *process, const struct clock *clock, bool
         }
         met |= !clock_covers(clock, &lane->last);
         while (reveals && lane->unknown.count &&
-               is_beside(process->model->order, clock, &lane->unknown.items[lane->unknown.count - 1].timestamp)) {
+               process_is_beside(process, &lane->unknown.items[lane->unknown.count - 1].timestamp, clock,
+                                 GRADE_PRACTICAL)) {
             ARRAY_PUSH(concurrency->revealed, lane->unknown.items[--lane->unknown.count].kernel);
             concurrency->uncounted--;
         }

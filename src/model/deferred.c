@@ -25,11 +25,6 @@ static void drop_leading_followers(struct deferred *deferred) {
     }
 }
 
-static bool is_beside(const struct process *process, const struct timestamp *timestamp, const struct clock *clock,
-                      enum grade enough) {
-    return !clock_covers(clock, timestamp) && process_known(process, timestamp) < enough;
-}
-
 // A launch that is over only in practice stays, since a race with it is worth a note.
 static void tidy(struct process *process) {
     struct deferred *deferred = &process->deferred;
@@ -89,7 +84,7 @@ static struct deferred_work *launch_before(const struct deferred *deferred, cons
 
 bool deferred_has_launch_beside(const struct process *process, const struct clock *clock) {
     const struct deferred_work *newest = launch_before(&process->deferred, NULL);
-    return newest && is_beside(process, &newest->operation->timestamp, clock, GRADE_GUARANTEED);
+    return newest && process_is_beside(process, &newest->operation->timestamp, clock, GRADE_GUARANTEED);
 }
 
 // Which launches the work in hand needs emulated.
@@ -117,7 +112,7 @@ static bool is_met(const struct process *process, const struct meeting *meeting,
     for (size_t i = 0; i < meeting->overlapped_count; i++)
         if (meeting->overlapped[i].tick == timestamp->own.tick)
             return process_known(process, timestamp) < meeting->enough;
-    return is_beside(process, timestamp, meeting->clock, meeting->enough) &&
+    return process_is_beside(process, timestamp, meeting->clock, meeting->enough) &&
            (!meeting->allocation || may_bear_on(work, meeting->allocation));
 }
 
@@ -130,7 +125,8 @@ static struct deferred_work *first_met(const struct process *process, const stru
     struct deferred_work *first = NULL;
     for (struct deferred_work *work = NULL; (work = launch_before(&process->deferred, work));) {
         const struct timestamp *timestamp = &work->operation->timestamp;
-        if (timestamp->own.tick < first_overlapped && !is_beside(process, timestamp, meeting->clock, meeting->enough))
+        if (timestamp->own.tick < first_overlapped &&
+            !process_is_beside(process, timestamp, meeting->clock, meeting->enough))
             break;
         first = is_met(process, meeting, work) ? work : first;
     }

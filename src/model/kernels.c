@@ -139,7 +139,8 @@ static struct access *add_guess(const struct launch_in_hand *hand, uint64_t addr
 }
 
 // Returns the first of what it added.
-static size_t add_bound(const struct launch_in_hand *hand, const struct region *region, int16_t argument, bool read_only) {
+static size_t add_bound(const struct launch_in_hand *hand, const struct region *region, int16_t argument,
+                        bool read_only) {
     size_t first = hand->accesses->count;
     struct access *access = add_guess(hand, region->start, argument, read_only);
     access->region = *region;
@@ -192,8 +193,9 @@ static bool add_described(const struct launch_in_hand *hand, const struct descri
             return false;
         first = add_bound(hand, tensor, argument, true);
     } else {
-        struct allocation *object = space_by_handle(
-            hand->space, use->kind == DESCRIPTOR_TEXTURE ? MEMORY_TEXTURE : MEMORY_SURFACE, launch_word(hand->launch, use->offset));
+        struct allocation *object =
+            space_by_handle(hand->space, use->kind == DESCRIPTOR_TEXTURE ? MEMORY_TEXTURE : MEMORY_SURFACE,
+                            launch_word(hand->launch, use->offset));
         if (!object)
             return false;
         first = add_texture(hand, object, argument, !hand->other_target);
@@ -258,6 +260,23 @@ static void scan_arguments(const struct launch_in_hand *hand, const struct kerne
     }
 }
 
+static bool is_handed(const struct launch_in_hand *hand, struct byte_range range) {
+    ARRAY_EACH (word, hand->kernel->words)
+        if (launch_word(hand->launch, word->offset) - range.start < range.end - range.start)
+            return true;
+    return false;
+}
+
+// A bound may start before its pointer, as that of a scan's look-back does, and so in a neighbour that was freed.
+static void resolve_bound(const struct launch_in_hand *hand) {
+    struct region *region = &hand->accesses->items[hand->accesses->count - 1].region;
+    const struct allocation *dead =
+        space_at(hand->space, region->start) ? NULL : space_dead_at(hand->space, region->start);
+    if (dead && dead->mapping.range.end < region_end(region) && !is_handed(hand, dead->mapping.range))
+        *region = region_of_range(dead->mapping.range.end, region_end(region) - dead->mapping.range.end);
+    space_resolve_last(hand->space, hand->accesses);
+}
+
 static void add_found(const struct launch_in_hand *hand, const struct kernel_access *found, uint32_t device) {
     struct access *access = access_add(hand->accesses, &found->region, found->mode, hand->evidence);
     access->file = found->file;
@@ -277,6 +296,8 @@ static void add_found(const struct launch_in_hand *hand, const struct kernel_acc
     if (!found->variable) {
         if (access->open)
             resolve_pointer(hand);
+        else if (access->certainty != CERTAINTY_EXACT)
+            resolve_bound(hand);
         else
             space_resolve_last(hand->space, hand->accesses);
         return;
@@ -291,7 +312,8 @@ static void guess_in_map(const struct launch_in_hand *hand, const struct descrip
     for (size_t offset = use->offset; offset < use->offset + TENSOR_MAP_SIZE; offset += sizeof(uint64_t)) {
         if (!space_at(hand->space, launch_word(hand->launch, offset)))
             continue;
-        add_guess(hand, launch_word(hand->launch, offset), parameter_at(hand->kernel, offset), use->mode == ACCESS_READ);
+        add_guess(hand, launch_word(hand->launch, offset), parameter_at(hand->kernel, offset),
+                  use->mode == ACCESS_READ);
         resolve_pointer(hand);
     }
 }
@@ -333,7 +355,8 @@ const struct kernel *kernels_accesses(struct kernels *kernels, struct address_sp
                                       const struct launch_record *launch, uint32_t device, access_list *accesses,
                                       struct launch_knowledge *knowledge) {
     struct kernel *kernel = kernels_find(kernels, launch->kernel);
-    struct launch_in_hand hand = {space, &kernels->tensor_maps, kernel, launch, accesses, EVIDENCE_PTX, .other_target = kernel->other_target};
+    struct launch_in_hand hand = {
+        space, &kernels->tensor_maps, kernel, launch, accesses, EVIDENCE_PTX, .other_target = kernel->other_target};
     if (!kernel->summary) {
         if (!kernel->missed)
             kernel->missed =
@@ -354,7 +377,9 @@ const struct kernel *kernels_accesses(struct kernels *kernels, struct address_sp
 bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t device,
                      const struct former_accesses *former, struct launch_knowledge *knowledge) {
     struct kernel *kernel = kernels_find(&process->kernels, launch->kernel);
-    struct launch_in_hand hand = {process->space, &process->kernels.tensor_maps, kernel, launch, &process->accesses, EVIDENCE_SASS, .former = former};
+    struct launch_in_hand hand = {
+        process->space,  &process->kernels.tensor_maps, kernel, launch, &process->accesses, EVIDENCE_SASS,
+        .former = former};
     const char *why_not;
     const struct kernel_footprint *footprint = emulation_footprint(process, kernel, launch, former, &why_not);
     process->accesses.count = 0;

@@ -1,7 +1,8 @@
 #include "model/library_calls.h"
 
 static struct blind_spot *operands_unknown(struct process *process, const char *function) {
-    return coverage_blind_spot(process->coverage, (struct blind_spot_cause){BLIND_SPOT_LIBRARY_CALL, .detail = function});
+    return coverage_blind_spot(process->coverage,
+                               (struct blind_spot_cause){BLIND_SPOT_LIBRARY_CALL, .detail = function});
 }
 
 static void name_access(struct access *access, const struct library_operand_item *operand) {
@@ -86,7 +87,8 @@ const struct kernel *library_launch_accesses(struct process *process, const stru
     return kernels_find(&process->kernels, launch->kernel);
 }
 
-void library_blame_call(struct process *process, const struct operation *operation, struct launch_knowledge *knowledge) {
+void library_blame_call(struct process *process, const struct operation *operation,
+                        struct launch_knowledge *knowledge) {
     const char *function = process_stack(process, operation->call.stack, operation->kernel)->library_call;
     if (function)
         knowledge->missed = operands_unknown(process, function);

@@ -64,6 +64,12 @@ void process_report_conflict(struct process *process, const struct conflict *con
 // Tells the observer of process->conflicts, and empties that.
 void process_report_conflicts(struct process *process, const struct clock *clock);
 
+// Whether work at `clock` may run beside it, unless the host knew it to be over that surely.
+static inline bool process_is_beside(const struct process *process, const struct timestamp *timestamp,
+                                     const struct clock *clock, enum grade enough) {
+    return !clock_covers(clock, timestamp) && process_known(process, timestamp) < enough;
+}
+
 static inline void process_report_hazard(struct process *process, struct graph_hazard hazard) {
     process->observer->graph_hazard(process->observer, &hazard);
 }

@@ -46,7 +46,8 @@ void tensor_maps_take(struct tensor_maps *maps, const struct tensor_map_record *
     TABLE_ADD(maps->table, key, map);
 }
 
-const struct region *tensor_maps_find(const struct tensor_maps *maps, const struct launch_record *launch, size_t offset) {
+const struct region *tensor_maps_find(const struct tensor_maps *maps, const struct launch_record *launch,
+                                      size_t offset) {
     if (!maps->table || offset % LEAST_ALIGNMENT || offset + TENSOR_MAP_SIZE > launch->count)
         return NULL;
     const struct tensor_map *map = find(maps, (const char *)RECORD_ITEMS(launch) + offset);

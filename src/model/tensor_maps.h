@@ -10,5 +10,6 @@ struct tensor_maps {
 
 void tensor_maps_take(struct tensor_maps *maps, const struct tensor_map_record *record);
 // The bytes that bound the tensor of the map at that offset of the arguments, or NULL if no known map is there.
-const struct region *tensor_maps_find(const struct tensor_maps *maps, const struct launch_record *launch, size_t offset);
+const struct region *tensor_maps_find(const struct tensor_maps *maps, const struct launch_record *launch,
+                                      size_t offset);
 void tensor_maps_free(struct tensor_maps *maps);

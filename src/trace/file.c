@@ -20,8 +20,10 @@ static uint16_t checksum(const struct record *record) {
     return (uint16_t)(hash_bytes(seed, record + 1, record->size - sizeof *record) >> 32);
 }
 
-void trace_write_header(FILE *file) {
-    fwrite(&current, sizeof current, 1, file);
+void trace_write_header_of(FILE *file, uint32_t version) {
+    struct header header = current;
+    header.version = version;
+    fwrite(&header, sizeof header, 1, file);
 }
 
 void trace_write(FILE *file, const struct record *record) {

@@ -8,7 +8,10 @@
 typedef void record_taker(void *self, const struct record *record);
 
 // Errors show in the stream's error flag.
-void trace_write_header(FILE *file);
+void trace_write_header_of(FILE *file, uint32_t version);
+static inline void trace_write_header(FILE *file) {
+    trace_write_header_of(file, TRACE_VERSION);
+}
 void trace_write(FILE *file, const struct record *record);
 
 struct trace_reader;

@@ -42,16 +42,18 @@ static inline bool record_is_in_library_call(const struct record *record) {
 static inline uint64_t library_call_offset(const struct record *record) {
     if (record->type == RECORD_LAUNCH)
         return sizeof(struct launch_record) + record_padded(((const struct launch_record *)record)->count);
-    return sizeof(struct transfer_record) + ((const struct transfer_record *)record)->count * sizeof(struct operand_item);
+    return sizeof(struct transfer_record) +
+           ((const struct transfer_record *)record)->count * sizeof(struct operand_item);
 }
 
 // NULL if the record has none.
 static inline const struct library_call_item *record_library_call(const struct record *record) {
-    return record_is_in_library_call(record) ? (const void *)((const char *)record + library_call_offset(record)) : NULL;
+    return record_is_in_library_call(record) ? (const void *)((const char *)record + library_call_offset(record))
+                                             : NULL;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `operand` is a declarator
-#define LIBRARY_OPERAND_EACH(operand, call)                                                                           \
+#define LIBRARY_OPERAND_EACH(operand, call)                                                                         \
     for (const struct library_operand_item *operand = RECORD_ITEMS(call), *operand##_end = operand + (call)->count; \
          operand != operand##_end; operand++)
 // NOLINTEND(bugprone-macro-parentheses)

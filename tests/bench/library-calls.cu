@@ -29,9 +29,8 @@ int main() {
     float *data = (float *)new_device();
     cublasHandle_t blas;
     CHECK(cublasCreate(&blas));
-    time_calls("cublasSgemm", [&] {
-        cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, 0, 8, 8, &one, data, 8, data, 8, &one, data, 8);
-    });
+    time_calls("cublasSgemm",
+               [&] { cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, 0, 8, 8, &one, data, 8, data, 8, &one, data, 8); });
 
     const cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_BIAS;
     cublasLtMatmulDesc_t product;
@@ -42,8 +41,8 @@ int main() {
     for (cublasLtMatrixLayout_t &layout : layouts)
         CHECK(cublasLtMatrixLayoutCreate(&layout, CUDA_R_16BF, 8, 8, 8));
     time_calls("cublasLtMatmul", [&] {
-        cublasLtMatmul(nullptr, product, &one, data, layouts[0], data, layouts[1], &one, data, layouts[2], data, layouts[2],
-                       nullptr, data, BYTES, nullptr);
+        cublasLtMatmul(nullptr, product, &one, data, layouts[0], data, layouts[1], &one, data, layouts[2], data,
+                       layouts[2], nullptr, data, BYTES, nullptr);
     });
 
     cudnnHandle_t dnn;

@@ -149,18 +149,11 @@ static void remove_trace(void) {
     unlink(trace);
 }
 
-// The programs need no later format than the first, which is all that an older build beside this one may read.
-static void write_header_of_first_format(FILE *file) {
-    uint32_t version = 1; // the header's last field
-    trace_write_header(file);
-    fseek(file, -(long)sizeof version, SEEK_CUR);
-    fwrite(&version, sizeof version, 1, file);
-}
-
 static void save(const struct workload *workload, uint64_t operations) {
     FILE *file = fopen(trace, "w");
     record_count = 0;
-    write_header_of_first_format(file);
+    // The programs need no later format, and an older build beside this one may read none.
+    trace_write_header_of(file, 1);
     script_begin(write_record, file, 0);
     one = new_stream(STREAM_NON_BLOCKING);
     other = new_stream(STREAM_NON_BLOCKING);

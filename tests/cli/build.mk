@@ -80,6 +80,20 @@ $(CLOSED_TESTS)/libopen.so $(CLOSED_TESTS)/libcublas.so.13: tests/cli/closed/lib
 $(CLOSED_TESTS)/app: tests/cli/closed/app.c tests/cli/closed/library.h $(FAKE_DRIVER)
 	@$(FAKE_COMPILE) $< $(FAKE_LINK) -o $@
 
+# libraries: a stand-in for cuRAND, and a program that reaches it in each way.
+
+LIBRARY_TESTS := $(BUILD)/tests/libraries
+TEST_NEEDS += $(if $(CUPTI_HEADER),$(addprefix $(LIBRARY_TESTS)/,opening linked linked-without-plt))
+
+$(LIBRARY_TESTS)/libcurand.so.10: tests/cli/libraries/random.c tests/cli/libraries/random.h $(FAKE_DRIVER)
+	@$(FAKE_COMPILE) -fPIC -shared -Wl,-soname,$(@F) $< $(FAKE_LINK) -o $@
+
+$(LIBRARY_TESTS)/opening: tests/cli/libraries/app.c $(LIBRARY_TESTS)/libcurand.so.10
+	@$(FAKE_COMPILE) $< $(FAKE_LINK) -o $@
+
+$(LIBRARY_TESTS)/linked $(LIBRARY_TESTS)/linked-without-plt: tests/cli/libraries/app.c $(LIBRARY_TESTS)/libcurand.so.10
+	@$(FAKE_COMPILE) -DLINKED $(if $(filter %-plt,$@),-fno-plt) $^ -Wl,-rpath,'$$ORIGIN' $(FAKE_LINK) -o $@
+
 # guard: programs that play the probe's part. They send made-up records about ordinary memory.
 
 GUARD_TESTS := $(BUILD)/tests/guard

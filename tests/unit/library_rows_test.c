@@ -15,10 +15,9 @@ static void add_declared(struct text *letters, const char *list) {
     for (const char *end; *list && *list != ')'; list = end + (*end == ',')) {
         end = list + strcspn(list, ",)");
         char *one = alloc_format(" %.*s ", (int)(end - list), list);
-        static const char *const words[] = {"*",        "[",        "int64_t",      "long",        "size_t",
-                                            "Handle_t", "Stream_t", "Descriptor_t", "Descr_t",     "Desc_t",
-                                            "Layout_t", "Info_t",   "Params_t",     "Generator_t", "Comm_t",
-                                            "Graph_t"};
+        static const char *const words[] = {
+            "*",       "[",      "int64_t",  "long",   "size_t",   "Handle_t",    "Stream_t", "Descriptor_t",
+            "Descr_t", "Desc_t", "Layout_t", "Info_t", "Params_t", "Generator_t", "Comm_t",   "Graph_t"};
         bool is_word = false, is_real = strstr(one, " float ") || strstr(one, " double ");
         for (size_t i = 0; i < COUNT_OF(words); i++)
             is_word |= strstr(one, words[i]) != NULL;
@@ -57,7 +56,8 @@ static void check_function(void *self, const struct function *function) {
             continue;
         }
         enum parameter_kind kind = function->library->vocabulary[function->words[i]].kind;
-        if (found && declared.chars[i] != (kind == PARAMETER_WORD || (kind == PARAMETER_SIZE && function->wide) ? 'w' : 'i'))
+        if (found &&
+            declared.chars[i] != (kind == PARAMETER_WORD || (kind == PARAMETER_SIZE && function->wide) ? 'w' : 'i'))
             fail_msg("parameter %zu of %s has another size", i + 1, function->symbol);
     }
     free(declared.chars);
@@ -138,7 +138,8 @@ static uint64_t original(double a, double b, double c, double d, ...) {
     ARRAY_EACH (operand, call->operands) {
         const struct library_operand_item *item = &operand->item;
         text_add(&seen, "%s %s%s%s%s %" PRIu64 "+%" PRIu64, operand->name, item->mode == ACCESS_READ ? "r" : "w",
-                 item->flags & LIBRARY_OPERAND_BOUND ? "?" : "", item->flags & LIBRARY_OPERAND_INDIRECT ? " through" : "",
+                 item->flags & LIBRARY_OPERAND_BOUND ? "?" : "",
+                 item->flags & LIBRARY_OPERAND_INDIRECT ? " through" : "",
                  item->flags & LIBRARY_OPERAND_LOWER   ? " lower"
                  : item->flags & LIBRARY_OPERAND_UPPER ? " upper"
                                                        : "",
@@ -161,7 +162,9 @@ static const char *call_with(const char *symbol, struct raw_arguments arguments)
     blas = (struct instance){{(library_query *)(void *)answer_stream, (library_query *)(void *)answer_pointer_mode}};
     nccl = (struct instance){{(library_query *)(void *)answer_ranks, (library_query *)(void *)answer_rank}};
     fft = (struct instance){{(library_query *)(void *)answer_size}};
-    struct hook hook = {.instance = starts_with(symbol, "nccl") ? &nccl : starts_with(symbol, "cufft") ? &fft : &blas,
+    struct hook hook = {.instance = starts_with(symbol, "nccl")    ? &nccl
+                                    : starts_with(symbol, "cufft") ? &fft
+                                                                   : &blas,
                         .original = (void *)original};
     snprintf(hook.function.symbol, sizeof hook.function.symbol, "%s", symbol);
     for (const struct library *const *library = libraries; *library; library++)
@@ -188,29 +191,33 @@ static int reset(void **state) {
 TEST(a_product_has_gaps_where_its_leading_dimensions_leave_them) {
     assert_string_equal(CALL(cublasSgemm_v2, HANDLE, PLAIN, TRANSPOSED, 4, 3, 2, AT(one), A, 5, B, 3, AT(zero), C, 8),
                         "matrix A r 1000+16x2@20; matrix B r 2000+24; matrix C w 3000+16x3@32; ");
-    assert_string_equal(CALL(cublasGemmStridedBatchedEx, HANDLE, PLAIN, PLAIN, 2, 2, 2, AT(one), A, HALF, 2, 0, B, HALF, 2,
-                             -8, AT(zero), C, 0, 2, 10, 3, 68, 0),
+    assert_string_equal(CALL(cublasGemmStridedBatchedEx, HANDLE, PLAIN, PLAIN, 2, 2, 2, AT(one), A, HALF, 2, 0, B, HALF,
+                             2, -8, AT(zero), C, 0, 2, 10, 3, 68, 0),
                         "matrix A r 1000+8; matrix B r 1968+8x3@16; matrix C w 3000+16x3@40; ");
 }
 
 TEST(only_the_wide_forms_read_the_upper_half_of_a_size) {
     const uint64_t size = UINT64_C(1) << 32 | 2;
-    assert_string_equal(CALL(cublasScopy_v2, HANDLE, size, A, 1, B, (uint32_t)-3), "vector x r 1000+8; vector y w 2000+4x2@12; ");
-    assert_string_equal(CALL(cublasScopy_v2_64, HANDLE, size, A, 0, B, 1), "vector x r 1000+4; vector y w 2000+17179869192; ");
+    assert_string_equal(CALL(cublasScopy_v2, HANDLE, size, A, 1, B, (uint32_t)-3),
+                        "vector x r 1000+8; vector y w 2000+4x2@12; ");
+    assert_string_equal(CALL(cublasScopy_v2_64, HANDLE, size, A, 0, B, 1),
+                        "vector x r 1000+4; vector y w 2000+17179869192; ");
 }
 
 TEST(zero_sizes_touch_nothing_and_a_zero_alpha_makes_nothing_sure) {
     assert_string_equal(CALL(cublasSgemm_v2, HANDLE, PLAIN, PLAIN, 0, 3, 0, AT(one), A, 1, B, 1, AT(one), C, 1), "");
     assert_string_equal(CALL(cublasSgemm_v2, HANDLE, PLAIN, PLAIN, 1, 1, 0, AT(one), A, 1, B, 1, AT(one), C, 1),
                         "matrix C w? 3000+4; ");
-    assert_string_equal(CALL(cublasSaxpy_v2, HANDLE, 2, AT(&minus_zero), A, 1, B, 1), "vector x r? 1000+8; vector y w? 2000+8; ");
+    assert_string_equal(CALL(cublasSaxpy_v2, HANDLE, 2, AT(&minus_zero), A, 1, B, 1),
+                        "vector x r? 1000+8; vector y w? 2000+8; ");
     assert_string_equal(CALL(cublasSgeam, HANDLE, PLAIN, PLAIN, 2, 1, AT(one), A, 2, AT(zero), B, 2, C, 2),
                         "matrix A r 1000+8; matrix C w 3000+8; ");
 }
 
 TEST(scalars_on_the_device_are_operands_and_are_not_read_here) {
     answers.pointer_mode = 1;
-    assert_string_equal(CALL(cublasZaxpy_v2, HANDLE, 1, 8, A, 1, B, 1), "alpha r 8+16; vector x r 1000+16; vector y w 2000+16; ");
+    assert_string_equal(CALL(cublasZaxpy_v2, HANDLE, 1, 8, A, 1, B, 1),
+                        "alpha r 8+16; vector x r 1000+16; vector y w 2000+16; ");
     assert_string_equal(CALL(cublasScnrm2_v2, HANDLE, 1, A, 1, C), "vector x r 1000+8; the result w 3000+4; ");
     answers.pointer_mode = 0;
     assert_string_equal(CALL(cublasScnrm2_v2, HANDLE, 1, A, 1, C), "vector x r 1000+8; ");
@@ -224,13 +231,15 @@ TEST(a_triangle_is_half_a_matrix_and_a_unit_one_has_no_diagonal) {
 }
 
 TEST(a_batch_of_pointers_reads_its_arrays_and_gives_each_matrix_its_shape) {
-    assert_string_equal(CALL(cublasStrsmBatched, HANDLE, 0, LOWER, PLAIN, 0, 2, 1, AT(one), A, 2, B, 2, 5),
-                        "matrix A r 1000+40; matrix A r through lower 0+4x2@4x2@8; matrix B r 2000+40; matrix B w through 0+8; ");
+    assert_string_equal(
+        CALL(cublasStrsmBatched, HANDLE, 0, LOWER, PLAIN, 0, 2, 1, AT(one), A, 2, B, 2, 5),
+        "matrix A r 1000+40; matrix A r through lower 0+4x2@4x2@8; matrix B r 2000+40; matrix B w through 0+8; ");
 }
 
 TEST(a_handles_workspace_lasts_until_its_stream_is_set) {
     CALL(cublasSetWorkspace_v2, HANDLE, C, 256);
-    assert_string_equal(CALL(cublasSscal_v2, HANDLE, 1, AT(one), A, 1), "vector x w 1000+4; the workspace w 3000+256; ");
+    assert_string_equal(CALL(cublasSscal_v2, HANDLE, 1, AT(one), A, 1),
+                        "vector x w 1000+4; the workspace w 3000+256; ");
     CALL(cublasSetStream_v2, HANDLE, 0);
     assert_string_equal(CALL(cublasSscal_v2, HANDLE, 1, AT(one), A, 1), "vector x w 1000+4; ");
 }
@@ -282,7 +291,7 @@ TEST(the_outermost_end_of_a_group_has_the_operands_of_all_its_calls) {
 enum { DESCRIPTOR = 15, UID = 906, DATA_TYPE = 901, SIZES = 902, STRIDES = 903 };
 enum { OPERATION = 50, CONVOLUTION, GRAPH, ENGINE, CONFIGURATION, PLAN, PACK, SECOND_PLAN, LAST_DESCRIPTOR };
 
-#define SET(descriptor, attribute, type, ...)                                                        \
+#define SET(descriptor, attribute, type, ...)                                                         \
     CALL(cudnnBackendSetAttribute, descriptor, attribute, type, COUNT_OF(((int64_t[]){__VA_ARGS__})), \
          AT(((int64_t[]){__VA_ARGS__})))
 
@@ -323,7 +332,8 @@ TEST(a_plan_keeps_its_graphs_tensors_and_a_strided_window_skips_pixels) {
     plan_convolution(3, 1, 2);
     assert_string_equal(execute(PLAN), "tensor x r 1000+64; filter w r 2000+36; tensor y w 3000+16; ");
     plan_convolution(1, 2, 2);
-    assert_string_equal(execute(PLAN), "tensor x r? 1000+64; tensor x r 1000+4x2@8x2@32; filter w r 2000+4; tensor y w 3000+16; ");
+    assert_string_equal(execute(PLAN),
+                        "tensor x r? 1000+64; tensor x r 1000+4x2@8x2@32; filter w r 2000+4; tensor y w 3000+16; ");
 }
 
 TEST(a_plan_from_text_is_known_only_if_that_text_was_seen_written) {

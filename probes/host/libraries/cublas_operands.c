@@ -30,8 +30,8 @@ struct blas_call {
     bool scalars_on_device;
     int64_t scalar_bits;
     enum scalar alpha, beta;
-    enum use reads, writes;    // of the product's factors, and of its result
-    struct matrix A, B, C;     // with no rows or columns yet
+    enum use reads, writes; // of the product's factors, and of its result
+    struct matrix A, B, C;  // with no rows or columns yet
     int64_t x_bits, y_bits;
 };
 
@@ -49,7 +49,8 @@ static int64_t scalar_bits_of(const struct cublas_arguments *a, const struct var
     return a->Ctype == 2 * real ? a->Ctype : real;
 }
 
-static struct matrix matrix_of(const struct blas_call *call, int64_t address, int64_t bits, int64_t ld, int64_t stride) {
+static struct matrix matrix_of(const struct blas_call *call, int64_t address, int64_t bits, int64_t ld,
+                               int64_t stride) {
     return (struct matrix){address, bits ? bits : call->variant->element, .ld = ld,
                            .batch = {call->a->batchCount, stride, row_has(call->invocation, POINTER_ARRAYS)}};
 }
@@ -63,11 +64,12 @@ static bool begin(struct blas_call *call, struct invocation *invocation) {
         return false;
     *call = (struct blas_call){invocation, a, variant, mode == CUBLAS_POINTER_MODE_DEVICE,
                                .scalar_bits = scalar_bits_of(a, variant)};
-    call->alpha = take_scalar(invocation, "alpha", a->alpha,
-                              row_has(invocation, REAL_ALPHA) ? variant->real : call->scalar_bits,
-                              call->scalars_on_device);
-    call->beta = take_scalar(invocation, "beta", a->beta,
-                             row_has(invocation, REAL_BETA) ? variant->real : call->scalar_bits, call->scalars_on_device);
+    call->alpha =
+        take_scalar(invocation, "alpha", a->alpha, row_has(invocation, REAL_ALPHA) ? variant->real : call->scalar_bits,
+                    call->scalars_on_device);
+    call->beta =
+        take_scalar(invocation, "beta", a->beta, row_has(invocation, REAL_BETA) ? variant->real : call->scalar_bits,
+                    call->scalars_on_device);
     call->reads = sure_if(call->alpha != SCALAR_ZERO, READS);
     call->writes = sure_if(call->alpha != SCALAR_ZERO || call->beta == SCALAR_ZERO, WRITES);
     call->A = matrix_of(call, a->A, a->Atype, a->lda, a->strideA);
@@ -86,15 +88,15 @@ static void end(const struct blas_call *call) {
 }
 
 // Defines a describer, whose body has `call` and its arguments `a`.
-#define DESCRIBER(name)                                                                   \
+#define DESCRIBER(name)                                                                      \
     static void name##_body(const struct blas_call *call, const struct cublas_arguments *a); \
-    void name(struct invocation *invocation) {                                            \
-        struct blas_call call;                                                            \
-        if (begin(&call, invocation)) {                                                   \
-            name##_body(&call, call.a);                                                   \
-            end(&call);                                                                   \
-        }                                                                                 \
-    }                                                                                     \
+    void name(struct invocation *invocation) {                                               \
+        struct blas_call call;                                                               \
+        if (begin(&call, invocation)) {                                                      \
+            name##_body(&call, call.a);                                                      \
+            end(&call);                                                                      \
+        }                                                                                    \
+    }                                                                                        \
     static void name##_body(const struct blas_call *call, const struct cublas_arguments *a)
 
 static struct matrix sized(struct matrix matrix, int64_t rows, int64_t columns) {
@@ -120,8 +122,8 @@ static void add_y(const struct blas_call *call, enum use use, int64_t count) {
     add_matrix(call->invocation, "vector y", use, y);
 }
 
-static void add_if_on_device(const struct blas_call *call, const char *name, enum use use, int64_t address, int64_t bits,
-                             int64_t count) {
+static void add_if_on_device(const struct blas_call *call, const char *name, enum use use, int64_t address,
+                             int64_t bits, int64_t count) {
     if (call->scalars_on_device)
         add_array(call->invocation, name, use, address, bits, count);
 }
@@ -166,12 +168,9 @@ DESCRIBER(cublas_givens) {
     add_if_on_device(call, "param", MAY_WRITE, a->param, call->scalar_bits, ROTM_PARAMETERS);
 }
 
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 // A band is stored with each diagonal as a row, and the ends of all but the main one are padding.
-static void add_band(const struct blas_call *call, enum use use, int64_t below, int64_t above, int64_t diagonal_length) {
+static void add_band(const struct blas_call *call, enum use use, int64_t below, int64_t above,
+                     int64_t diagonal_length) {
     struct matrix diagonal = sized(call->A, 1, diagonal_length);
     diagonal.address += above * diagonal.bits / 8;
     if (row_has(call->invocation, REAL_DIAGONAL)) {
@@ -187,7 +186,8 @@ static void add_half_of_a(const struct blas_call *call, enum use use) {
     const struct cublas_arguments *a = call->a;
     bool with_diagonal = a->diag != CUBLAS_DIAG_UNIT, lower = a->uplo == FILL_LOWER;
     if (a->AP)
-        add_array(call->invocation, "matrix AP", sure_if(with_diagonal, use), a->AP, call->A.bits, a->n * (a->n + 1) / 2);
+        add_array(call->invocation, "matrix AP", sure_if(with_diagonal, use), a->AP, call->A.bits,
+                  a->n * (a->n + 1) / 2);
     else if (row_has(call->invocation, BANDED))
         add_band(call, use, lower ? a->k : 0, lower ? 0 : a->k, with_diagonal ? a->n : 0);
     else

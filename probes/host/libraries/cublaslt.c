@@ -198,6 +198,7 @@ static void add_auxiliary(const struct product *product, int64_t epilogue) {
                          product->D.columns,
                          attribute64(desc, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD),
                          {product->batches, attribute64(desc, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE), false}};
+    aux.rows = epilogue & EPILOGUE_AUX ? aux.rows : aux.ld;
     add_matrix(desc.invocation, "the auxiliary matrix", use, aux);
     if (is_mask && aux.rows % MASK_ALIGNMENT) {
         aux.rows += MASK_ALIGNMENT - aux.rows % MASK_ALIGNMENT;
@@ -220,7 +221,7 @@ static int64_t block_scale_bytes(int64_t mode, const struct matrix *matrix) {
     if (mode == CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F)
         return 4 * blocks_of(inner, 128) * 4 * blocks_of(outer, 4);
     return mode == CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F ? 4 * 4 * blocks_of(inner, 512) * blocks_of(outer, 128)
-                                                                         : 0;
+                                                               : 0;
 }
 
 struct scale {
@@ -257,8 +258,8 @@ static void add_scales(const struct product *product) {
         {"the scale of C", CUBLASLT_MATMUL_DESC_C_SCALE_POINTER, .use = MAY_READ},
         {"the scale of D", CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, .use = sure_if(narrow_output, READS)},
         {"the maximum of D", CUBLASLT_MATMUL_DESC_AMAX_D_POINTER, .use = sure_if(narrow_output, WRITES)},
-        {"the output scale of D", CUBLASLT_MATMUL_DESC_D_OUT_SCALE_POINTER, CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE, WRITES,
-         &product->D, 1},
+        {"the output scale of D", CUBLASLT_MATMUL_DESC_D_OUT_SCALE_POINTER, CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE,
+         WRITES, &product->D, 1},
         {"the auxiliary scale", CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_POINTER, .use = MAY_READ},
         {"the auxiliary maximum", CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_AMAX_POINTER, .use = MAY_WRITE},
     };
@@ -279,11 +280,12 @@ static void describe_matmul(struct invocation *invocation) {
     add_laid_out(invocation, "matrix A", product.reads, a->A, &product.A);
     add_laid_out(invocation, "matrix B", product.reads, a->B, &product.B);
     if (beta != SCALAR_ZERO && a->C != a->D) {
-        struct layout C = a->Cdesc == a->Ddesc ? product.D : layout_of(invocation, a->Cdesc, product.batches > 1 ? 0 : 1);
+        struct layout C =
+            a->Cdesc == a->Ddesc ? product.D : layout_of(invocation, a->Cdesc, product.batches > 1 ? 0 : 1);
         add_laid_out(invocation, "matrix C", sure_if(beta == SCALAR_OTHER, READS), a->C, &C);
     }
-    bool may_be_triangle = product.D.rows == product.D.columns &&
-                           attribute32(product.desc, CUBLASLT_MATMUL_DESC_FILL_MODE) != FILL_FULL;
+    bool may_be_triangle =
+        product.D.rows == product.D.columns && attribute32(product.desc, CUBLASLT_MATMUL_DESC_FILL_MODE) != FILL_FULL;
     add_laid_out(invocation, "matrix D", sure_if(!may_be_triangle, product.writes), a->D, &product.D);
     int64_t epilogue = attribute32(product.desc, CUBLASLT_MATMUL_DESC_EPILOGUE);
     if (epilogue >= EPILOGUE_LIMIT)
@@ -326,7 +328,7 @@ static void describe_transform(struct invocation *invocation) {
 
 static const struct row rows[] = {
     ROW("cublasLtMatmul", "_ desc alpha A Adesc B Bdesc beta C Cdesc D Ddesc _ workspace workspaceSize stream",
-     describe_matmul),
+        describe_matmul),
     ROW("cublasLtMatrixTransform", "_ desc alpha A Adesc beta B Bdesc C Cdesc stream", describe_transform),
     {0},
 };

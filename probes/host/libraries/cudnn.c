@@ -6,7 +6,7 @@
 #define VOCABULARY(X)                                                                                                   \
     X(handle, WORD) X(convDesc, WORD) X(poolingDesc, WORD) X(rnnDesc, WORD) X(bnOps, INT)                               \
     X(xDesc, WORD) X(x, WORD) X(x_aux, WORD) X(image, WORD) X(dxDesc, WORD) X(dx, WORD) X(dx_some, WORD)                \
-    X(yDesc, WORD) X(y, WORD) X(y_in, WORD) X(y_aux, WORD) X(dyDesc, WORD) X(dy, WORD)                                  \
+    X(yDesc, WORD) X(y, WORD) X(y_in, WORD) X(y_aux, WORD) X(dyDesc, WORD) X(dy, WORD) X(dy_aux, WORD)                                  \
     X(zDesc, WORD) X(z, WORD) X(z_aux, WORD) X(dz, WORD) X(wDesc, WORD) X(w, WORD) X(dw, WORD)                          \
     X(biasDesc, WORD) X(scale, WORD) X(bias, WORD) X(bias_aux, WORD) X(dscale, WORD) X(dbias, WORD)                     \
     X(mean, WORD) X(variance, WORD) X(runningMean, WORD) X(runningVariance, WORD) X(savedMean, WORD)                    \
@@ -40,6 +40,7 @@ static const struct operand operands[] = {
     {"tensor y", WORD(y_in), WORD(yDesc), READS},
     {"tensor y", WORD(y_aux), WORD(yDesc), MAY_READ},
     {"tensor dy", WORD(dy), WORD(dyDesc), READS},
+    {"tensor dy", WORD(dy_aux), WORD(dyDesc), MAY_READ},
     {"tensor dx", WORD(dx), WORD(dxDesc), WRITES},
     {"tensor dx", WORD(dx_some), WORD(dxDesc), MAY_WRITE},
     {"tensor z", WORD(z_aux), WORD(zDesc), MAY_READ},
@@ -73,7 +74,8 @@ static bool ask_tensor(struct invocation *invocation, int64_t descriptor, int64_
     int type, rank, sizes[CUDNN_DIM_MAX], strides[CUDNN_DIM_MAX];
     if (!descriptor || !ASK(invocation, TENSOR, descriptor, CUDNN_DIM_MAX, &type, &rank, sizes, strides))
         return false;
-    *tensor = (struct tensor){(uint64_t)address, cudnn_type_bits(type), .rank = rank < CUDNN_DIM_MAX ? rank : CUDNN_DIM_MAX};
+    *tensor =
+        (struct tensor){(uint64_t)address, cudnn_type_bits(type), .rank = rank < CUDNN_DIM_MAX ? rank : CUDNN_DIM_MAX};
     for (unsigned i = 0; i < tensor->rank; i++)
         tensor->axes[i] = (struct tensor_axis){sizes[i], strides[i]};
     return true;
@@ -112,7 +114,8 @@ static void add_filter(struct invocation *invocation, const struct arguments *a,
 
 static void add_image(struct invocation *invocation, const struct arguments *a, struct window *window) {
     enum { SPATIAL_MAX = CUDNN_DIM_MAX - FIRST_SPATIAL_AXIS };
-    int rank = 0, ignored[2], sizes[SPATIAL_MAX], paddings[SPATIAL_MAX], strides[SPATIAL_MAX], dilations[SPATIAL_MAX] = {0};
+    int rank = 0, ignored[2], sizes[SPATIAL_MAX], paddings[SPATIAL_MAX], strides[SPATIAL_MAX],
+        dilations[SPATIAL_MAX] = {0};
     struct tensor image, output;
     if (!a->image || !ask_tensor(invocation, a->xDesc, a->image, &image) ||
         !ask_tensor(invocation, a->yDesc ? a->yDesc : a->dyDesc, 0, &output))
@@ -121,7 +124,8 @@ static void add_image(struct invocation *invocation, const struct arguments *a, 
         (void)ASK(invocation, CONVOLUTION, a->convDesc, SPATIAL_MAX, &rank, paddings, strides, dilations, ignored,
                   ignored + 1);
     else if (a->poolingDesc)
-        (void)ASK(invocation, POOLING, a->poolingDesc, SPATIAL_MAX, ignored, ignored + 1, &rank, sizes, paddings, strides);
+        (void)ASK(invocation, POOLING, a->poolingDesc, SPATIAL_MAX, ignored, ignored + 1, &rank, sizes, paddings,
+                  strides);
     for (int i = 0; i < rank && i < SPATIAL_MAX; i++) {
         window->size[i] = a->convDesc ? window->size[i] : sizes[i];
         window->padding[i] = paddings[i];
@@ -248,7 +252,7 @@ static const struct row rows[] = {
     ROW("cudnnLRNCrossChannelBackward", "handle _ _ _ yDesc y_aux dyDesc dy xDesc x _ dxDesc dx", describe),
     ROW("cudnnSetDropoutDescriptor", "_ handle states statesSize _", describe),
     ROW("cudnnDropoutForward", "handle _ xDesc x_aux yDesc y reserve reserveSize", describe, HAS_MORE),
-    ROW("cudnnDropoutBackward", "handle _ dyDesc dy dxDesc dx reserve_in reserveSize", describe),
+    ROW("cudnnDropoutBackward", "handle _ dyDesc dy_aux dxDesc dx reserve_in reserveSize", describe),
     ROW("cudnnSpatialTfSamplerForward", "handle _ _ xDesc x_aux _ _ yDesc y", describe, HAS_MORE),
     ROW("cudnnSpatialTfSamplerBackward", "handle _ _ xDesc x_aux _ dxDesc dx_some _ dyDesc dy _ _ _", describe, HAS_MORE),
     ROW("cudnnCTCLoss", "handle xDesc x_aux _ _ _ costs dxDesc dx_some _ _ workspace workspaceSize", describe),

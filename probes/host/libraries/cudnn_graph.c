@@ -42,7 +42,7 @@ struct shadow {
         bool is_tensor, has_ragged_offsets, has_window;
         struct graph_tensor tensor, ragged_offsets;
         struct graph_operation operation;
-    } *structure;
+    } * structure;
     struct graph_operands *operands; // of a graph, and of the engines, configurations and plans for it
     int64_t workspace_size;          // of a plan
     word_list uids, pointers;        // of a variant pack
@@ -102,7 +102,8 @@ static void take_part(struct structure *whole, int64_t attribute, const struct s
         ARRAY_PUSH(operation->members, (struct graph_member){attribute, part->tensor});
     }
     if (part->has_ragged_offsets)
-        ARRAY_PUSH(operation->members, (struct graph_member){CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC, part->ragged_offsets});
+        ARRAY_PUSH(operation->members,
+                   (struct graph_member){CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC, part->ragged_offsets});
 }
 
 static void set_descriptors(const struct invocation *invocation, struct shadow *shadow, const struct arguments *a) {
@@ -126,7 +127,8 @@ static void set_window(struct shadow *shadow, const struct arguments *a) {
     int64_t *values = a->attribute == CUDNN_ATTR_CONVOLUTION_DILATIONS        ? window->dilation
                       : a->attribute == CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES ? window->stride
                                                                               : window->padding;
-    memcpy(values, (const void *)a->values, (size_t)(a->count < CUDNN_DIM_MAX ? a->count : CUDNN_DIM_MAX) * sizeof *values);
+    memcpy(values, (const void *)a->values,
+           (size_t)(a->count < CUDNN_DIM_MAX ? a->count : CUDNN_DIM_MAX) * sizeof *values);
     shadow->structure->has_window = true;
 }
 
@@ -244,7 +246,8 @@ static void note_get(struct invocation *invocation) {
             give_operands(shadow_of(invocation, ((const int64_t *)a->values)[i]), shadow->operands);
 }
 
-static void add_packed(struct invocation *invocation, const struct graph_operands *operands, int64_t uid, int64_t address) {
+static void add_packed(struct invocation *invocation, const struct graph_operands *operands, int64_t uid,
+                       int64_t address) {
     bool known = !address;
     ARRAY_EACH (operand, operands->all) {
         if (operand->uid != uid)
@@ -271,7 +274,7 @@ static void describe(struct invocation *invocation) {
     }
     for (size_t i = 0; i < pack->uids.count; i++)
         add_packed(invocation, plan->operands, pack->uids.items[i], pack->pointers.items[i]);
-    add_workspace(invocation, "the workspace", ASKED_FOR, pack->workspace, plan->workspace_size);
+    add_workspace(invocation, "the workspace", RELAYED, pack->workspace, plan->workspace_size);
 }
 
 static const struct row rows[] = {

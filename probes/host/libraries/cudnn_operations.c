@@ -147,7 +147,7 @@ static bool narrow_image(const struct graph_operation *operation, struct tensor 
 // What lets an engine skip parts of tensors.
 struct survey {
     bool depends_on_data;
-    bool skips_pixels;      // of a virtual image, and so of what is fused into it
+    bool skips_pixels;     // of a virtual image, and so of what is fused into it
     int64_t queries, keys; // of attention scores that are masked by position, or 0
 };
 

@@ -32,7 +32,8 @@ struct graph_operands {
         const char *name;     // NULL for a scalar on the host
         struct region region; // relative to the tensor's address
         enum use use;
-    }) all;
+    })
+    all;
 };
 
 // Tensors whose bytes or direction are not known are left out.

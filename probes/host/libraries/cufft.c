@@ -107,9 +107,9 @@ static struct tensor tensor_of(const struct plan *plan, const struct side *side,
     for (int64_t axis = last; axis >= 0; axis--) {
         int64_t size = axis == last && side->bits > other->bits ? half : plan->n[axis];
         tensor.axes[axis] = (struct tensor_axis){size, stride};
-        stride *= plan->is_advanced                                   ? side->embed[axis]
+        stride *= plan->is_advanced                                      ? side->embed[axis]
                   : axis == last && in_place && side->bits < other->bits ? 2 * half
-                                                                      : size;
+                                                                         : size;
     }
     tensor.axes[plan->rank] = (struct tensor_axis){plan->batch, plan->is_advanced ? side->distance : stride};
     return tensor;
@@ -130,7 +130,8 @@ static void describe(struct invocation *invocation) {
     add_tensor(invocation, "the input", READS, &input);
     if (plan->input.bits > plan->output.bits)
         add_tensor(invocation, "the input", MAY_WRITE, &input);
-    add_workspace(invocation, "the work area", ASKED_FOR, (int64_t)plan->work_area.address, (int64_t)plan->work_area.size);
+    add_workspace(invocation, "the work area", ASKED_FOR, (int64_t)plan->work_area.address,
+                  (int64_t)plan->work_area.size);
 }
 
 #define MANY "rank n inembed istride idist onembed ostride odist type batch"
@@ -145,8 +146,8 @@ static const struct row rows[] = {
     ROW("cufftMakePlan3d", "plan nx ny nz type _", .note = note_plan),
     ROW("cufftMakePlanMany", "plan " MANY " _", .note = note_plan),
     ROW("cufftMakePlanMany64", "plan " MANY " _", NULL, ROW_WIDE, note_plan),
-    ROW("cufftXtMakePlanMany", "plan rank n inembed istride idist inputType onembed ostride odist outputType batch _ _", NULL,
-     ROW_WIDE | HAS_DATA_TYPES, note_plan),
+    ROW("cufftXtMakePlanMany", "plan rank n inembed istride idist inputType onembed ostride odist outputType batch _ _",
+        NULL, ROW_WIDE | HAS_DATA_TYPES, note_plan),
     ROW("cufftSetStream", "plan stream", .note = note_stream),
     ROW("cufftSetWorkArea", "plan workArea", .note = note_work_area),
     ROW("cufftXtSetGPUs", "plan _ _", .note = note_opaque),

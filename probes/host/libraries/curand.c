@@ -67,7 +67,7 @@ static const struct row rows[] = {
     ROW("curandGenerate{PoissonMethod,Binomial}", "generator output count _", describe, 32, note_use),
     ROW("curandGenerateBinomialMethod", "generator output count _ _", describe, 32, note_use),
     ROW("curandGenerate{LongLong,UniformDouble,NormalDouble,LogNormalDouble}", "generator output count", describe, 64,
-     note_use),
+        note_use),
     {0},
 };
 

@@ -15,7 +15,7 @@ struct arguments {
 
 enum { CUBLAS_SIDE_LEFT = 0, CUBLAS_DIAG_UNIT = 1, CUSOLVER_EIG_MODE_VECTOR = 1 };
 enum { GET_STREAM };
-enum { POINTER_ARRAYS = 1 << 0, SCRAMBLES_OTHER_HALF = 1 << 1, READS_PIVOTS = 1 << 2 };
+enum { POINTER_ARRAYS = 1 << 0, SCRAMBLES_OTHER_HALF = 1 << 1, READS_PIVOTS = 1 << 2, WRITES_GAPS_OF_V = 1 << 3 };
 
 static int64_t element_bits(const struct invocation *invocation) {
     const struct arguments *a = invocation->arguments;
@@ -35,10 +35,6 @@ static struct matrix matrix_of(const struct invocation *invocation, int64_t addr
                            ld,      {a->batchSize, ld * columns, row_has(invocation, POINTER_ARRAYS)}};
 }
 
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 static void add_pivots(struct invocation *invocation, int64_t count) {
     add_array(invocation, "the pivots", row_has(invocation, READS_PIVOTS) ? READS : WRITES,
               ((const struct arguments *)invocation->arguments)->pivots, invocation->function->wide ? 64 : 32, count);
@@ -51,11 +47,11 @@ static void add_values(struct invocation *invocation, const char *name, int64_t 
 }
 
 // Defines a describer, whose body has `invocation` and its arguments `a`.
-#define DESCRIBER(name)                                                                 \
+#define DESCRIBER(name)                                                                \
     static void name##_body(struct invocation *invocation, const struct arguments *a); \
-    static void name(struct invocation *invocation) {                                   \
-        describe(invocation, name##_body);                                              \
-    }                                                                                   \
+    static void name(struct invocation *invocation) {                                  \
+        describe(invocation, name##_body);                                             \
+    }                                                                                  \
     static void name##_body(struct invocation *invocation, const struct arguments *a)
 
 // Only the batched factorisations have an info for each matrix.
@@ -80,7 +76,8 @@ DESCRIBER(factorise_half) {
 }
 
 DESCRIBER(solve_with_half) {
-    add_triangle(invocation, "matrix A", READS, matrix_of(invocation, a->A, a->n, a->n, a->lda), (enum fill)a->uplo, true);
+    add_triangle(invocation, "matrix A", READS, matrix_of(invocation, a->A, a->n, a->n, a->lda), (enum fill)a->uplo,
+                 true);
     add_pivots(invocation, a->n);
     add_matrix(invocation, "matrix B", WRITES, matrix_of(invocation, a->B, a->n, a->nrhs, a->ldb));
 }
@@ -133,9 +130,17 @@ DESCRIBER(decompose_by_qr) {
     int64_t some = least(a->m, a->n);
     add_singular_values(invocation, a);
     add_matrix(invocation, "matrix U", WRITES,
-               matrix_of(invocation, a->U, a->m, left == 'A' ? a->m : left == 'S' ? some : 0, a->ldu));
+               matrix_of(invocation, a->U, a->m,
+                         left == 'A'   ? a->m
+                         : left == 'S' ? some
+                                       : 0,
+                         a->ldu));
     add_matrix(invocation, "matrix VT", WRITES,
-               matrix_of(invocation, a->V, right == 'A' ? a->n : right == 'S' ? some : 0, a->n, a->ldv));
+               matrix_of(invocation, a->V,
+                         right == 'A'   ? a->n
+                         : right == 'S' ? some
+                                        : 0,
+                         a->n, a->ldv));
     add_array(invocation, "rwork", MAY_WRITE, a->rwork, invocation->function->variant->real, some - 1);
 }
 
@@ -145,6 +150,8 @@ DESCRIBER(decompose_by_rotations) {
     add_singular_values(invocation, a);
     add_matrix(invocation, "matrix U", use, matrix_of(invocation, a->U, a->m, a->econ ? some : a->m, a->ldu));
     add_matrix(invocation, "matrix V", use, matrix_of(invocation, a->V, a->n, a->econ ? some : a->n, a->ldv));
+    if (row_has(invocation, WRITES_GAPS_OF_V))
+        add_matrix(invocation, "matrix V", MAY_WRITE, matrix_of(invocation, a->V, a->ldv, some, a->ldv));
 }
 
 #define WORK_X " work workBytes _ _ info"
@@ -183,7 +190,7 @@ static const struct row rows[] = {
     ROW("cusolverDn{S,D,C,Z}gesvdjBatched", "handle jobz m n A lda W U ldu V ldv work lwork info _ batchSize",
      decompose_by_rotations),
     ROW("cusolverDnXgesvdp", "handle _ jobz econ m n Atype A lda Wtype W _ U ldu _ V ldv _" WORK_X " _",
-     decompose_by_rotations, ROW_WIDE),
+     decompose_by_rotations, ROW_WIDE | WRITES_GAPS_OF_V),
     {0},
 };
 // clang-format on

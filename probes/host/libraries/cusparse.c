@@ -21,9 +21,9 @@ struct arguments {
 enum { STREAM, POINTER_MODE, FORMAT, SPARSE_BATCH, CSR, CSC, COO, BLOCKED_ELL, SPARSE_VECTOR, VECTOR, MATRIX, BATCH };
 
 enum {
-    PREPARES = 1 << 0,     // it looks only at the sparse matrix
-    SCATTERS = 1 << 1,     // it writes only some of its dense result
-    READS_ALL = 1 << 2,    // of its dense input
+    PREPARES = 1 << 0,  // it looks only at the sparse matrix
+    SCATTERS = 1 << 1,  // it writes only some of its dense result
+    READS_ALL = 1 << 2, // of its dense input
     WRITES_INDICES = 1 << 3,
     USES_EARLIER_BUFFERS = 1 << 4,
 };
@@ -79,8 +79,8 @@ static void add_sparse(struct invocation *invocation, const char *name, enum use
 
 static void add_sparse_vector(struct invocation *invocation, enum use use, int64_t handle) {
     struct sparse s;
-    if (!handle ||
-        !ASK(invocation, SPARSE_VECTOR, handle, &s.rows, &s.stored, &s.major, &s.values, &s.major_type, &s.base, &s.type))
+    if (!handle || !ASK(invocation, SPARSE_VECTOR, handle, &s.rows, &s.stored, &s.major, &s.values, &s.major_type,
+                        &s.base, &s.type))
         return;
     add_array(invocation, "the sparse vector", MAY_READ, s.major, index_bits(s.major_type), s.stored);
     add_array(invocation, "the sparse vector", use, s.values, data_type_bits(s.type), s.stored);

@@ -19,7 +19,7 @@ struct attachment {
     struct instance instance;
     const struct library *library;
     char *path;
-    size_t first, count; // of its hooks
+    size_t first, count;            // of its hooks
     char sample[FUNCTION_NAME_MAX]; // one of them, which tells whether this copy has been hooked
 };
 

@@ -50,7 +50,8 @@ void add_array(struct invocation *invocation, const char *name, enum use use, in
     add_region(invocation, name, use, &region, 0);
 }
 
-void add_workspace(struct invocation *invocation, const char *name, enum workspace_proof proof, int64_t address, int64_t bytes) {
+void add_workspace(struct invocation *invocation, const char *name, enum workspace_proof proof, int64_t address,
+                   int64_t bytes) {
     struct region region = region_of_range((uint64_t)address, (uint64_t)bytes);
     if (!address || bytes <= 0)
         return;
@@ -59,8 +60,8 @@ void add_workspace(struct invocation *invocation, const char *name, enum workspa
 }
 
 // `region` is that of the first matrix, relative to its address.
-static void add_each_of_batch(struct invocation *invocation, const char *name, enum use use, const struct matrix *matrix,
-                              struct region region, unsigned flags) {
+static void add_each_of_batch(struct invocation *invocation, const char *name, enum use use,
+                              const struct matrix *matrix, struct region region, unsigned flags) {
     struct batch batch = matrix->batch;
     if (batch.of_pointers) {
         if (batch.count <= 0 || !region.width)
@@ -113,7 +114,8 @@ static bool is_zero(const unsigned char *bytes, size_t size) {
     return true;
 }
 
-enum scalar take_scalar(struct invocation *invocation, const char *name, int64_t address, int64_t bits, bool on_device) {
+enum scalar take_scalar(struct invocation *invocation, const char *name, int64_t address, int64_t bits,
+                        bool on_device) {
     if (!address || !is_known_type(invocation, bits))
         return SCALAR_OTHER;
     if (!on_device)

@@ -29,7 +29,7 @@ struct invocation {
 };
 
 // Whether the library answered. If it did not, the call's operands are not all known.
-#define ASK(invocation, query, ...)                                                                      \
+#define ASK(invocation, query, ...)                                                                          \
     (((invocation)->instance->queries[query] && (invocation)->instance->queries[query](__VA_ARGS__) == 0) || \
      give_up(invocation))
 
@@ -104,3 +104,7 @@ void add_triangle(struct invocation *invocation, const char *name, enum use use,
 enum scalar { SCALAR_ZERO, SCALAR_OTHER, SCALAR_ON_DEVICE };
 // One on the device is an operand. One that the function lacks is SCALAR_OTHER.
 enum scalar take_scalar(struct invocation *invocation, const char *name, int64_t address, int64_t bits, bool on_device);
+
+static inline int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}

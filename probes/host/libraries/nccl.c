@@ -29,10 +29,9 @@ static SHIM_THREAD_LOCAL struct group {
 static int64_t type_bits(int64_t type) {
     enum { ncclInt8 = 0, ncclUint8 = 1, ncclInt32 = 2, ncclUint32 = 3, ncclInt64 = 4, ncclUint64 = 5, ncclFloat16 = 6 };
     enum { ncclFloat32 = 7, ncclFloat64 = 8, ncclBfloat16 = 9, ncclFloat8e4m3 = 10, ncclFloat8e5m2 = 11 };
-    static const uint8_t bits[] = {[ncclInt8] = 8,      [ncclUint8] = 8,      [ncclInt32] = 32,
-                                   [ncclUint32] = 32,   [ncclInt64] = 64,     [ncclUint64] = 64,
-                                   [ncclFloat16] = 16,  [ncclFloat32] = 32,   [ncclFloat64] = 64,
-                                   [ncclBfloat16] = 16, [ncclFloat8e4m3] = 8, [ncclFloat8e5m2] = 8};
+    static const uint8_t bits[] = {[ncclInt8] = 8,     [ncclUint8] = 8,     [ncclInt32] = 32,     [ncclUint32] = 32,
+                                   [ncclInt64] = 64,   [ncclUint64] = 64,   [ncclFloat16] = 16,   [ncclFloat32] = 32,
+                                   [ncclFloat64] = 64, [ncclBfloat16] = 16, [ncclFloat8e4m3] = 8, [ncclFloat8e5m2] = 8};
     return (uint64_t)type < COUNT_OF(bits) ? bits[type] : -1;
 }
 
@@ -49,13 +48,15 @@ static void describe(struct invocation *invocation) {
     int64_t sent = row_has(invocation, SENDS_TO_EACH) ? ranks : 1;
     int64_t received = row_has(invocation, RECEIVES_FROM_EACH) ? ranks : 1, own = received > 1 ? rank : 0;
     bool sends = rank == a->root || !row_has(invocation, ROOT_SENDS);
-    bool in_place = sends && row_has(invocation, ONLY_MOVES) &&
-                    source + (sent > 1 ? rank : 0) * share == a->recvbuff + own * share;
+    bool in_place =
+        sends && row_has(invocation, ONLY_MOVES) && source + (sent > 1 ? rank : 0) * share == a->recvbuff + own * share;
+    bool stays = in_place && row_has(invocation, ROOT_RECEIVES) && rank == a->root;
     if (sends && !(in_place && sent > 1))
-        add_array(invocation, "the send buffer", READS, source, bits, sent * a->count);
+        add_array(invocation, "the send buffer", sure_if(!stays, READS), source, bits, sent * a->count);
     if (in_place && sent > 1) {
         add_array(invocation, "the send buffer", READS, source, bits, rank * a->count);
-        add_array(invocation, "the send buffer", READS, source + (rank + 1) * share, bits, (ranks - rank - 1) * a->count);
+        add_array(invocation, "the send buffer", READS, source + (rank + 1) * share, bits,
+                  (ranks - rank - 1) * a->count);
     }
     if (rank != a->root && row_has(invocation, ROOT_RECEIVES))
         return;
@@ -95,8 +96,7 @@ static void end_group(struct invocation *invocation) {
     group = (struct group){0};
 }
 
-#define COLLECTIVE(name, parameters, detail) \
-    ROW(name, parameters, describe, detail, keep_for_group)
+#define COLLECTIVE(name, parameters, detail) ROW(name, parameters, describe, detail, keep_for_group)
 #define ROOTED "sendbuff recvbuff count datatype root comm stream"
 
 static const struct row rows[] = {

@@ -224,7 +224,8 @@ static void access_through_descriptor(const struct step *step, enum descriptor_k
                                                : EXPR_NONE;
     uint64_t offset;
     if (!place || !expr_is_constant(step->exprs, place, &offset) || offset >= UINT32_MAX) {
-        access_through_unknown(step, kind == DESCRIPTOR_TENSOR_MAP ? UNKNOWN_THROUGH_TENSOR_MAP : UNKNOWN_THROUGH_TEXTURE);
+        access_through_unknown(step,
+                               kind == DESCRIPTOR_TENSOR_MAP ? UNKNOWN_THROUGH_TENSOR_MAP : UNKNOWN_THROUGH_TEXTURE);
         return;
     }
     add_reference(step, (struct reference){.descriptor_end = (uint32_t)offset + 1, .descriptor = kind, .mode = mode});

@@ -12,11 +12,12 @@ enum { SHARED_WINDOW_WORD = 0x1c };
 struct driver_bank {
     uint32_t block_size, grid_size; // x, y and z
     uint32_t stack_pointer;
-    uint32_t local_window; // local memory's generic address
+    uint32_t local_window;     // local memory's generic address
     uint32_t arguments_window; // the arguments' generic address, where there are tensor maps
 };
 
 static inline const struct driver_bank *driver_bank_of(struct code_target target) {
-    static const struct driver_bank to_hopper = {0, 0xc, 0x28, 0x20, 0x198}, blackwell = {0x360, 0x370, 0x37c, 0x2f8, 0x348};
+    static const struct driver_bank to_hopper = {0, 0xc, 0x28, 0x20, 0x198},
+                                    blackwell = {0x360, 0x370, 0x37c, 0x2f8, 0x348};
     return target.architecture < 100 ? &to_hopper : &blackwell;
 }

@@ -116,7 +116,9 @@ static void compare(const struct audited_kernel *kernel, const struct launch_rec
     add_measured(sets);
     for (int mode = 0; mode < MODES; mode++) {
         uint64_t invented = byte_set_stray(&sets[mode].sure, &sets[mode].perhaps_touched);
-        uint64_t missed = footprint->unknown || footprint->descriptors.count ? 0 : byte_set_stray(&sets[mode].touched, &sets[mode].possible);
+        uint64_t missed = footprint->unknown || footprint->descriptors.count
+                              ? 0
+                              : byte_set_stray(&sets[mode].touched, &sets[mode].possible);
         differs |= missed && state.library.architecture;
         if (invented || (missed && !differs)) {
             print_launch("FAIL ", kernel, launch, footprint);
@@ -197,7 +199,8 @@ static void add_to_sample(struct audited_kernel *kernel, const struct launch_rec
 static bool call_has_sure_operand(const struct library_call_item *call, const struct launch_record *launch) {
     const uint32_t unsure = LIBRARY_OPERAND_BOUND | LIBRARY_OPERAND_WORKSPACE | LIBRARY_OPERAND_INDIRECT;
     LIBRARY_OPERAND_EACH (operand, call)
-        if (!(operand->flags & unsure) && (!(call->flags & LIBRARY_CALL_ELSEWHERE) || library_operand_is_handed(operand, launch)))
+        if (!(operand->flags & unsure) &&
+            (!(call->flags & LIBRARY_CALL_ELSEWHERE) || library_operand_is_handed(operand, launch)))
             return true;
     return false;
 }

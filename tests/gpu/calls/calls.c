@@ -1,8 +1,9 @@
 // calls TRACE...: holds the operands of each library call in traces that --exact recorded against what was measured of
 // its kernels and what its copies say. A sure byte must have been touched, and a sure output written somewhere. Nothing
-// may be touched in the caller's memory outside the operands, nor written outside the outputs. Kernels that use TMA hide
-// accesses, so only the second rule holds for them. Two kinds of load whose value is thrown away are counted, and
-// allowed: of the other half of a triangle's square, and of the rest of an operand's last vector. With SHOW set, each function's tally is printed.
+// may be touched in the caller's memory outside the operands, nor written outside the outputs. Kernels that use TMA
+// hide accesses, so only the second rule holds for them. Loads that only fill a tile are counted, and allowed: of the
+// rest of an operand's last vector, of a triangle's columns, and in cuSOLVER of any matrix's columns. With SHOW set,
+// each function's tally is printed.
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -135,6 +136,10 @@ static void check_strays(struct open_call *call, byte_set *seen, byte_set *allow
 }
 
 static void allow_overreads(byte_set *set, const struct library_operand_item *operand, const byte_set *bytes) {
+    struct region columns = operand->region;
+    columns.width = columns.steps[0].stride;
+    if (columns.steps[0].count && strstr(text_of(RECORD_NAME, operand->name), "cusolver"))
+        byte_set_add(set, &columns);
     ARRAY_EACH (range, *bytes)
         ARRAY_PUSH(*set, (struct byte_range){range->start & -(uint64_t)VECTOR_BYTES,
                                              (range->end + VECTOR_BYTES - 1) & -(uint64_t)VECTOR_BYTES});
@@ -143,7 +148,7 @@ static void allow_overreads(byte_set *set, const struct library_operand_item *op
     struct region square = operand->region;
     byte_set_add(set, &square);
     square.start -= square.steps[operand->flags & LIBRARY_OPERAND_UPPER ? 1 : 0].stride; // if it lacks its diagonal
-    square.steps[0].count++;
+    square.steps[0].count = square.steps[1].stride / square.width;
     square.steps[1].count++;
     byte_set_add(set, &square);
 }
@@ -224,7 +229,8 @@ static void add_launch(struct open_call *call, const struct launch_record *launc
     free(call->kernel);
     call->kernel = alloc_string(kernel);
     LIBRARY_OPERAND_EACH (operand, item)
-        call->uses_workspace |= operand->flags == LIBRARY_OPERAND_WORKSPACE && library_operand_is_handed(operand, launch);
+        call->uses_workspace |=
+            operand->flags == LIBRARY_OPERAND_WORKSPACE && library_operand_is_handed(operand, launch);
     ARRAY_EACH (record, state.measured) {
         const struct accesses_record *accesses = (const struct accesses_record *)*record;
         call->is_lost |= accesses->call.flags & (ACCESSES_TABLE_FULL | ACCESSES_NO_TABLE | ACCESSES_NOT_PATCHED);
@@ -257,10 +263,11 @@ static void take_work(const struct record *record) {
 static void take_memory(const struct memory_record *record) {
     bool allocates = record->head.type == RECORD_ALLOC || record->head.type == RECORD_STREAM_ALLOC;
     struct stack *stack = stack_create(definition(RECORD_FRAMES, record->call.stack), NULL);
+    bool is_librarys = stack->library_call || (stack->library && starts_with(stack->library, "libnccl"));
     for (size_t i = state.callers_memory.count; record->memory != MEMORY_BLOCK && i-- > 0;)
         if (state.callers_memory.items[i].start == record->address)
             ARRAY_SWAP_OUT(state.callers_memory, i);
-    if (allocates && record->memory != MEMORY_BLOCK && !stack->library_call)
+    if (allocates && record->memory != MEMORY_BLOCK && !is_librarys)
         ARRAY_PUSH(state.callers_memory, (struct byte_range){record->address, record->address + record->size});
     stack_release(stack);
 }
@@ -305,12 +312,14 @@ struct row_tally {
 };
 
 static void end_row(struct row_tally *tally) {
-    if (!tally->row || !tally->row->describe || strstr(tally->row->name, "Destroy") || strstr(tally->row->name, "Simulate"))
+    if (!tally->row || !tally->row->describe || strstr(tally->row->name, "Destroy") ||
+        strstr(tally->row->name, "Simulate"))
         return;
     tally->rows++;
     tally->measured_rows += tally->measured > 0;
     if (!tally->measured)
-        printf("note  %s: %s\n", tally->row->name, tally->calls ? "none of its calls could be measured" : "no kernel ran");
+        printf("note  %s: %s\n", tally->row->name,
+               tally->calls ? "none of its calls could be measured" : "no kernel ran");
 }
 
 static void count_function(void *self, const struct function *function) {
@@ -346,15 +355,15 @@ int main(int argc, char **argv) {
         all.partial += tally->partial;
         all.overreading += tally->overreading;
         if (getenv("SHOW"))
-            printf("      %s: %u calls, %u measured, %u partial, %u overreading, %u mistakes\n", tally->name, tally->calls,
-                   tally->measured, tally->partial, tally->overreading, tally->mistakes);
+            printf("      %s: %u calls, %u measured, %u partial, %u overreading, %u mistakes\n", tally->name,
+                   tally->calls, tally->measured, tally->partial, tally->overreading, tally->mistakes);
     }
     struct row_tally rows = {0};
     for (const struct library *const *library = libraries; *library; library++)
         table_each_function(*library, count_function, &rows);
     end_row(&rows);
-    printf("%u calls of %u functions: %u measured whole, %u partial, %u load more than they use\n", all.calls, functions,
-           all.measured, all.partial, all.overreading);
+    printf("%u calls of %u functions: %u measured whole, %u partial, %u load more than they use\n", all.calls,
+           functions, all.measured, all.partial, all.overreading);
     printf("%u of %u rows measured, %u mistakes\n", rows.measured_rows, rows.rows, state.mistakes);
     TABLE_FREE(state.functions, tally_free);
     return state.mistakes != 0;

@@ -25,9 +25,8 @@ done
 wait
 
 status=0
-for output in $(grep -Lx 'result: ok' "$folder"/*.out); do
-    echo "FAIL  see $output"
-    status=1
+for output in "$folder"/*.out; do
+    grep -qx 'result: ok' "$output" || { echo "FAIL  see $output" && status=1; }
 done
 "$1" "$folder"/*.trace | tee "$folder/summary"
 exit "$status"

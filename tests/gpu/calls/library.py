@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 TOOLKIT = Path(os.environ.get("CUDA_HOME") or Path(shutil.which("nvcc")).parents[1])
-BUFFER_BYTES = 8 << 20
+BUFFER_BYTES = 64 << 20
 PART, PARTS = map(int, sys.argv[1:3]) if len(sys.argv) > 2 else (0, 1)
 refused = []
 

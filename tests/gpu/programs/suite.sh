@@ -69,7 +69,7 @@ departures() {
         echo "one result alone and another when traced"
     jq -r '(select(.complete | not) | "the trace is not complete"),
         (.findings[] | select(.severity == "error") | "error \(.kind): \(.message)"),
-        (.blind_spots[] | select(.what | test("not modelled")) | .what)' "$1.fixed.json" 2>/dev/null ||
+        (.blind_spots[] | select(.what | test("not modelled|operands are not all known")) | .what)' "$1.fixed.json" 2>/dev/null ||
         echo "no JSON report"
 }
 

@@ -104,6 +104,21 @@ bool built_emulate(struct sass_kernel *kernel, const struct kernel_launch *shape
     return budget == INT64_MAX;
 }
 
+const struct kernel_access *access_through(const struct kernel_footprint *footprint, int argument) {
+    ARRAY_EACH (access, footprint->accesses)
+        if (access->argument == argument)
+            return access;
+    fail_msg("no access through argument %d", argument);
+    abort();
+}
+
+bool is_opaque(const struct kernel_footprint *footprint, uint32_t offset) {
+    ARRAY_EACH (opaque, footprint->opaque_arguments)
+        if (*opaque == offset)
+            return true;
+    return false;
+}
+
 char *footprint_text(const struct kernel_footprint *footprint) {
     static const char *const MODES[] = {"read", "write", "atomic"}, *const EXTENTS[] = {"", "?", "~"};
     const uint64_t spacing = FAKE_POINTER(1) - FAKE_POINTER(0);
@@ -121,6 +136,9 @@ char *footprint_text(const struct kernel_footprint *footprint) {
         for (size_t i = 0; i < REGION_STEPS && region->steps[i].count; i++)
             text_add(&text, " %" PRIu64 "*%" PRIu64, region->steps[i].count, region->steps[i].stride);
     }
+    ARRAY_EACH (use, footprint->descriptors)
+        text_add(&text, "%s%s? %s at %" PRIu32, text.length ? "; " : "", MODES[use->mode],
+                 (const char *[]){"map", "texture", "surface"}[use->kind], use->offset);
     if (footprint->unknown)
         text_add(&text, "%sunknown: %s", text.length ? "; " : "", footprint->unknown);
     return text_take(&text);

@@ -30,6 +30,16 @@ struct sass_kernel *built_emulated(const struct built *built, const char *kernel
 bool built_emulate(struct sass_kernel *kernel, const struct kernel_launch *shape, struct region memory,
                    struct kernel_footprint *footprint);
 
+struct stated {
+    const char *kernel; // for a mangled name, a part of it
+    uint32_t blocks, threads;
+    uint64_t words[16]; // the arguments
+    const char *footprint;
+};
+
+const struct kernel_access *access_through(const struct kernel_footprint *footprint, int argument);
+bool is_opaque(const struct kernel_footprint *footprint, uint32_t offset);
+
 // Such as "write p0+0:64 4*256; read? gain+0:4": mode, ? if bounded or ~ if open, start:width, then count*stride.
 // An address is given as pN+offset, from the pointer FAKE_POINTER(N). The caller frees it.
 char *footprint_text(const struct kernel_footprint *footprint);

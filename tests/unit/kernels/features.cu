@@ -86,6 +86,16 @@ KERNEL tensor_copy(const __grid_constant__ tensor_map map) {
                  "r"((unsigned)__cvta_generic_to_shared(staged)));
 }
 
+KERNEL copy_through_table(const tensor_map *maps) {
+    __shared__ __align__(128) char staged[1024];
+    asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {%1}], [%2];" ::"l"(maps), "r"(0),
+                 "r"((unsigned)__cvta_generic_to_shared(staged)));
+}
+
+KERNEL copy_surface(cudaSurfaceObject_t to, cudaSurfaceObject_t from) {
+    surf1Dwrite(surf1Dread<int>(from, 4 * threadIdx.x), to, 4 * threadIdx.x);
+}
+
 KERNEL after_aligned_struct(int *first, const __grid_constant__ tensor_map map, int *last, void (*function)(int *)) {
     first[map.words[1]] = 1;
     function(last);

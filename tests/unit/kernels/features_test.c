@@ -11,13 +11,6 @@
 enum { OPTIMISED, DEBUG, LIBRARIES, BUILDS };
 enum { ROUNDS_OF_MOVES = 10 };
 
-struct stated {
-    const char *kernel; // for a mangled name, a part of it
-    uint32_t blocks, threads;
-    uint64_t words[16]; // the arguments
-    const char *footprint;
-};
-
 static struct built builds[BUILDS];
 static struct kernel_summary *summary;
 static struct kernel_footprint footprint;
@@ -33,8 +26,10 @@ static const struct stated FEATURES[] = {
     {"zero_filled_copy", 1, 64, {P(0), 503}, "read p0+0:503"},
     {"bulk_copies", 3, 32, {P(0), P(1), P(2), 512}, "write p0+0:1536; atomic p1+0:64; read p2+0:512 3*1024"},
     {"matrix_tiles", 2, 32, {P(0), P(1), P(2)}, "write p0+0:256 8*1024; read p1+0:32 64*128; read p2+0:32 8*256"},
-    {"tensor_copy", 1, 1, {P(0)}, "unknown: a tensor map"},
-    {"sample_texture", 1, 8, {P(0), 1}, "write p0+0:32; unknown: a texture or surface"},
+    {"tensor_copy", 1, 1, {P(0)}, "write? map at 0"},
+    {"sample_texture", 1, 8, {P(0), 1}, "write p0+0:32; read? texture at 8"},
+    {"copy_surface", 1, 8, {1, 2}, "read? surface at 8; write? surface at 0"},
+    {"copy_through_table", 1, 1, {P(0)}, "unknown: a tensor map"},
     {"follow_table", 1, 8, {P(0), P(1), 7}, "write p0+0:32; read p1+0:56; unknown: a pointer loaded from memory"},
     {"follow_table", 1, 8, {P(0), P(1), 0}, "write p0+0:32"},
     {"publish_pointer", 1, 1, {P(0), P(1)}, "write p0+0:8"},
@@ -103,14 +98,6 @@ static bool matches(int build, const char *kernel, const struct stated *stated) 
     return same;
 }
 
-static const struct kernel_access *access_through(int argument) {
-    ARRAY_EACH (access, footprint.accesses)
-        if (access->argument == argument)
-            return access;
-    fail_msg("no access through argument %d", argument);
-    abort();
-}
-
 static void features_have_their_stated_footprints(void **state) {
     unsigned wrong = 0;
     (void)state;
@@ -148,23 +135,16 @@ static void library_kernels_have_their_stated_footprints(void **state) {
     assert_int_equal(wrong, 0);
 }
 
-static bool is_opaque(uint32_t offset) {
-    ARRAY_EACH (opaque, footprint.opaque_arguments)
-        if (*opaque == offset)
-            return true;
-    return false;
-}
-
 static void pointers_that_escape_are_opaque(void **state) {
     int build = *(int *)*state;
     launch_on_pointers(build, "call_pointer");
-    assert_true(is_opaque(8) && !is_opaque(16));
+    assert_true(is_opaque(&footprint, 8) && !is_opaque(&footprint, 16));
     launch_on_pointers(build, "through_shared_pointer");
-    assert_true(is_opaque(0) && !is_opaque(8));
-    launch_on_pointers(build, "tensor_copy");
-    assert_true(is_opaque(0) && is_opaque(120));
+    assert_true(is_opaque(&footprint, 0) && !is_opaque(&footprint, 8));
+    launch_on_pointers(build, "copy_through_table");
+    assert_true(is_opaque(&footprint, 0));
     launch_on_pointers(build, "copy_bulky_struct"); // unoptimised, this copies in a loop of bytes
-    assert_true(footprint.unknown ? is_opaque(0) : access_through(0)->extent == EXTENT_TIGHT);
+    assert_true(footprint.unknown ? is_opaque(&footprint, 0) : access_through(&footprint, 0)->extent == EXTENT_TIGHT);
     launch_on_pointers(build, "publish_pointer");
     assert_int_equal(footprint.opaque_arguments.count, 0);
 }
@@ -178,11 +158,11 @@ static void an_overaligned_argument_is_found_where_the_driver_puts_it(void **sta
         words[offset / 8 + 1] = 5;
         struct kernel_launch launched = {{1, 1, 1}, {1, 1, 1}, (const unsigned char *)words, offset + 128 + 16};
         kernel_evaluate(summary, &launched, &footprint);
-        assert_int_equal(access_through(0)->region.start, P(0) + 20);
-        assert_true(is_opaque(offset + 128) && !is_opaque(0));
+        assert_int_equal(access_through(&footprint, 0)->region.start, P(0) + 20);
+        assert_true(is_opaque(&footprint, offset + 128) && !is_opaque(&footprint, 0));
         launched.arguments_size = sizeof words;
         kernel_evaluate(summary, &launched, &footprint);
-        assert_true(is_opaque(0) && !footprint.accesses.count);
+        assert_true(is_opaque(&footprint, 0) && !footprint.accesses.count);
     }
 }
 
@@ -191,15 +171,15 @@ static void spinning_is_polling(void **state) {
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {
         launch_on_pointers(*(int *)*state, kernels[i]);
         assert_true(footprint.signals && !footprint.system_fence);
-        assert_true(access_through(0)->signals && access_through(0)->polls);
-        assert_false(access_through(1)->signals || access_through(1)->polls);
+        assert_true(access_through(&footprint, 0)->signals && access_through(&footprint, 0)->polls);
+        assert_false(access_through(&footprint, 1)->signals || access_through(&footprint, 1)->polls);
     }
 }
 
 static void counting_orders_nothing(void **state) {
     launch(*(int *)*state, "count_in_loop", 1, 1, (const uint64_t[16]){P(0), 9});
-    assert_true(access_through(0)->signals);
-    assert_false(access_through(0)->polls || footprint.signals);
+    assert_true(access_through(&footprint, 0)->signals);
+    assert_false(access_through(&footprint, 0)->polls || footprint.signals);
 }
 
 static void fences_and_graph_launches_are_noted(void **state) {
@@ -211,23 +191,24 @@ static void fences_and_graph_launches_are_noted(void **state) {
 
 static void accesses_know_their_side_of_the_dependency_wait(void **state) {
     launch_on_pointers(*(int *)*state, "wait_midway");
-    assert_true(access_through(1)->before_dependency_wait);
-    assert_false(access_through(0)->before_dependency_wait || access_through(2)->before_dependency_wait);
+    assert_true(access_through(&footprint, 1)->before_dependency_wait);
+    assert_false(access_through(&footprint, 0)->before_dependency_wait ||
+                 access_through(&footprint, 2)->before_dependency_wait);
     launch_on_pointers(*(int *)*state, "one_warp_waits");
-    assert_false(access_through(1)->before_dependency_wait);
+    assert_false(access_through(&footprint, 1)->before_dependency_wait);
     launch_on_pointers(*(int *)*state, "delay_then_store");
-    assert_true(access_through(0)->before_dependency_wait);
+    assert_true(access_through(&footprint, 0)->before_dependency_wait);
 }
 
 static void lines_are_the_users_own(void **state) {
     static const uint32_t LINES[] = {1000, 2001, 2000};
     launch_on_pointers(*(int *)*state, "lines");
     for (int argument = 0; argument < 3; argument++) {
-        assert_true(ends_with(access_through(argument)->file, "features.cu"));
-        assert_int_equal(access_through(argument)->line, LINES[argument]);
+        assert_true(ends_with(access_through(&footprint, argument)->file, "features.cu"));
+        assert_int_equal(access_through(&footprint, argument)->line, LINES[argument]);
     }
     launch(LIBRARIES, "block_sum", 1, 128, (const uint64_t[16]){P(0), P(1), 100});
-    assert_true(ends_with(access_through(1)->file, "libraries.cu"));
+    assert_true(ends_with(access_through(&footprint, 1)->file, "libraries.cu"));
 }
 
 int main(void) {

@@ -8,13 +8,6 @@
 
 static const unsigned ARCHITECTURES[] = {90, 100, 120};
 
-struct stated {
-    const char *kernel;
-    uint32_t blocks, threads;
-    uint64_t words[16]; // the arguments
-    const char *footprint;
-};
-
 static struct built built;
 static struct sass_kernel *emulated;
 static struct kernel_footprint footprint;
@@ -29,8 +22,9 @@ static const struct stated FEATURES[] = {
     {"pipelined_copy", 2, 64, {P(0), 100}, "read p0+0:1600"},
     {"zero_filled_copy", 1, 64, {P(0), 503}, "read? p0+0:512"},
     {"matrix_tiles", 2, 32, {P(0), P(1), P(2)}, "write p0+0:256 8*1024; read p1+0:32 64*128; read p2+0:32 8*256"},
-    {"tensor_copy", 1, 1, {P(0)}, "unknown: a bulk or tensor copy"},
-    {"sample_texture", 1, 8, {P(0), 1}, "write p0+0:32; unknown: a texture or surface"},
+    {"sample_texture", 1, 8, {P(0), 1}, "write p0+0:32; read? texture at 8"},
+    {"copy_surface", 1, 8, {1, 2}, "read? surface at 8; write? surface at 0"},
+    {"copy_through_table", 1, 1, {P(0)}, "unknown: a tensor map"},
     {"follow_table", 1, 8, {P(0), P(1), 7}, "write p0+0:32; read p1+0:56; unknown: a pointer loaded from memory"},
     {"follow_table", 1, 8, {P(0), P(1), 0}, "write p0+0:32"},
     {"publish_pointer", 1, 1, {P(0), P(1)}, "write p0+0:8"},
@@ -86,21 +80,6 @@ static void launch_on_pointers(unsigned architecture, const char *kernel) {
     launch(architecture, kernel, 1, 64, (const uint64_t[16]){P(0), P(1), P(2)});
 }
 
-static const struct kernel_access *access_through(int argument) {
-    ARRAY_EACH (access, footprint.accesses)
-        if (access->argument == argument)
-            return access;
-    fail_msg("no access through argument %d", argument);
-    abort();
-}
-
-static bool is_opaque(uint32_t offset) {
-    ARRAY_EACH (opaque, footprint.opaque_arguments)
-        if (*opaque == offset)
-            return true;
-    return false;
-}
-
 static void features_have_their_stated_footprints(void **state) {
     unsigned wrong = 0, architecture = *(unsigned *)*state;
     for (const struct stated *stated = FEATURES; stated < FEATURES + COUNT_OF(FEATURES); stated++) {
@@ -115,33 +94,41 @@ static void features_have_their_stated_footprints(void **state) {
     assert_int_equal(wrong, 0);
 }
 
+static void a_tensor_map_is_found_where_its_alignment_puts_it(void **state) {
+    unsigned architecture = *(unsigned *)*state;
+    launch(architecture, "tensor_copy", 1, 1, (const uint64_t[16]){0});
+    char *text = footprint_text(&footprint);
+    assert_string_equal(text, architecture == 90 ? "write? map at 48" : "write? map at 0");
+    free(text);
+}
+
 static void signalling_is_told_from_counting(void **state) {
     unsigned architecture = *(unsigned *)*state;
     const char *const spinners[] = {"spin_on_volatile", "spin_on_acquire"};
     for (size_t i = 0; i < COUNT_OF(spinners); i++) {
         launch_on_pointers(architecture, spinners[i]);
-        assert_true(footprint.signals && !footprint.system_fence && access_through(0)->polls);
-        assert_false(access_through(1)->signals);
+        assert_true(footprint.signals && !footprint.system_fence && access_through(&footprint, 0)->polls);
+        assert_false(access_through(&footprint, 1)->signals);
     }
     launch(architecture, "count_in_loop", 1, 64, (const uint64_t[16]){P(0), 9});
-    assert_true(!footprint.signals && access_through(0)->signals && !access_through(0)->polls);
+    assert_true(!footprint.signals && access_through(&footprint, 0)->signals && !access_through(&footprint, 0)->polls);
     launch_on_pointers(architecture, "tell_host");
     assert_true(footprint.signals && footprint.system_fence);
 }
 
 static void accesses_know_their_side_of_the_dependency_wait(void **state) {
     launch_on_pointers(*(unsigned *)*state, "wait_midway");
-    assert_true(access_through(1)->before_dependency_wait);
-    assert_false(access_through(0)->before_dependency_wait);
+    assert_true(access_through(&footprint, 1)->before_dependency_wait);
+    assert_false(access_through(&footprint, 0)->before_dependency_wait);
     launch_on_pointers(*(unsigned *)*state, "one_warp_waits");
-    assert_false(access_through(0)->before_dependency_wait);
+    assert_false(access_through(&footprint, 0)->before_dependency_wait);
 }
 
 static void a_pointer_that_may_be_used_unseen_stays_suspect(void **state) {
     launch_on_pointers(*(unsigned *)*state, "through_shared_pointer");
-    assert_true(is_opaque(0) && !is_opaque(8));
+    assert_true(is_opaque(&footprint, 0) && !is_opaque(&footprint, 8));
     launch_on_pointers(*(unsigned *)*state, "call_pointer");
-    assert_true(is_opaque(8) && is_opaque(16));
+    assert_true(is_opaque(&footprint, 8) && is_opaque(&footprint, 16));
     launch_on_pointers(*(unsigned *)*state, "publish_pointer");
     assert_int_equal(footprint.opaque_arguments.count, 0);
 }
@@ -149,10 +136,10 @@ static void a_pointer_that_may_be_used_unseen_stays_suspect(void **state) {
 static void only_what_a_footprint_depends_on_costs_another_run(void **state) {
     launch(*(unsigned *)*state, "pipelined_copy", 2, 64, (const uint64_t[16]){P(0), 100});
     assert_true(launch_again(2, 64, (const uint64_t[16]){P(3) + 512, 100, P(1), 77}));
-    assert_int_equal(access_through(0)->region.start, P(3) + 512);
+    assert_int_equal(access_through(&footprint, 0)->region.start, P(3) + 512);
     assert_false(launch_again(2, 64, (const uint64_t[16]){P(0), 101}));
     assert_false(launch_again(1, 64, (const uint64_t[16]){P(0), 101}));
-    assert_int_equal(access_through(0)->region.width, 1024);
+    assert_int_equal(access_through(&footprint, 0)->region.width, 1024);
 }
 
 static void nothing_new_is_run_without_a_budget(void **state) {
@@ -180,6 +167,7 @@ static void a_launch_past_its_budget_keeps_a_sure_sample_and_the_directions(void
 int main(void) {
     static const struct CMUnitTest kinds[] = {
         cmocka_unit_test(features_have_their_stated_footprints),
+        cmocka_unit_test(a_tensor_map_is_found_where_its_alignment_puts_it),
         cmocka_unit_test(signalling_is_told_from_counting),
         cmocka_unit_test(accesses_know_their_side_of_the_dependency_wait),
         cmocka_unit_test(a_pointer_that_may_be_used_unseen_stays_suspect),

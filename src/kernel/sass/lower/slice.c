@@ -52,8 +52,8 @@ static bool is_needed(const struct slicing *slicing, const struct micro *micro, 
     if (micro->kind == MICRO_STORE_LOCAL)
         return set_has(live, SLOT_STACK) &&
                (!place_of(slicing, micro) || slicing->is_loaded[place_of(slicing, micro)] || slicing->is_loaded[0]);
-    return micro->kind == MICRO_ACCESS || micro->kind == MICRO_HIDDEN || micro->kind == MICRO_DESCRIBED || micro->kind == MICRO_DEPENDENCY_WAIT ||
-           set_has(live, micro->result);
+    return micro->kind == MICRO_ACCESS || micro->kind == MICRO_HIDDEN || micro->kind == MICRO_DESCRIBED ||
+           micro->kind == MICRO_DEPENDENCY_WAIT || set_has(live, micro->result);
 }
 
 static void need_stack(struct slicing *slicing, const struct micro *load, struct slot_set *live) {

@@ -170,9 +170,9 @@ static void use_descriptor(struct machine *machine, const struct threads *thread
     if (machine->algebra.box.narrowed)
         return;
     if (offset < machine->launch->shape.arguments_size)
-        descriptor_uses_add(&machine->touches.descriptors,
-                            (struct descriptor_use){(uint32_t)offset, kind, mode,
-                                                    .before_dependency_wait = !threads->may_have_waited});
+        descriptor_uses_add(
+            &machine->touches.descriptors,
+            (struct descriptor_use){(uint32_t)offset, kind, mode, .before_dependency_wait = !threads->may_have_waited});
     else
         machine->touches.hidden |= 1U << (kind == DESCRIPTOR_TENSOR_MAP ? HIDDEN_TENSOR_MAP : HIDDEN_TEXTURE);
 }
