@@ -53,7 +53,8 @@ assert_hooked() {
 }
 
 @test "recorded calls of each library touched what their rows say" {
-    run -0 "$BUILD/tests/calls" "$root"/tests/data/calls/*.trace
+    cp "$root"/tests/data/calls/*.xz . && unxz ./*.xz
+    run -0 "$BUILD/tests/calls" ./*.trace
     [[ $output =~ ([0-9]+)\ of\ [0-9]+\ rows\ measured,\ 0\ mistakes ]]
     ((BASH_REMATCH[1] >= 20))
 }

@@ -15,7 +15,7 @@ struct arguments {
 
 enum { CUBLAS_SIDE_LEFT = 0, CUBLAS_DIAG_UNIT = 1, CUSOLVER_EIG_MODE_VECTOR = 1 };
 enum { GET_STREAM };
-enum { POINTER_ARRAYS = 1 << 0, SCRAMBLES_OTHER_HALF = 1 << 1, READS_PIVOTS = 1 << 2, WRITES_GAPS_OF_V = 1 << 3 };
+enum { POINTER_ARRAYS = 1 << 0, SCRAMBLES_OTHER_HALF = 1 << 1, READS_PIVOTS = 1 << 2, WRITES_GAPS = 1 << 3 };
 
 static int64_t element_bits(const struct invocation *invocation) {
     const struct arguments *a = invocation->arguments;
@@ -150,8 +150,10 @@ DESCRIBER(decompose_by_rotations) {
     add_singular_values(invocation, a);
     add_matrix(invocation, "matrix U", use, matrix_of(invocation, a->U, a->m, a->econ ? some : a->m, a->ldu));
     add_matrix(invocation, "matrix V", use, matrix_of(invocation, a->V, a->n, a->econ ? some : a->n, a->ldv));
-    if (row_has(invocation, WRITES_GAPS_OF_V))
-        add_matrix(invocation, "matrix V", MAY_WRITE, matrix_of(invocation, a->V, a->ldv, some, a->ldv));
+    if (!row_has(invocation, WRITES_GAPS))
+        return;
+    add_matrix(invocation, "matrix U", MAY_WRITE, matrix_of(invocation, a->U, a->ldu, a->econ ? some : a->m, a->ldu));
+    add_matrix(invocation, "matrix V", MAY_WRITE, matrix_of(invocation, a->V, a->ldv, a->econ ? some : a->n, a->ldv));
 }
 
 #define WORK_X " work workBytes _ _ info"
@@ -190,7 +192,7 @@ static const struct row rows[] = {
     ROW("cusolverDn{S,D,C,Z}gesvdjBatched", "handle jobz m n A lda W U ldu V ldv work lwork info _ batchSize",
      decompose_by_rotations),
     ROW("cusolverDnXgesvdp", "handle _ jobz econ m n Atype A lda Wtype W _ U ldu _ V ldv _" WORK_X " _",
-     decompose_by_rotations, ROW_WIDE | WRITES_GAPS_OF_V),
+     decompose_by_rotations, ROW_WIDE | WRITES_GAPS),
     {0},
 };
 // clang-format on
