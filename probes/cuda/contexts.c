@@ -4,6 +4,7 @@
 #include "cuda/decode.h"
 #include "cuda/decoders.h"
 #include "cuda/kernels.h"
+#include "cuda/pointers.h"
 
 enum { REMEMBERED_CONTEXTS = 16 };
 
@@ -44,6 +45,7 @@ unsigned contexts_current_architecture(void) {
 void decode_context_end(CUcontext context) {
     struct api_call api = {.name = "cuCtxDestroy", .call.context = HANDLE(context)};
     api.call.began = api.call.ended = streamsan_now();
+    pointers_forget_context(HANDLE(context));
     wait_begin(&api, WAIT_CONTEXT, HANDLE(context), 0);
     wait_end(&api);
     api_emit_handle(&api, RECORD_CONTEXT_END, HANDLE(context), 0);

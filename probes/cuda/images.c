@@ -11,6 +11,7 @@
 #include "base/table.h"
 #include "cuda/closed.h"
 #include "cuda/kernels.h"
+#include "cuda/pointers.h"
 #include "runtime/loaded.h"
 
 #define FAT_BINARY_MAGIC 0xba55ed50U
@@ -249,6 +250,7 @@ void share_image(struct api_call *api) {
 
 // On entry, before another thread can be given the handle.
 void unload_image(struct api_call *api) {
+    pointers_forget_image(images_find(*(void **)api->parameters));
     assign(*(uint64_t *)api->parameters, 0);
     kernels_doubt_handles();
     if (api->decoder->detail)
@@ -308,5 +310,6 @@ void find_variable(struct api_call *api) {
         size = 1;
     struct variable_record record = {{.type = RECORD_VARIABLE}, *p->dptr, size, api->call.context, images_find(p->hmod),
                                      api->decoder->detail};
+    pointers_note_variable(&record);
     streamsan_emit(&record.head, sizeof record, p->name, strlen(p->name) + 1);
 }

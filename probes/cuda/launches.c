@@ -3,6 +3,7 @@
 
 #include "base/table.h"
 #include "cuda/kernels.h"
+#include "cuda/pointers.h"
 #include "cuda/work.h"
 
 enum { OLD_ARGUMENTS_MAX = 4096 };
@@ -48,6 +49,7 @@ static void describe_launch(struct api_call *api, uint64_t stream, const struct 
     } else if (launch->extra) {
         pack_extra(packed, kernel->arguments_size, launch->extra);
     }
+    pointers_send_reachable(work_latest(), kernel->image);
 }
 
 static void submit_launch(struct api_call *api, uint64_t stream, struct launch launch) {

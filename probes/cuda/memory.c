@@ -1,13 +1,17 @@
 // Allocations of every kind, and the texture and surface objects made on them.
 #include "base/array.h"
+#include "cuda/pointers.h"
 #include "cuda/work.h"
 
 static void send_memory(struct api_call *api, enum record_type type, uint64_t address, uint64_t size,
                         uint64_t backing) {
     struct memory_record record = {{.type = type}, api_site(api, 0),     0, address, size,
                                    backing,        api->decoder->detail, 0};
-    if (address)
-        streamsan_emit(&record.head, sizeof record, NULL, 0);
+    if (!address)
+        return;
+    if (type == RECORD_ALLOC)
+        pointers_note_allocation(address, size, record.memory, record.memory == MEMORY_VIRTUAL ? 0 : record.call.context);
+    streamsan_emit(&record.head, sizeof record, NULL, 0);
 }
 
 // For calls that start with the result and the size. Here and below, the row's detail is the kind of memory.
@@ -53,11 +57,13 @@ void map_memory(struct api_call *api) {
 
 void unmap_memory(struct api_call *api) {
     const cuMemUnmap_params *p = api->parameters;
+    pointers_forget(p->ptr, p->size);
     send_memory(api, RECORD_FREE, p->ptr, p->size, 0);
 }
 
 void enter_free_host(struct api_call *api) {
     uint64_t address = *(uint64_t *)api->parameters;
+    pointers_forget(address, 1);
     if (address)
         wait_begin(api, WAIT_EVERYTHING, address, WAIT_IN_PRACTICE);
 }
@@ -71,6 +77,7 @@ void enter_free(struct api_call *api) {
     CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
                                        CU_POINTER_ATTRIBUTE_IS_MANAGED};
     void *answers[] = {&context, &pool, &managed};
+    pointers_forget(address, 1);
     if (!address || !DRIVER_ASK(pointer_attributes, COUNT_OF(questions), questions, answers, address) || pool)
         return;
     if (managed)
@@ -92,6 +99,10 @@ void describe_memory(struct api_call *api, enum record_type type, uint64_t strea
     record->address = address;
     record->size = size;
     record->memory = kind;
+    if (type == RECORD_STREAM_ALLOC)
+        pointers_note_allocation(address, size, kind, 0);
+    else if (kind == MEMORY_POOL)
+        pointers_forget(address, 1);
 }
 
 static void submit_memory(struct api_call *api, enum record_type type, uint64_t address, uint64_t size) {

@@ -6,6 +6,8 @@
 #include "base/array.h"
 #include "cuda/decode.h"
 #include "cuda/library_calls.h"
+#include "cuda/pointers.h"
+#include "trace/library_call.h"
 
 struct pending {
     ARRAY(unsigned char) bytes;
@@ -87,6 +89,8 @@ void work_submit(struct api_call *api, uint64_t stream) {
         struct record *record = (struct record *)(own->bytes.items + at);
         at += record->size;
         streamsan_emit(record, record->size, NULL, 0);
+        if (record->type == RECORD_TRANSFER && !record_is_in_library_call(record))
+            pointers_send_uploaded((const struct transfer_record *)record);
     }
     own->bytes.count = 0;
 }

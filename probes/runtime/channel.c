@@ -150,7 +150,7 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
     stage(tail, tail_size);
     stage(padding, fixed->size - fixed_size - tail_size);
     atomic_store_explicit(&ring->written, staged, memory_order_release);
-    bool withheld = listeners && record_is_activity(fixed) && !join_for_listeners(fixed, fixed_size, tail, tail_size);
+    bool withheld = listeners && record_is_heard(fixed) && !join_for_listeners(fixed, fixed_size, tail, tail_size);
     if (lockstep && record_has_call(fixed) && record_is_activity(fixed))
         wait_for_command(&ring->judged, staged);
     pthread_mutex_unlock(&lock);

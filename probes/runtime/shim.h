@@ -28,6 +28,11 @@ static inline bool record_is_activity(const struct record *record) {
     return record_has_call(record) || record->type == RECORD_CONTEXT;
 }
 
+static inline bool record_is_heard(const struct record *record) {
+    return record_is_activity(record) || record->type == RECORD_POINTERS || record->type == RECORD_KERNEL ||
+           record->type == RECORD_VARIABLE;
+}
+
 // Whether it could change what a successful query proves. Another such query cannot.
 static inline bool record_is_change(const struct record *record) {
     if (record->type == RECORD_WAIT_END)
@@ -61,7 +66,7 @@ SHIM_EXPORT void streamsan_host_function_returned(void);
 // For the shim's own parts, from their constructors.
 struct shim_listener {
     void (*started)(void);                         // the channel has opened
-    void (*record)(const struct record *complete); // each activity, in order, under the channel's lock
+    void (*record)(const struct record *complete); // each that is heard, in order, under the channel's lock
     void (*driver_left)(void);                     // with no lock held
     void (*host_function_returned)(void);          // likewise
     struct shim_listener *next;

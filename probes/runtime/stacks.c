@@ -33,6 +33,7 @@ static uint64_t module_generation;
 static int (*unwind)(void **addresses, int capacity) = backtrace;
 
 static struct script_source sources[SCRIPT_KINDS];
+static atomic_bool runs_python;
 
 void stacks_set_source(enum script_kind kind, struct script_source source) {
     sources[kind] = source;
@@ -173,7 +174,10 @@ size_t streamsan_python_places(uint64_t *places, size_t capacity) {
 static uint32_t complete_stack(void *addresses[STACK_DEPTH], size_t count) {
     if (!streamsan_active())
         return 0;
-    count += script_frames(SCRIPT_PYTHON, addresses + count, PYTHON_DEPTH);
+    size_t python = script_frames(SCRIPT_PYTHON, addresses + count, PYTHON_DEPTH);
+    if (python && !atomic_load_explicit(&runs_python, memory_order_relaxed))
+        runs_python = true;
+    count += python;
     size_t ranges = script_frames(SCRIPT_RANGES, addresses + count, RANGE_DEPTH);
     uint64_t hash = hash_bytes(0, addresses, count * sizeof *addresses);
     if (ranges) {
@@ -202,4 +206,12 @@ size_t streamsan_backtrace(void **addresses, size_t capacity) {
 uint32_t streamsan_stack(void) {
     void *addresses[STACK_DEPTH];
     return complete_stack(addresses, streamsan_backtrace(addresses, NATIVE_DEPTH));
+}
+
+uint32_t stacks_take_cheaply(void) {
+    void *addresses[PYTHON_DEPTH];
+    if (!atomic_load_explicit(&runs_python, memory_order_relaxed))
+        return streamsan_stack();
+    size_t count = script_frames(SCRIPT_PYTHON, addresses, PYTHON_DEPTH);
+    return count ? id_of(hash_bytes(0, addresses, count * sizeof *addresses), send_stack, addresses, count) : 0;
 }

@@ -26,5 +26,8 @@ struct script_source {
 // From a constructor.
 void stacks_set_source(enum script_kind kind, struct script_source source);
 void stacks_start(void);
+// Once the process has shown Python frames, a stack of those alone, or 0 on a thread that has none. Unwinding would
+// cost more than a pool's allocation does.
+uint32_t stacks_take_cheaply(void);
 // The made-up address that stands for the frame in stacks, the same for equal frames; or NULL if it cannot be sent.
 void *stacks_script_address(const struct script_frame *frame);

@@ -1,6 +1,6 @@
-// expect: blind-spot
+// expect: error stream-race
+// report: argument 2
 // A kernel reaches its inputs through a table of pointers in device memory while another stream still fills one.
-// Neither the arguments nor the code say where those pointers lead, so the race is missed, but not in silence.
 #include "scenario.h"
 
 __global__ void sum_columns(int *dst, int *const *table, int count) {

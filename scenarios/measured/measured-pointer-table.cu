@@ -1,16 +1,22 @@
 // expect: error stream-race
 // options: --exact
-// ptx-report: ranges known for 3 of 3 kernels, no blind spots
-// A kernel finds its input through a pointer in device memory, while another stream has yet to fill that input.
+// ptx-report: ranges known for 4 of 4 kernels, no blind spots
+// A kernel finds its input through a pointer that another left in device memory, while a third has yet to fill that input.
 #include "indirect.h"
 
 __global__ void copy_through(int *dst, int *const *source) {
     dst[threadIdx.x] = (*source)[threadIdx.x];
 }
 
+__global__ void publish(int **table, int *pointer) {
+    *table = pointer;
+}
+
 int main(int argc, char **argv) {
-    bool bug = start(argc, argv, copy_through);
-    int *input = new_device(), *out = new_device(), **table = new_device_copy(&input, 1);
+    bool bug = start(argc, argv, copy_through, publish);
+    int *input = new_device(), *out = new_device(), **table = (int **)new_device();
+    publish<<<1, 1>>>(table, input);
+    CHECK(cudaDeviceSynchronize());
     cudaStream_t producer = new_stream(), consumer = new_stream();
 
     delay<<<1, 1, 0, producer>>>();

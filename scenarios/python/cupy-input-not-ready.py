@@ -1,6 +1,7 @@
 # expect: error stream-race
 # requires: has_module cupy
 # launcher: env CUPY_COMPILE_WITH_PTX=1
+# report: add t.wait_event(s.record()) after
 # One RawKernel reads what another has yet to write on another stream. Without the variable, CuPy loads no PTX.
 import sys
 

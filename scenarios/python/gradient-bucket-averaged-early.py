@@ -1,5 +1,6 @@
 # expect: error stream-race
 # requires: has_module torch
+# report: add t.wait_stream(s) after
 # requires: has_nvdisasm
 # Two layers run on their own streams, and a hook copies each gradient into its row of one bucket. The last hook has the
 # bucket averaged, after waiting for its own stream alone.

@@ -1,6 +1,9 @@
 # expect: error stream-race
 # requires: has_module torch
 # requires: has_nvdisasm
+# report: this block was freed at line 30 while stream 1 still read it, and given out again at line 31
+# report: call x.record_stream(s) before it is freed at line 30
+# report: 4 KiB of a pool's memory allocated at missing-record-stream.py:31
 # A tensor is dropped while a side stream has yet to read it, and the caching allocator gives its block to a new tensor.
 # PyTorch ships no PTX, so the bytes come from its kernels' machine code.
 import sys

@@ -1,5 +1,6 @@
 # expect: error stream-race
 # requires: has_module numba_cuda
+# report: add e = cuda.event(); e.record(s); e.wait(t) after
 # One Numba kernel reads what another has yet to write on another stream. lineinfo keeps the PTX inside the cubin.
 import sys
 

@@ -1,5 +1,6 @@
 # expect: error host-race
 # requires: has_module torch
+# report: add s.synchronize() after
 # NumPy reads a pinned tensor while a non-blocking copy has yet to fill it.
 import sys
 

@@ -1,5 +1,6 @@
 # expect: error stream-race
 # requires: has_module torch
+# report: add t.wait_stream(s) after
 # requires: has_module triton
 # A Triton kernel reads a tensor that a side stream has yet to upload. Its PTX comes from inside the cubin.
 import sys

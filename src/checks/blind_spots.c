@@ -38,6 +38,7 @@ char *blind_spot_text(const struct blind_spot *spot) {
         [BLIND_SPOT_UNKNOWN_GRAPH] = "launch of a graph never seen instantiated",
         [BLIND_SPOT_UNKNOWN_NODE_EDITED] = "edit of an unknown graph node",
         [BLIND_SPOT_UNMODELLED_NODE] = "graph node that is not modelled",
+        [BLIND_SPOT_UNSEEN_POOL] = "graph launched over a pool whose frees are not seen: ",
     };
     const struct blind_spot_cause *cause = &spot->cause;
     return alloc_format("%s%s", texts[cause->kind], cause->detail ? cause->detail : shortfall_text(cause->shortfall));

@@ -31,6 +31,9 @@ uint64_t conflict_key(struct checks *checks, const struct conflict *conflict) {
     const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
     if (conflict->kind == CONFLICT_RACE)
         return finding_key("race", site_in_race(checks, earlier, later), site_in_race(checks, later, earlier));
+    if (conflict->kind == CONFLICT_OVERWRITTEN)
+        return finding_key("overwritten", site_of_call(checks, &earlier->run->call),
+                           site_of_call(checks, &conflict->allocation->call));
     struct lifetime_sides sides = lifetime_sides_of(conflict);
     uint64_t use_site = site_of_operation(checks, sides.use->operation);
     if (sides.kind == FINDING_GRAPH_STALE_MEMORY)

@@ -59,19 +59,22 @@ static void word_stale(struct checks *checks, struct finding *finding, const str
     finding->message = alloc_format("%s uses memory that was freed after the node was made",
                                     phrase_noun(checks, sides.use->operation).text);
     text_add(why, "a graph holds addresses, and does not keep their memory alive");
-    if (owner) {
+    bool is_block = conflict->allocation->kind == MEMORY_BLOCK;
+    if (owner && (!is_block || owner->call.began > conflict->allocation->call.began)) {
         text_add(why, "; the address now belongs to ");
         add_allocation(checks, why, owner);
     }
-    finding->fix = alloc_format("keep the memory until the graph's last launch, or update or rebuild the graph "
-                                "after %s",
-                                phrase_place(checks, finding, submitting_call(sides.bound)).text);
+    const char *remedy = process_stack(checks->process, sides.use->operation->run->call.stack, NULL)->package == PACKAGE_PYTORCH
+                             ? "keep a reference to the tensor until the graph's last replay, and give it new values "
+                               "with copy_(); or capture the graph again"
+                             : "keep the memory until the graph's last launch, or update or rebuild the graph";
+    finding->fix = alloc_format("%s after %s", remedy, phrase_place(checks, finding, submitting_call(sides.bound)).text);
 }
 
 static void report(struct checks *checks, void *state, const struct verdict *verdict) {
     const struct conflict *conflict = verdict->conflict;
     (void)state;
-    if (conflict->kind == CONFLICT_RACE)
+    if (conflict->kind == CONFLICT_RACE || conflict->kind == CONFLICT_OVERWRITTEN)
         return;
     struct lifetime_sides sides = lifetime_sides_of(conflict);
     const struct operation *user = sides.use->operation;

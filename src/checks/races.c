@@ -1,6 +1,7 @@
 // Races: between streams, with the host, inside a graph and between its launches.
 #include "checks/libraries.h"
-#include "checks/wording.h"
+#include "checks/pools.h"
+#include "checks/remedies.h"
 
 enum { REMEMBERED_WAITS = 1024 };
 
@@ -86,8 +87,6 @@ static void explain_streams(struct checks *checks, const struct finding *finding
 static void word_gpu_race(struct checks *checks, struct finding *finding, const struct conflict *conflict,
                           const struct event_pair *wait, struct text *why) {
     const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
-    struct phrase first = phrase_place(checks, finding, submitting_call(earlier));
-    struct phrase second = phrase_place(checks, finding, submitting_call(later));
     if (conflict->starts_early) {
         text_add(why, "a programmatic dependent launch lets the second kernel start before the first one's writes "
                       "are visible, and it does not wait for them");
@@ -109,9 +108,7 @@ static void word_gpu_race(struct checks *checks, struct finding *finding, const 
         if (finding->kind == FINDING_GRAPH_RELAUNCH)
             text_add(why, "every launch of a graph uses the same buffers, and ");
         explain_streams(checks, finding, earlier, later, wait, why);
-        finding->fix = alloc_format("record an event on %s after %s, and make %s wait for it before %s",
-                                    phrase_stream(earlier->stream).text, first.text, phrase_stream(later->stream).text,
-                                    second.text);
+        finding->fix = remedy_for_streams(checks, finding, conflict);
     }
 }
 
@@ -125,8 +122,7 @@ static void word_host_race(struct checks *checks, struct finding *finding, const
         finding->fix = alloc_format("wait for the request made at %s before %s", first.text, second.text);
     } else {
         text_add(why, "the call at %s only queues the work, and the host has not waited for it", first.text);
-        finding->fix = alloc_format("synchronise %s, or an event recorded on it after %s, before %s",
-                                    phrase_stream(earlier->stream).text, first.text, second.text);
+        finding->fix = remedy_for_host(checks, finding, conflict);
     }
 }
 
@@ -154,6 +150,7 @@ static void report(struct checks *checks, void *state, const struct verdict *ver
         word_host_race(checks, finding, conflict, &why);
     else
         word_gpu_race(checks, finding, conflict, wait, &why);
+    pools_explain_race(checks, finding, conflict, &why);
     libraries_reword_shared_workspace(checks, finding, conflict);
     draw_race(checks, finding, conflict, wait);
     set_why(finding, &why, verdict->doubt, verdict->unmeasured);

@@ -8,6 +8,7 @@
     ROW(conflicts)      \
     ROW(races)          \
     ROW(lifetimes)      \
+    ROW(pools)          \
     ROW(events)         \
     ROW(copies)         \
     ROW(default_stream) \

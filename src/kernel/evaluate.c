@@ -13,6 +13,7 @@ enum {
     TASK_FUEL = 30000, // so that one hopeless loop leaves fuel for the rest
     REFERENCE_FUEL = 500,
     SPLIT_FUEL = 8,
+    TABLE_FUEL_FACTOR = 4, // where each pointer of a table takes a split
 };
 
 // A bound this wide is just the range of an index's type.
@@ -23,6 +24,8 @@ struct collector {
     struct kernel_footprint *footprint;
     struct evaluator *evaluator;
     piece_list *pieces;
+    int most_splits;
+    long fuel_factor;
 };
 
 // Some neighbouring references, and what to find out next about them.
@@ -34,30 +37,26 @@ struct task {
     int splits_left;
 };
 
-static const struct ptx_variable *variable_of(const struct kernel_summary *summary, int32_t origin) {
-    bool is_variable = origin < 0 && origin_symbol(origin) >= SYMBOL_FIRST_VARIABLE;
-    return is_variable ? &summary->variables.items[origin_symbol(origin) - SYMBOL_FIRST_VARIABLE] : NULL;
-}
-
 // sinf and the like read tables that no program can name or write.
 static bool is_math_table(const struct ptx_variable *variable) {
     return starts_with(variable->name, "__cudart_");
 }
 
-static struct piece piece_of(const struct kernel_summary *summary, const struct reference *reference, int32_t origin,
+static struct piece piece_of(const struct evaluator *evaluator, const struct reference *reference, int32_t origin,
                              enum kernel_extent extent) {
-    const struct ptx_variable *variable = variable_of(summary, origin);
-    const char *file = source_path(&summary->files, reference->line);
+    const struct ptx_variable *variable = evaluator_variable(evaluator, origin);
+    const char *file = source_path(&evaluator->summary->files, reference->line);
     return (struct piece){.origin = origin,
                           .access = {.mode = reference->mode,
                                      .extent = extent,
                                      .variable = variable ? variable->name : NULL,
-                                     .argument = origin > 0 ? arguments_index(summary, origin_offset(origin)) : -1,
+                                     .argument = evaluator_argument(evaluator, origin),
                                      .file = file,
                                      .line = file ? reference->line.line : 0,
                                      .signals = reference->signals,
                                      .polls = reference->polls,
-                                     .before_dependency_wait = reference->before_dependency_wait}};
+                                     .before_dependency_wait = reference->before_dependency_wait,
+                                     .loaded = origin > 0 && loads_have(evaluator->loads, origin_offset(origin))}};
 }
 
 static void note_unknown(struct collector *collector, const char *why) {
@@ -66,16 +65,16 @@ static void note_unknown(struct collector *collector, const char *why) {
 }
 
 static void note_descriptor(struct collector *collector, const struct reference *reference) {
-    struct kernel_access access = piece_of(collector->summary, reference, 0, EXTENT_BOUNDED).access;
+    struct kernel_access access = piece_of(collector->evaluator, reference, 0, EXTENT_BOUNDED).access;
     descriptor_uses_add(&collector->footprint->descriptors,
                         (struct descriptor_use){reference->descriptor_end - 1, reference->descriptor, access.mode,
                                                 access.before_dependency_wait, access.line, access.file});
 }
 
 static void add_open_piece(struct collector *collector, const struct reference *reference, int32_t origin) {
-    const struct ptx_variable *variable = variable_of(collector->summary, origin);
+    const struct ptx_variable *variable = evaluator_variable(collector->evaluator, origin);
     bool has_size = variable && variable->size && variable->size < LONGEST_AXIS;
-    struct piece piece = piece_of(collector->summary, reference, origin, has_size ? EXTENT_BOUNDED : EXTENT_OPEN);
+    struct piece piece = piece_of(collector->evaluator, reference, origin, has_size ? EXTENT_BOUNDED : EXTENT_OPEN);
     piece.access.region.width = has_size ? variable->size : 1;
     if (origin > 0)
         piece.access.region.start = argument_word(collector->evaluator->launch, origin_offset(origin));
@@ -108,7 +107,7 @@ static void collect_address(struct collector *collector, const struct reference 
     if (value_want_constant(box, &size) || !sizes.high)
         return;
     struct value address = evaluate(collector->evaluator, reference->address);
-    const struct ptx_variable *variable = variable_of(collector->summary, address.origin);
+    const struct ptx_variable *variable = evaluator_variable(collector->evaluator, address.origin);
     if (box->wanted.kind || (address.origin < 0 && (!variable || is_math_table(variable))))
         return;
     collector->footprint->signals |= reference->orders;
@@ -119,7 +118,7 @@ static void collect_address(struct collector *collector, const struct reference 
     bool is_bounded = address.slack < WIDEST_BOUND && (is_tight || sizes.high < WIDEST_BOUND) &&
                       (is_tight || !variable || value_range(box, &address).high + sizes.high <= variable->size);
     struct piece piece =
-        piece_of(collector->summary, reference, address.origin, is_tight ? EXTENT_TIGHT : EXTENT_BOUNDED);
+        piece_of(collector->evaluator, reference, address.origin, is_tight ? EXTENT_TIGHT : EXTENT_BOUNDED);
     if (is_bounded)
         pointer_pin_if_far(collector->evaluator, &address);
     if (!is_bounded || !pieces_add(collector->pieces, piece, box, &address, (uint64_t)sizes.high))
@@ -127,9 +126,10 @@ static void collect_address(struct collector *collector, const struct reference 
 }
 
 // The task for the references from `first` on that share a condition, or an inner loop of `loop`.
-static struct task next_task(const struct expr_table *exprs, const struct reference *first, const struct reference *end,
+static struct task next_task(const struct collector *collector, const struct reference *first, const struct reference *end,
                              uint32_t loop) {
-    struct task task = {.kind = TASK_CONDITION, .first = first, .end = first, .loop = loop, .splits_left = MOST_SPLITS};
+    const struct expr_table *exprs = &collector->summary->exprs;
+    struct task task = {.kind = TASK_CONDITION, .first = first, .end = first, .loop = loop, .splits_left = collector->most_splits};
     for (; task.end < end; task.end++) {
         uint32_t inner = task.end->loop;
         while (inner != loop && exprs->loops.items[inner].parent != loop)
@@ -155,7 +155,7 @@ static void collect_iterations(struct collector *collector, const struct task *o
         box.doubtful = true;
     }
     for (const struct reference *reference = outer->first; reference < outer->end;) {
-        struct task task = next_task(exprs, reference, outer->end, outer->inner);
+        struct task task = next_task(collector, reference, outer->end, outer->inner);
         run_task(collector, &task, &box);
         reference = task.end;
     }
@@ -250,7 +250,7 @@ static void collect_condition(struct collector *collector, const struct task *ta
             collect_address(collector, reference, box);
         if (box->wanted.kind) {
             struct task one = {
-                .kind = TASK_ADDRESS, .first = reference, .loop = task->loop, .splits_left = MOST_SPLITS};
+                .kind = TASK_ADDRESS, .first = reference, .loop = task->loop, .splits_left = collector->most_splits};
             run_on_parts(collector, &one, box);
             evaluator_enter(collector->evaluator, box, task->loop);
         }
@@ -307,10 +307,10 @@ static struct box launch_box(struct evaluator *evaluator, unsigned depends) {
 static void collect_references(struct collector *collector) {
     struct kernel_summary *summary = collector->summary;
     const struct reference *reference = summary->references.items, *end = reference + summary->references.count;
-    for (long fuel = LAUNCH_FUEL; reference < end;) {
-        struct task task = next_task(&summary->exprs, reference, end, 0);
+    for (long fuel = LAUNCH_FUEL * collector->fuel_factor; reference < end;) {
+        struct task task = next_task(collector, reference, end, 0);
         struct box box = launch_box(collector->evaluator, task_dependence(&summary->exprs, &task));
-        long share = TASK_FUEL + REFERENCE_FUEL * (task.end - task.first);
+        long share = (TASK_FUEL + REFERENCE_FUEL * (task.end - task.first)) * collector->fuel_factor;
         collector->evaluator->fuel = share = share < fuel ? share : fuel;
         run_task(collector, &task, &box);
         fuel -= share - collector->evaluator->fuel;
@@ -326,7 +326,7 @@ static bool has_threads(const struct kernel_launch *launch) {
 }
 
 const piece_list *evaluate_launch(struct kernel_summary *summary, const struct kernel_launch *launch,
-                                  struct kernel_footprint *footprint, struct inputs *inputs) {
+                                  struct kernel_footprint *footprint, struct inputs *inputs, const struct known_memory *memory) {
     static struct evaluator evaluator;
     static struct argument_layout layout;
     static piece_list pieces;
@@ -343,8 +343,14 @@ const piece_list *evaluate_launch(struct kernel_summary *summary, const struct k
         for (uint32_t offset = 0; offset + sizeof(uint64_t) <= launch->arguments_size; offset += sizeof(uint64_t))
             ARRAY_PUSH(footprint->opaque_arguments, offset);
     }
-    evaluator_begin(&evaluator, &summary->exprs, &arranged, inputs);
-    collect_references(&(struct collector){summary, footprint, &evaluator, &pieces});
+    struct kernel_launch extended = arranged;
+    struct pointer_loads loads = {0};
+    if (memory)
+        loads_open(&loads, memory, &extended);
+    evaluator_begin(&evaluator, summary, &extended, inputs, memory ? &loads : NULL);
+    collect_references(&(struct collector){summary, footprint, &evaluator, &pieces,
+                                           MOST_SPLITS + (memory ? LOADED_POINTERS_MAX : 0), memory ? TABLE_FUEL_FACTOR : 1});
+    loads_close(&loads);
     pieces_merge(&pieces);
     ARRAY_EACH (piece, pieces)
         ARRAY_PUSH(footprint->accesses, piece->access);
@@ -359,7 +365,12 @@ const piece_list *evaluate_launch(struct kernel_summary *summary, const struct k
 
 void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch *launch,
                      struct kernel_footprint *footprint) {
-    evaluate_launch(summary, launch, footprint, NULL);
+    evaluate_launch(summary, launch, footprint, NULL, NULL);
+}
+
+void kernel_evaluate_in(struct kernel_summary *summary, const struct kernel_launch *launch,
+                        const struct known_memory *memory, struct kernel_footprint *footprint) {
+    evaluate_launch(summary, launch, footprint, NULL, memory);
 }
 
 void kernel_footprint_free(struct kernel_footprint *footprint) {

@@ -169,7 +169,7 @@ COLD const struct kernel_footprint *add_entry(struct footprint_cache *cache, str
     cache->misses++;
     if (!summary->inputs.version)
         inputs_renew(&summary->inputs);
-    const piece_list *pieces = evaluate_launch(summary, launch, &cache->evaluated, &summary->inputs);
+    const piece_list *pieces = evaluate_launch(summary, launch, &cache->evaluated, &summary->inputs, NULL);
     // If that found more inputs, the kernel's older entries can no longer match, and wait for eviction.
     cache->key.count = key_length(&summary->inputs);
     ARRAY_RESERVE(cache->key, cache->key.count);

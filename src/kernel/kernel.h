@@ -16,6 +16,12 @@ struct kernel_launch {
     size_t arguments_size;          // up to the end of the last one
 };
 
+// The aligned words of memory that are known to hold pointers.
+struct known_memory {
+    // Gives the first that has a byte in [start, end), which are offsets in the variable unless that is NULL.
+    bool (*find)(const struct known_memory *self, const char *variable, uint64_t start, uint64_t end, uint64_t *word);
+};
+
 enum kernel_extent {
     EXTENT_TIGHT,   // every byte of the region is touched
     EXTENT_BOUNDED, // nothing outside the region is touched, but perhaps not all of it, or none
@@ -33,6 +39,7 @@ struct kernel_access {
     bool signals;                // volatile, acquire, release, relaxed or atomic: others may be listening
     bool polls;                  // a signalling read whose result decides whether a loop around it goes on
     bool before_dependency_wait; // no griddepcontrol.wait can have run before it
+    bool loaded;                 // it is through a pointer from memory, which `argument` leads to
 };
 
 #define UNKNOWN_THROUGH_TEXTURE "a texture or surface"
@@ -79,4 +86,7 @@ void kernel_summary_free(struct kernel_summary *summary);
 // All evaluations share their working memory, so only one thread may run them at a time.
 void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch *launch,
                      struct kernel_footprint *footprint);
+// The same, and its loads of those words give their pointers.
+void kernel_evaluate_in(struct kernel_summary *summary, const struct kernel_launch *launch,
+                        const struct known_memory *memory, struct kernel_footprint *footprint);
 void kernel_footprint_free(struct kernel_footprint *footprint);

@@ -1,6 +1,7 @@
 #include "memory/allocation.h"
 
 #include "base/pool.h"
+#include "memory/block_value.h"
 
 enum { CACHE_LINE_PAIR = 128 };
 
@@ -29,6 +30,11 @@ void allocation_free(struct allocation *allocation) {
         free(allocation->backing);
     operation_release(allocation->birth);
     operation_release(allocation->death);
+    if (allocation->value) {
+        operation_release(allocation->value->writer);
+        operation_release(allocation->value->overwrite.operation);
+        free(allocation->value);
+    }
     range_map_free(&allocation->blocks);
     free(allocation->name);
     pool_give(&allocations, allocation);

@@ -36,7 +36,10 @@ struct allocation {
     uint8_t kind;    // enum memory_kind, or one of those above
     bool subdivided; // some kernel was handed a pointer into its middle, so it may hold several buffers
     bool used_early; // a use before its birth has been met
-    bool views_array;
+    bool views_array : 1;
+    bool has_blocks : 1;        // or has had
+    bool belongs_to_graphs : 1; // a block that a capture was given, or a segment that is kept for such
+    bool freed_in_capture : 1;
     struct operation *birth; // of stream-ordered memory
     struct operation *death; // NULL while it lives
     uint64_t serial, size;
@@ -47,6 +50,7 @@ struct allocation {
     struct call call;
     char *name;              // of a variable
     struct range_map blocks; // that nest directly in this block
+    struct block_value *value; // NULL until the block may have been written
     struct allocation_key {
         uint64_t kind, handle;
     } key; // if it is found by a handle or a name

@@ -4,7 +4,13 @@
 
 #include "memory/access.h"
 
-enum conflict_kind { CONFLICT_RACE, CONFLICT_AFTER_FREE, CONFLICT_BEFORE_ALLOC, CONFLICT_STALE };
+enum conflict_kind {
+    CONFLICT_RACE,
+    CONFLICT_AFTER_FREE,
+    CONFLICT_BEFORE_ALLOC,
+    CONFLICT_STALE,
+    CONFLICT_OVERWRITTEN, // a graph wrote to a block that it no longer owns, and the later operation reads it
+};
 
 struct conflict {
     enum conflict_kind kind;

@@ -18,6 +18,11 @@ struct allocation *space_block_at(const struct address_space *space, uint64_t ad
     return space->blocks.leaves.count ? block_holding(space, (struct byte_range){address, address + 1}) : NULL;
 }
 
+struct allocation *space_block_under(const struct address_space *space, struct byte_range range) {
+    struct allocation *holder = block_holding(space, range);
+    return holder ? holder : (struct allocation *)range_map_first(&space->blocks, range.start, range.end);
+}
+
 bool space_note_pointer(struct address_space *space, uint64_t word) {
     const struct mapping *mapping = mapping_at(space, word);
     if (!mapping)

@@ -173,11 +173,13 @@ static struct range_map *siblings_of(struct address_space *space, struct byte_ra
     return blocks;
 }
 
-void space_add_block(struct address_space *space, uint64_t address, uint64_t size, const struct call *call) {
+struct allocation *space_add_block(struct address_space *space, uint64_t address, uint64_t size, const struct call *call) {
     space->version++;
     struct byte_range range = {address, address + size};
-    if (range.end <= range.start || !mapping_at(space, address))
-        return;
+    const struct mapping *segment = mapping_at(space, address);
+    if (range.end <= range.start || !segment)
+        return NULL;
+    segment->allocation->has_blocks = true;
     struct range_map *siblings = siblings_of(space, range);
     struct operation *death = operation_create(OPERATION_FREE, &(struct call){.began = call->began});
     end_blocks(siblings, range, death);
@@ -187,13 +189,29 @@ void space_add_block(struct address_space *space, uint64_t address, uint64_t siz
     block->size = size;
     block->call = *call;
     range_map_insert(siblings, &block->mapping.range);
+    return block;
 }
 
-void space_end_block(struct address_space *space, uint64_t address, struct operation *death) {
+void space_resize_block(struct address_space *space, uint64_t address, uint64_t size) {
+    struct allocation *block = block_holding(space, (struct byte_range){address, address + 1});
+    struct byte_range range = {address, address + size};
+    if (!block || allocation_address(block) != address || range.end <= range.start)
+        return;
+    struct range_map *siblings = siblings_of(space, block->mapping.range);
+    uint64_t end = block->mapping.range.end;
+    if (range.end > end && (siblings_of(space, range) != siblings || range_map_first(siblings, end, range.end)))
+        return;
     space->version++;
-    const struct allocation *block = block_holding(space, (struct byte_range){address, address + 1});
-    if (block && allocation_address(block) == address)
-        end_blocks(siblings_of(space, block->mapping.range), block->mapping.range, death);
+    end_blocks(&block->blocks, (struct byte_range){range.end, UINT64_MAX}, NULL);
+    range_map_remove(siblings, &block->mapping.range);
+    block->mapping.range = range;
+    block->size = size;
+    range_map_insert(siblings, &block->mapping.range);
+}
+
+void space_end_block(struct address_space *space, const struct allocation *block, struct operation *death) {
+    space->version++;
+    end_blocks(siblings_of(space, block->mapping.range), block->mapping.range, death);
 }
 
 struct allocation *space_by_handle(const struct address_space *space, unsigned kind, uint64_t handle) {

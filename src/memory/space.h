@@ -23,15 +23,20 @@ void space_remove_alias(struct address_space *space, const struct mapping *alias
 void space_bury(struct address_space *space, struct allocation *allocation, struct operation *death);
 
 // It nests in the innermost block that is larger and holds it, and ends the others that it overlaps.
-void space_add_block(struct address_space *space, uint64_t address, uint64_t size, const struct call *call);
-// Ends the innermost block that starts there, and those in it. Its accesses stay pending in the backing.
-void space_end_block(struct address_space *space, uint64_t address, struct operation *death);
+// Returns NULL if nothing is mapped there.
+struct allocation *space_add_block(struct address_space *space, uint64_t address, uint64_t size, const struct call *call);
+// Of the innermost that starts there. It does nothing if the block would leave its parent, or overlap another.
+void space_resize_block(struct address_space *space, uint64_t address, uint64_t size);
+// Ends it, and those in it. Its accesses stay pending in the backing.
+void space_end_block(struct address_space *space, const struct allocation *block, struct operation *death);
 
 // These give NULL if there is none. Allocations are outermost ones.
 const struct mapping *space_first_mapping(const struct address_space *space, uint64_t start, uint64_t end);
 struct allocation *space_at(struct address_space *space, uint64_t address);
 struct allocation *space_dead_at(const struct address_space *space, uint64_t address);
 struct allocation *space_block_at(const struct address_space *space, uint64_t address); // the innermost
+// The innermost block that holds the range, or else the lowest that has a byte in it.
+struct allocation *space_block_under(const struct address_space *space, struct byte_range range);
 struct allocation *space_by_handle(const struct address_space *space, unsigned kind, uint64_t handle);
 // The first of a list, through `next`.
 struct allocation *space_living(const struct address_space *space);

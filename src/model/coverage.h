@@ -36,6 +36,7 @@ enum blind_spot_kind {
     BLIND_SPOT_UNKNOWN_GRAPH,
     BLIND_SPOT_UNKNOWN_NODE_EDITED,
     BLIND_SPOT_UNMODELLED_NODE,
+    BLIND_SPOT_UNSEEN_POOL, // the detail is its name
 };
 
 struct blind_spot_cause {

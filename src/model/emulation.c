@@ -52,7 +52,7 @@ static bool is_pointer(struct address_space *space, const struct former_accesses
 
 const struct kernel_footprint *emulation_footprint(struct process *process, struct kernel *kernel,
                                                    const struct launch_record *launch,
-                                                   const struct former_accesses *former, const char **why_not) {
+                                                   const struct former_accesses *former, const struct known_memory *memory, const char **why_not) {
     struct emulation *emulation = &process->model->emulation;
     if (!kernel->code->emulated && !kernel->code->why_not)
         prepare(emulation, kernel->code);
@@ -64,14 +64,13 @@ const struct kernel_footprint *emulation_footprint(struct process *process, stru
         bool rises = !emulation->pointers.count ||
                      word->offset > emulation->pointers.items[emulation->pointers.count - 1].offset;
         if (rises && is_pointer(process->space, former, launch_word(launch, word->offset)))
-            ARRAY_PUSH(emulation->pointers, (struct sass_pointer){word->offset, word->parameter});
+            ARRAY_PUSH(emulation->pointers, (struct sass_pointer){word->offset, .argument = word->parameter});
     }
     pay_back(emulation, process->now);
     int64_t budget = OPERATIONS_IN_HAND - emulation->spent, before = budget;
-    bool evaluated =
-        sass_evaluate(kernel->code->emulated,
-                      &(struct sass_launch){launch_shape(launch), emulation->pointers.items, emulation->pointers.count},
-                      &budget, &emulation->footprint);
+    struct sass_launch given = {launch_shape(launch), emulation->pointers.items, emulation->pointers.count};
+    bool evaluated = memory ? sass_evaluate_in(kernel->code->emulated, &given, memory, &budget, &emulation->footprint)
+                            : sass_evaluate(kernel->code->emulated, &given, &budget, &emulation->footprint);
     emulation->spent += before - budget;
     if (budget != before)
         disassembler_let_others_run(emulation->disassembler);

@@ -15,7 +15,7 @@ static void release_uses(struct attachment *attachment) {
 static void remember_use(struct node_uses *node, struct operation *operation, const struct access *access) {
     const struct allocation *allocation = access->allocation;
     struct operation_access added = {operation, *access};
-    if (allocation->death || allocation->kind == MEMORY_GRAPH || allocation->kind == MEMORY_UNSEEN)
+    if (access->loaded || allocation->death || allocation->kind == MEMORY_GRAPH || allocation->kind == MEMORY_UNSEEN)
         return;
     ARRAY_EACH (use, node->uses) {
         if (access_owner(&use->access) != access_owner(access) || use->access.allocation != allocation)
@@ -28,6 +28,12 @@ static void remember_use(struct node_uses *node, struct operation *operation, co
     ARRAY_PUSH(node->uses, added);
 }
 
+static void note_pool(struct process *process, struct node_uses *node, const struct access *access) {
+    process->pools.used_by_graphs |= access->block != NULL;
+    if (!node->unseen_pool && !access->allocation->has_blocks && access->allocation->call.stack)
+        node->unseen_pool = process_stack(process, access->allocation->call.stack, NULL)->pool;
+}
+
 static void attach_uses(struct process *process, const struct node_record *record) {
     struct node_uses *node = NEW(struct node_uses);
     uint32_t device = order_device(process->order, record->call.context);
@@ -38,8 +44,10 @@ static void attach_uses(struct process *process, const struct node_record *recor
         struct operation *operation = work_describe(process, work, device, &knowledge);
         if (!operation)
             continue;
-        ARRAY_EACH (access, process->accesses)
+        ARRAY_EACH (access, process->accesses) {
             remember_use(node, operation, access);
+            note_pool(process, node, access);
+        }
         if (record->capture)
             process->observer->captured(process->observer, record->capture, operation, &process->accesses);
         operation_release(operation);

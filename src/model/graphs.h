@@ -7,6 +7,7 @@
 struct node_uses {
     struct attachment attachment;
     ARRAY(struct operation_access) uses; // one for each allocation that it used when it was made, which is kept
+    const char *unseen_pool;             // one that it uses, whose blocks are not reported
 };
 
 // A launch that involves a device-launchable graph.

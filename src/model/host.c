@@ -114,6 +114,7 @@ static void take_access(struct process *process, const struct host_access_record
         deferred_meet_use(process, process->accesses.items[i].allocation, known, GRADE_GUARANTEED);
     followers_add(&process->waits.followers, operation, open_waits_followed(process, known));
     lifetimes_check_uses(process, operation, known);
+    tables_note_work(process, operation, false);
     history_add(process->model->history, operation, &process->accesses, &(struct predecessors){.clock = known}, false,
                 &process->conflicts);
     size_t kept = 0;

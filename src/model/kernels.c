@@ -85,16 +85,39 @@ static void kernel_free(struct kernel *kernel) {
 void kernels_free(struct kernels *kernels) {
     if (kernels->footprints)
         footprint_cache_free(kernels->footprints);
+    kernel_footprint_free(&kernels->through_tables);
     tensor_maps_free(&kernels->tensor_maps);
     TABLE_FREE(kernels->table, kernel_free);
 }
 
-static const struct kernel_footprint *footprint_of(struct kernels *kernels, const struct kernel *kernel,
-                                                   const struct launch_record *launch) {
+static const struct kernel_footprint *footprint_of(struct process *process, const struct kernel *kernel,
+                                                   const struct launch_record *launch, uint32_t device) {
+    struct kernels *kernels = &process->kernels;
     if (!kernels->footprints)
         kernels->footprints = footprint_cache_create();
     struct kernel_launch shape = launch_shape(launch);
-    return footprint_cache_get(kernels->footprints, kernel->summary, &shape);
+    const struct kernel_footprint *footprint = footprint_cache_get(kernels->footprints, kernel->summary, &shape);
+    if (!footprint->unknown || !process->tables.count)
+        return footprint;
+    struct tables_view view = tables_view_of(process, kernel, device);
+    if (!tables_may_explain(&view, footprint))
+        return footprint;
+    kernel_evaluate_in(kernel->summary, &shape, &view.memory, &kernels->through_tables);
+    return tables_are_written(&view, &kernels->through_tables) ? footprint : &kernels->through_tables;
+}
+
+// A deferred launch has no table in reach.
+static const struct kernel_footprint *emulated_footprint_of(struct process *process, struct kernel *kernel,
+                                                            const struct launch_record *launch, uint32_t device,
+                                                            const struct former_accesses *former, const char **why_not) {
+    const struct kernel_footprint *footprint = emulation_footprint(process, kernel, launch, former, NULL, why_not);
+    struct tables_view view = tables_view_of(process, kernel, device);
+    if (!footprint || !footprint->unknown || former || !process->tables.count || !tables_may_explain(&view, footprint))
+        return footprint;
+    footprint = emulation_footprint(process, kernel, launch, NULL, &view.memory, why_not);
+    return footprint && !tables_are_written(&view, footprint)
+               ? footprint
+               : emulation_footprint(process, kernel, launch, NULL, NULL, why_not);
 }
 
 struct launch_in_hand {
@@ -292,6 +315,7 @@ static void add_found(const struct launch_in_hand *hand, const struct kernel_acc
     }
     access->signals = found->signals;
     access->polls = found->polls;
+    access->loaded = found->loaded;
     access->before_dependency_wait = found->before_dependency_wait && !hand->other_target;
     if (!found->variable) {
         if (access->open)
@@ -351,12 +375,13 @@ static const char *add_footprint(const struct launch_in_hand *hand, const struct
     return add_descriptors(hand, footprint);
 }
 
-const struct kernel *kernels_accesses(struct kernels *kernels, struct address_space *space, struct coverage *coverage,
-                                      const struct launch_record *launch, uint32_t device, access_list *accesses,
+const struct kernel *kernels_accesses(struct process *process, const struct launch_record *launch, uint32_t device,
                                       struct launch_knowledge *knowledge) {
+    struct kernels *kernels = &process->kernels;
+    struct coverage *coverage = process->coverage;
     struct kernel *kernel = kernels_find(kernels, launch->kernel);
     struct launch_in_hand hand = {
-        space, &kernels->tensor_maps, kernel, launch, accesses, EVIDENCE_PTX, .other_target = kernel->other_target};
+        process->space, &kernels->tensor_maps, kernel, launch, &process->accesses, EVIDENCE_PTX, .other_target = kernel->other_target};
     if (!kernel->summary) {
         if (!kernel->missed)
             kernel->missed =
@@ -365,7 +390,7 @@ const struct kernel *kernels_accesses(struct kernels *kernels, struct address_sp
         scan_arguments(&hand, NULL);
         return kernel;
     }
-    const char *unknown = add_footprint(&hand, footprint_of(kernels, kernel, launch), device, knowledge);
+    const char *unknown = add_footprint(&hand, footprint_of(process, kernel, launch, device), device, knowledge);
     if (unknown && unknown != kernel->missed_reason) {
         kernel->missed_reason = unknown;
         kernel->missed = not_understood(coverage, unknown);
@@ -381,7 +406,7 @@ bool kernels_emulate(struct process *process, const struct launch_record *launch
         process->space,  &process->kernels.tensor_maps, kernel, launch, &process->accesses, EVIDENCE_SASS,
         .former = former};
     const char *why_not;
-    const struct kernel_footprint *footprint = emulation_footprint(process, kernel, launch, former, &why_not);
+    const struct kernel_footprint *footprint = emulated_footprint_of(process, kernel, launch, device, former, &why_not);
     process->accesses.count = 0;
     if (footprint) {
         *knowledge = (struct launch_knowledge){0};

@@ -12,6 +12,7 @@ enum { RECENT_KERNELS = 256, LOWEST_POINTER = 1 << 16 };
 struct kernels {
     struct kernel *table, *recent[RECENT_KERNELS];
     struct footprint_cache *footprints;
+    struct kernel_footprint through_tables; // of the launch in hand
     struct tensor_maps tensor_maps;
 };
 
@@ -28,9 +29,8 @@ struct launch_knowledge {
     bool communicates; // it signals to other ranks, through memory that is its library's own
 };
 
-// Appends the launch's accesses, fills in `knowledge`, which is zeroed, and returns the kernel.
-const struct kernel *kernels_accesses(struct kernels *kernels, struct address_space *space, struct coverage *coverage,
-                                      const struct launch_record *launch, uint32_t device, access_list *accesses,
+// Appends the launch's accesses to process->accesses, fills in `knowledge`, which is zeroed, and returns the kernel.
+const struct kernel *kernels_accesses(struct process *process, const struct launch_record *launch, uint32_t device,
                                       struct launch_knowledge *knowledge);
 
 // The same from the kernel's machine code, which it must have, in place of process->accesses. `former` is NULL unless

@@ -48,12 +48,27 @@ static void add_operand(struct process *process, const struct library_operand_it
         add_piece(process, operand, &pieces[i], sure && !is_workspace);
 }
 
+// `array` is the operand that holds the pointers. Returns whether all of them are known.
+static bool add_batch(struct process *process, const struct library_operand_item *operand,
+                      const struct library_operand_item *array, bool sure) {
+    size_t first = process->accesses.count;
+    struct library_operand_item member = *operand;
+    uint64_t offset = 0;
+    for (uint64_t pointer; offset < array->region.width && tables_pointer_at(process, array->region.start + offset, &pointer);
+         offset += sizeof pointer) {
+        member.region.start = operand->region.start + pointer;
+        add_operand(process, &member, sure);
+    }
+    for (size_t i = first; i < process->accesses.count; i++)
+        process->accesses.items[i].loaded = true;
+    return offset >= array->region.width;
+}
+
 // What the kernel's code or arguments suggest is kept for the operands that the call does not give.
 static void guess_the_rest(struct process *process, const struct launch_record *launch, uint32_t device) {
     access_list *accesses = &process->accesses;
     size_t kept = 0;
-    kernels_accesses(&process->kernels, process->space, process->coverage, launch, device, accesses,
-                     &(struct launch_knowledge){0});
+    kernels_accesses(process, launch, device, &(struct launch_knowledge){0});
     ARRAY_EACH (access, *accesses)
         if (access->certainty == CERTAINTY_EXACT || !operand_under(record_library_call(&launch->head), access))
             accesses->items[kept++] = *access;
@@ -74,7 +89,9 @@ const struct kernel *library_launch_accesses(struct process *process, const stru
         bool is_workspace = operand->flags & LIBRARY_OPERAND_WORKSPACE;
         bool sure = !(operand->flags & LIBRARY_OPERAND_BOUND);
         if (operand->flags & LIBRARY_OPERAND_INDIRECT) {
-            partial = true;
+            bool is_known = operand != RECORD_ITEMS(call) && !elsewhere && add_batch(process, operand, operand - 1, sure);
+            partial |= !is_known;
+            knowledge->exact &= sure;
         } else if (!(is_workspace || elsewhere) || library_operand_is_handed(operand, launch)) {
             add_operand(process, operand, sure);
             knowledge->exact &= sure && !(is_workspace && process->measured.chosen);

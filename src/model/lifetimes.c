@@ -18,6 +18,7 @@ bool lifetimes_end(struct process *process, struct allocation *allocation, struc
     bool conflicts = process->conflicts.count;
     process_report_conflicts(process, clock);
     forget_accesses(process, allocation);
+    tables_forget(process, allocation->mapping.range);
     space_bury(process->space, allocation, death);
     return conflicts;
 }
@@ -83,9 +84,7 @@ static void add_alias(struct process *process, const struct memory_record *recor
 static void take_alloc(struct process *process, const struct memory_record *record) {
     if (record->memory == MEMORY_ALIAS)
         add_alias(process, record);
-    else if (record->memory == MEMORY_BLOCK)
-        space_add_block(process->space, record->address, record->size, &record->call);
-    else if (record->memory < MEMORY_KIND_LIMIT)
+    else if (record->memory < MEMORY_BLOCK)
         add(process, record->memory, record->address, record->size, record->backing, &record->call);
 }
 
@@ -103,17 +102,15 @@ static struct allocation *freed_by(struct process *process, const struct memory_
     return allocation && record->call.began >= allocation->call.ended ? allocation : NULL;
 }
 
-// A pool takes a block back while work may still use it, and that is no fault.
 static void take_free(struct process *process, const struct memory_record *record) {
-    if (record->memory != MEMORY_BLOCK && !record->size) {
+    if (record->memory == MEMORY_BLOCK)
+        return;
+    if (!record->size) {
         end_by_host(process, freed_by(process, record), &record->call, &nothing);
         return;
     }
     struct operation *death = operation_create(OPERATION_FREE, &record->call);
-    if (record->memory == MEMORY_BLOCK)
-        space_end_block(process->space, record->address, death);
-    else
-        end_range(process, record->address, record->size, death, &nothing);
+    end_range(process, record->address, record->size, death, &nothing);
     operation_release(death);
 }
 

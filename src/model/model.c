@@ -68,6 +68,8 @@ void process_free(struct process *process) {
     lifetimes_forget_all(process);
     space_free(process->space);
     recent_launches_free(&process->recent_launches);
+    tables_free(&process->tables);
+    pools_free(&process->pools);
     kernels_free(&process->kernels);
     open_waits_free(&process->waits);
     concurrency_free(&process->concurrency);
@@ -127,5 +129,6 @@ bool process_stream_would_follow(const struct process *process, uint64_t handle,
 }
 
 const struct allocation *process_allocation_at(const struct process *process, uint64_t address) {
-    return space_at(process->space, address);
+    const struct allocation *block = space_block_at(process->space, address);
+    return block ? block : space_at(process->space, address);
 }

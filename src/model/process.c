@@ -33,12 +33,16 @@ static void take_work(struct process *process, const struct record *record, cons
         graphs_launch(process, (const struct pair_record *)record, step);
         return;
     }
-    if (record->type == RECORD_LAUNCH)
+    if (record->type == RECORD_LAUNCH) {
         measurements_choose(&process->measured, record_call(record), 0);
+        process->tables.launch_in_hand = record_call(record)->began;
+    }
     if (!step->event)
         work_run(process, record, &(struct placement){step, .run = &no_graph_run});
     else if (process->waits.live || step->event->foreign || !step->event->recorded) // else the clocks say it all
         work_order(process, record, step);
+    if (process->tables.for_launches.count)
+        tables_end_launch(process);
 }
 
 __attribute__((noinline)) static void take_other(struct process *process, const struct record *record,
@@ -68,6 +72,9 @@ __attribute__((noinline)) static void take_other(struct process *process, const 
     case RECORD_TENSOR_MAP:
         tensor_maps_take(&process->kernels.tensor_maps, (const struct tensor_map_record *)record);
         break;
+    case RECORD_POINTERS:
+        tables_take(process, (const struct pointers_record *)record);
+        break;
     case RECORD_ACCESSES:
         measurements_add(&process->measured, (const struct accesses_record *)record);
         break;
@@ -83,6 +90,7 @@ __attribute__((noinline)) static void take_other(struct process *process, const 
         break;
     default:
         lifetimes_take(process, record);
+        pools_take(process, record);
         host_take(process, record);
         graphs_take(process, record, step);
     }

@@ -11,6 +11,8 @@
 #include "model/measured.h"
 #include "model/names.h"
 #include "model/open_waits.h"
+#include "model/pointer_tables.h"
+#include "model/pools.h"
 #include "model/recent_launches.h"
 
 // What the processes of a host share: one time, one body of knowledge, and one history of all backings.
@@ -33,6 +35,8 @@ struct process {
     struct address_space *space;
     struct kernels kernels;
     struct recent_launches recent_launches;
+    struct pointer_tables tables;
+    struct pools pools;
     struct open_waits waits;
     struct host host;
     struct concurrency concurrency;
@@ -55,6 +59,7 @@ struct placement {
     const struct order_step *step;
     struct graph_run *run;
     bool uncertain; // the device decides whether it runs
+    bool needs_code; // it must be emulated, even if nothing can race with it
 };
 
 void process_blind_spot(struct process *process, enum blind_spot_kind kind);

@@ -84,8 +84,7 @@ const struct kernel *recent_launches_accesses(struct process *process, const str
     slot->hash = hash + version;
     if (comes_again && known && known->version == version && is_launch(known, words, device))
         return recall(known, &process->accesses, knowledge);
-    const struct kernel *kernel = kernels_accesses(&process->kernels, process->space, process->coverage, launch, device,
-                                                   &process->accesses, knowledge);
+    const struct kernel *kernel = kernels_accesses(process, launch, device, knowledge);
     if (comes_again)
         remember(process, slot, words, device, kernel, knowledge);
     return kernel;

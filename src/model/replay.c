@@ -12,6 +12,7 @@ struct replay {
     struct noted_launch launch;
     ARRAY(const struct exec *) targets; // that its kernels were handed, and so may launch
     bool may_tail_launch;
+    const char *unseen_pool;
 };
 
 static const struct memory_record *alloc_record_of(const struct exec_node *node) {
@@ -61,11 +62,11 @@ static bool is_stale(struct process *process, const struct allocation *allocatio
 }
 
 // A measurement can prove or disprove that the node still goes to the freed memory. Returns false if it does not.
-static bool settle_stale_use(const struct accesses_record *measured, struct access *use) {
+static bool settle_stale_use(const struct accesses_record *measured, struct byte_range freed, struct access *use) {
     struct access touch;
     if (use->certainty == CERTAINTY_EXACT || use->allocation->name)
         return true;
-    enum overlap overlap = measured_touches(measured, use->allocation->mapping.range, &touch);
+    enum overlap overlap = measured_touches(measured, freed, &touch);
     if (overlap == OVERLAP_CERTAIN) {
         touch.region.start = allocation_position_of(use->allocation, touch.region.start);
         touch.allocation = use->allocation;
@@ -75,11 +76,11 @@ static bool settle_stale_use(const struct accesses_record *measured, struct acce
     return overlap != OVERLAP_NONE || !measured_is_complete(measured);
 }
 
-static bool may_use_stale(struct process *process, const struct exec_node *node, struct access *use) {
+static bool may_use_stale(struct process *process, const struct exec_node *node, struct byte_range freed, struct access *use) {
     const struct accesses_record *measured = process->measured.chosen;
-    if (measured && !settle_stale_use(measured, use))
+    if (measured && !settle_stale_use(measured, freed, use))
         return false;
-    return (measured && measured_is_complete(measured)) || revise_stale_use(process, exec_node_first_work(node), use);
+    return (measured && measured_is_complete(measured)) || revise_stale_use(process, exec_node_first_work(node), freed, use);
 }
 
 static bool report_stale_uses(struct process *process, const struct exec_node *made,
@@ -87,18 +88,21 @@ static bool report_stale_uses(struct process *process, const struct exec_node *m
     const struct node_uses *node = (const struct node_uses *)made->work->attachment;
     bool any = false;
     ARRAY_EACH (use, node->uses) {
-        if (!is_stale(process, use->access.allocation))
+        struct allocation *freed = pools_is_stale(process, &use->access)      ? use->access.block
+                                   : is_stale(process, use->access.allocation) ? use->access.allocation
+                                                                               : NULL;
+        if (!freed)
             continue;
         struct access access = use->access;
-        if (!may_use_stale(process, made, &access))
+        if (!may_use_stale(process, made, freed->mapping.range, &access))
             continue;
         struct operation *user = operation_create(use->operation->kind, &use->operation->call);
         user->kernel = use->operation->kernel;
         work_place(process, user, placement);
         struct conflict conflict = {.kind = CONFLICT_STALE,
-                                    .earlier.operation = access.allocation->death,
+                                    .earlier.operation = freed->death,
                                     .later = {user, access},
-                                    .allocation = access.allocation,
+                                    .allocation = freed,
                                     .shared = access.region.start,
                                     .certainty = placement->uncertain ? CERTAINTY_GUESS : access.certainty};
         process_report_conflict(process, &conflict, placement->step->clock);
@@ -144,6 +148,9 @@ static void run_node(struct replay *replay, const struct exec_node *node) {
     }
     if (report_stale_uses(process, node, &replay->placement))
         return;
+    const struct node_uses *uses = (const struct node_uses *)node->work->attachment;
+    replay->unseen_pool = replay->unseen_pool ? replay->unseen_pool : uses->unseen_pool;
+    replay->placement.needs_code = process->pools.used_by_graphs && pools_may_overwrite(process, uses, replay->exec->serial);
     NODE_WORK_EACH (work, node->work->record) {
         order_run_node_work(process->order, work);
         if (work->type == RECORD_LAUNCH && process->device_launchable_graphs)
@@ -214,6 +221,8 @@ static void run_launch(struct replay *replay) {
             process, (struct graph_hazard){HAZARD_TAIL_RELAUNCH, launches->by_host.by, .later = replay->launch.by});
     run_targets(replay);
     launches->by_host = replay->launch;
+    if (replay->unseen_pool)
+        coverage_blind_spot(process->coverage, (struct blind_spot_cause){BLIND_SPOT_UNSEEN_POOL, .detail = replay->unseen_pool})->count++;
 }
 
 void graphs_launch(struct process *process, const struct pair_record *record, const struct order_step *step) {

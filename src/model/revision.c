@@ -33,6 +33,8 @@ bool revision_is_due(struct process *process, const struct launch_record *launch
                      const struct launch_knowledge *knowledge, const struct order_step *step) {
     if (step->overlapped_count || knowledge->signals || knowledge->signals_host || process->host.lasting ||
         process->model->threads_apart || has_flags_in_use(process) ||
+        (process->tables.count && tables_are_in_reach(process)) ||
+        (process->pools.used_by_graphs && pools_may_meet_overwrite(process)) ||
         deferred_has_launch_beside(process, step->clock) || concurrency_has_work_beside(process, step->clock))
         return true;
     ARRAY_EACH (guess, process->accesses)
@@ -155,16 +157,15 @@ static bool hides_use_of(const struct kernel_footprint *footprint, const struct 
     return false;
 }
 
-bool revise_stale_use(struct process *process, const struct record *work, struct access *use) {
+bool revise_stale_use(struct process *process, const struct record *work, struct byte_range range, struct access *use) {
     const struct launch_record *launch = (const struct launch_record *)work;
     struct kernel *kernel = work->type == RECORD_LAUNCH ? kernels_find(&process->kernels, launch->kernel) : NULL;
-    struct byte_range range = use->allocation->mapping.range;
     struct region freed = region_of_range(range.start, range.end - range.start);
     if (!kernel || !kernel->code || use->certainty == CERTAINTY_EXACT || use->allocation->name || !freed.width)
         return true;
     const char *why_not;
     const struct kernel_footprint *footprint =
-        emulation_footprint(process, kernel, launch, &(struct former_accesses){use, 1}, &why_not);
+        emulation_footprint(process, kernel, launch, &(struct former_accesses){use, 1}, NULL, &why_not);
     if (!footprint)
         return true;
     bool may_use = footprint->descriptors.count || hides_use_of(footprint, launch, range);

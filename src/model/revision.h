@@ -14,4 +14,4 @@ void revise_in_hand(struct process *process, const struct launch_record *launch,
 uint64_t revise_deferred(struct process *process, const struct deferred_work *work, bool is_beside_work);
 
 // Makes a guess that a graph's node goes to freed memory exact, if it can. Returns false if the node does not.
-bool revise_stale_use(struct process *process, const struct record *work, struct access *use);
+bool revise_stale_use(struct process *process, const struct record *work, struct byte_range range, struct access *use);

@@ -251,9 +251,10 @@ static bool are_plain(const access_list *accesses) {
 
 // Returns whether it is deferred instead.
 __attribute__((noinline)) static bool revise_or_defer(struct process *process, const struct launch_record *launch,
-                                                      struct operation *operation, const struct order_step *step,
+                                                      struct operation *operation, const struct placement *placement,
                                                       struct launch_knowledge *knowledge) {
-    bool is_due = revision_is_due(process, launch, knowledge, step);
+    const struct order_step *step = placement->step;
+    bool is_due = placement->needs_code || revision_is_due(process, launch, knowledge, step);
     if (is_due)
         revise_in_hand(process, launch, operation, step->stream->device, knowledge);
     else
@@ -271,7 +272,7 @@ void work_run(struct process *process, const struct record *record, const struct
     }
     const struct launch_record *launch = (const struct launch_record *)record;
     bool is_deferred = operation->kernel && operation->kernel->code && !process->measured.chosen &&
-                       revise_or_defer(process, launch, operation, step, &knowledge);
+                       revise_or_defer(process, launch, operation, placement, &knowledge);
     if (deferred_has_any(&process->deferred) && !is_deferred)
         deferred_meet_work(process, operation, step);
     bool plain = !placement->uncertain && are_plain(&process->accesses);
@@ -296,6 +297,10 @@ void work_run(struct process *process, const struct record *record, const struct
         if (!plain)
             note_writes(process, record, operation, step->clock);
         note_kernel_signals(process, operation, &knowledge, step->clock);
+        if (process->tables.count || knowledge.missed)
+            tables_note_work(process, operation, knowledge.missed);
+        if (process->pools.used_by_graphs)
+            pools_note_work(process, operation, step->clock);
     }
     operation_release(operation);
 }

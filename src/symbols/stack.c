@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "protocol/closed_libraries.h"
 #include "symbols/names.h"
+#include "symbols/packages.h"
 #include "symbols/sources.h"
 #include "trace/schema.h"
 #include "trace/script_frames.h"
@@ -303,6 +304,8 @@ struct stack *stack_create(const struct record *record, const char *kernel) {
     note_library(stack, caller);
     note_closed_libraries(stack, caller);
     note_library_call(stack, caller);
+    stack->pool = packages_pool_in(&stack->frames);
+    stack->package = packages_find(&stack->frames, &python);
     if (python.count)
         continue_in_python(stack, &python);
     ARRAY_FREE(python);

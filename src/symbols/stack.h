@@ -14,6 +14,9 @@ struct frame {
 
 typedef ARRAY(struct frame) frame_list;
 
+// A Python package that has its own way to order streams.
+enum package { PACKAGE_NONE, PACKAGE_PYTORCH, PACKAGE_CUPY, PACKAGE_NUMBA };
+
 struct stack {
     unsigned references;
     struct record *record; // holds the frames' strings
@@ -24,6 +27,8 @@ struct stack {
     char *library_call; // the outermost public function of a closed library, or NULL
     char *library;      // the known library that made the CUDA call, or NULL if it was the user
     char *ranges;       // the NVTX ranges that were open, such as "train/forward", or NULL
+    const char *pool;   // the memory pool that made the call and does not report its blocks, or NULL
+    enum package package; // the innermost
     // Of the libraries that keep their streams and memory to themselves, a bit for the one that made the call, if one
     // did, and for each that is anywhere in the stack.
     uint32_t closed_caller, closed_callers;

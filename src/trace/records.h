@@ -34,6 +34,7 @@ enum record_type {
     RECORD_VARIABLE,
     RECORD_CONTEXT,
     RECORD_TENSOR_MAP,
+    RECORD_POINTERS,
     // Lives of objects.
     RECORD_CONTEXT_END = 32,
     RECORD_STREAM,
@@ -226,6 +227,19 @@ struct tensor_map_record { // items: if only its address was replaced, its bytes
     uint32_t count, reserved;
 };
 
+// The words of a range of memory that point into allocations. It follows the copy that put them there, or precedes the
+// launch that can reach them in pinned or managed memory.
+struct pointer_item {
+    uint64_t offset, value;
+};
+struct pointers_record { // items: pointer_item, by rising offset
+    struct record head;
+    uint64_t address, size;
+    uint64_t source;       // where the probe read them, unless that is pageable memory
+    uint64_t launch_began; // 0 after a copy
+    uint32_t count, reserved;
+};
+
 enum { STREAM_NON_BLOCKING = 1 }; // call.context is the new stream's
 enum { EVENT_FOREIGN = 1 };       // another process or API may record it
 
@@ -246,6 +260,10 @@ enum memory_kind {
     MEMORY_KIND_LIMIT
 };
 
+enum {
+    BLOCK_OF_POOL_FOR_GRAPHS = 1, // its pool serves captures from segments that it keeps for them
+    BLOCK_RESIZED = 2,            // it lives already, and only its size changes
+};
 struct memory_record { // ALLOC, FREE, STREAM_ALLOC and STREAM_FREE
     struct record head;
     struct call call;

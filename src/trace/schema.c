@@ -30,6 +30,9 @@ FIELDS(variable_record, HEX(variable_record, address), DEC(variable_record, size
 FIELDS(context_record, HEX(context_record, context), HEX(context_record, alias_of), DEC(context_record, device),
        DEC(context_record, kind));
 FIELDS(tensor_map_record, REGION(tensor_map_record), DEC(tensor_map_record, count));
+FIELDS(pointers_record, HEX(pointers_record, address), DEC(pointers_record, size), HEX(pointers_record, source),
+       DEC(pointers_record, launch_began));
+FIELDS(pointer_item, DEC(pointer_item, offset), HEX(pointer_item, value));
 FIELDS(handle_record, HEX(handle_record, handle));
 FIELDS(memory_record, HEX(memory_record, stream), HEX(memory_record, address), DEC(memory_record, size),
        HEX(memory_record, backing), DEC(memory_record, memory));
@@ -88,6 +91,7 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     ROW(VARIABLE, variable_record, STRINGS),
     ROW(CONTEXT, context_record, ),
     ROW(TENSOR_MAP, tensor_map_record, COUNTED(tensor_map_record, 1)),
+    ROW(POINTERS, pointers_record, ITEMS(pointers_record, pointer_item)),
     ROW(CONTEXT_END, handle_record, ),
     ROW(STREAM, handle_record, ),
     ROW(STREAM_END, handle_record, ),

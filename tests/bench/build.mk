@@ -1,5 +1,6 @@
 # The benchmarks.
-.PHONY: bench bench-guard bench-exact bench-machine-code bench-report bench-kernels bench-python bench-libraries
+.PHONY: bench bench-guard bench-exact bench-machine-code bench-report bench-kernels bench-python bench-libraries \
+        bench-blocks
 
 BENCH_ENV = $(SCENARIO_ENV) ROUNDS='$(ROUNDS)' PEER_ROUNDS='$(PEER_ROUNDS)' OPTIONS='$(OPTIONS)'
 
@@ -39,6 +40,14 @@ bench-libraries: $(SCENARIO_TOOL)
 	{ $(BUILD)/bench/library-calls; '$(TESTED_COMMAND)' --log-file=/dev/null $(BUILD)/bench/library-calls; } | \
 	    awk '$$1 in alone { printf "%-40s %5d ns more%s\n", $$1, $$2 - alone[$$1], $$2 - alone[$$1] < 2000 ? "" : "  MISSED" } \
 	         { alone[$$1] = $$2 }'
+
+bench-blocks: $(SCENARIO_TOOL)
+	@$(HAS_GPU) || { echo "skip  the benchmark of a pool's blocks: nvidia-smi finds no GPU"; exit 0; }; \
+	for round in $$(seq $(or $(ROUNDS),3)); do for tool in '' '$(TESTED_COMMAND) --log-file=/dev/null'; do \
+	    $$tool $(or $(PYTHON),python3) -B tests/bench/blocks.py; done | xargs; done | \
+	    awk '{ share = 100 * ($$5 - $$2) * $$3 / $$1; \
+	           printf "%d blocks, %d ns more each: %.2f%% of a step of %.1f ms%s\n", $$3, $$5 - $$2, share, $$1 / 1e6, \
+	                  share < 2 ? "" : "  MISSED" }'
 
 $(BUILD)/bench/kernels: $(TEST_OBJ)/bench/kernels.o $(STAGES)
 	$(call link_with_stages)

@@ -127,6 +127,19 @@ static void graph_replay(uint64_t operations) {
         LAUNCH_GRAPH(exec, one);
 }
 
+// An operation here is a block's whole life. A graph holds one, so each has its value followed too.
+static void pool_blocks(uint64_t operations) {
+    uint64_t held = AT(place(MEMORY_BLOCK, memory + SLOTS * BYTES, BYTES, 0));
+    begin_node();
+    AT(launch(0, kernel, held, 0));
+    end_node();
+    for (uint64_t i = 0; i < operations; i++) {
+        uint64_t block = AT(place(MEMORY_BLOCK, memory + i % SLOTS * BYTES, BYTES, 0));
+        AT(launch(one, kernel, block, 0));
+        AT(take_away(MEMORY_BLOCK, block, 0));
+    }
+}
+
 #define WORKLOAD(function) \
     { #function, function }
 static const struct workload {
@@ -135,7 +148,7 @@ static const struct workload {
 } workloads[] = {
     WORKLOAD(pipeline),         WORKLOAD(without_ptx),      WORKLOAD(never_synchronised), WORKLOAD(ever_new_ranges),
     WORKLOAD(growing_buffer),   WORKLOAD(forgotten_stream), WORKLOAD(live_streams),       WORKLOAD(brief_streams),
-    WORKLOAD(live_allocations), WORKLOAD(repeated_bug),     WORKLOAD(graph_replay),
+    WORKLOAD(live_allocations), WORKLOAD(repeated_bug),     WORKLOAD(graph_replay), WORKLOAD(pool_blocks),
 };
 
 static void write_record(void *file, const struct record *record) {

@@ -18,12 +18,13 @@ def step():
     optimizer.step()
 
 
-for _ in range(WARM_UP_STEPS):
-    step()
-torch.cuda.synchronize()
-began, steps = time.perf_counter(), 0
-while time.perf_counter() - began < TIMED_SECONDS:
-    step()
-    steps += 1
-torch.cuda.synchronize()
-print(f"torch {(time.perf_counter() - began) * 1e6 / steps:.0f}")
+if __name__ == "__main__":
+    for _ in range(WARM_UP_STEPS):
+        step()
+    torch.cuda.synchronize()
+    began, steps = time.perf_counter(), 0
+    while time.perf_counter() - began < TIMED_SECONDS:
+        step()
+        steps += 1
+    torch.cuda.synchronize()
+    print(f"torch {(time.perf_counter() - began) * 1e6 / steps:.0f}")

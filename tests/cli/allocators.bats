@@ -12,10 +12,10 @@ traced() {
 
 block_records() { streamsan dump t.trace | sed -n -E 's/^(ALLOC|FREE) .*memory=12.*/\1/p' | xargs; }
 
-@test "a race in a block is placed in it, and in the segment that has a call site" {
+@test "a race in a block is placed in it, and names the line that took it" {
     traced start race_in_block
     assert_failure 66
-    assert_output --regexp "bytes 16\.\.31 of 1 KiB of a pool's memory, cut from 8 KiB of device memory allocated at load.c:[0-9]+"
+    assert_output --regexp "bytes 16\.\.31 of 1 KiB of a pool's memory allocated at load.c:[0-9]+"
 }
 
 @test "blocks do not change a finding's id" {

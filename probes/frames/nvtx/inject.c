@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/hash.h"
+#include "frames/nvtx/memory.h"
 #include "frames/nvtx/ranges.h"
 #include "frames/utf8.h"
 #include "runtime/shim.h"
@@ -147,7 +148,7 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_table) {
 
 // The payload extension has its own push and pop, and NCCL, for one, ends ordinary ranges with the latter.
 // Its layout is spelt out, as older toolkits lack its header.
-enum { PAYLOAD_MODULE = 2, PAYLOAD_PUSH = 3, PAYLOAD_POP = 4 };
+enum { MEMORY_MODULE = 1, PAYLOAD_MODULE = 2, PAYLOAD_PUSH = 3, PAYLOAD_POP = 4 };
 
 struct extension {
     uint16_t version, size, module, compatibility;
@@ -165,6 +166,10 @@ static int push_payload(nvtxDomainHandle_t domain) {
 SHIM_EXPORT int InitializeInjectionNvtxExtension(const struct extension *extension);
 
 int InitializeInjectionNvtxExtension(const struct extension *extension) {
+    if (extension->module == MEMORY_MODULE && extension->segment_count) {
+        memory_api_install(extension->segments->slots, extension->segments->slot_count);
+        return 1;
+    }
     if (extension->module != PAYLOAD_MODULE || !extension->segment_count ||
         extension->segments->slot_count <= PAYLOAD_POP)
         return 0;

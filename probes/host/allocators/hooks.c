@@ -1,27 +1,14 @@
 // Caching allocators cut tensors from a few large segments, which is all that CUDA sees. Each hook here stands in for
 // a function through which one of them reports its blocks, and passes the call on.
+#include "runtime/blocks.h"
 #include "runtime/loaded.h"
-
-// The record has no stack, which would cost more than the allocation, and no thread: it is no CUDA call, so it must
-// not pass for the end of a wait. Findings give the place where the segment was allocated.
-static void send_block(enum record_type type, const void *address, uint64_t size) {
-    if (!streamsan_active())
-        return;
-    uint64_t now = streamsan_now();
-    struct memory_record record = {.head.type = type,
-                                   .call = {.began = now, .ended = now},
-                                   .address = (uintptr_t)address,
-                                   .size = size,
-                                   .memory = MEMORY_BLOCK};
-    streamsan_emit(&record.head, sizeof record, NULL, 0);
-}
 
 // `device` is a c10::Device in its register, with the type in the low byte. A free has a negative size.
 static void note_pytorch_block(void *address, int64_t size, size_t allocated, size_t reserved, uintptr_t device) {
     enum { C10_DEVICE_CUDA = 1 };
     (void)allocated, (void)reserved;
     if ((uint8_t)device == C10_DEVICE_CUDA && size)
-        send_block(size > 0 ? RECORD_ALLOC : RECORD_FREE, address, size > 0 ? (uint64_t)size : 0);
+        blocks_send("PyTorch's allocator", address, size > 0 ? (uint64_t)size : 0, BLOCK_OF_POOL_FOR_GRAPHS);
 }
 
 // `note` takes the function's own arguments. Where no library has the function, the hook does nothing.

@@ -9,6 +9,7 @@
 #include "host/guard/buffers.h"
 #include "host/guard/faults.h"
 #include "host/guard/graphs.h"
+#include "host/guard/links.h"
 #include "host/guard/lock.h"
 #include "host/guard/masks.h"
 #include "host/guard/origin.h"
@@ -145,8 +146,19 @@ static void apply_allocation(struct memory_record record) {
             return;
         forget_buffer(&other);
     }
+    if (record.memory != MEMORY_ALIAS)
+        links_forget(record.address, record.size);
     if (record.head.type == RECORD_ALLOC)
         buffers_add(&record);
+}
+
+static void apply_variable(const struct variable_record *record) {
+    struct buffer known;
+    bool is_known = buffers_find(span_of_bytes(record->address, 1), &known) && known.bytes.start == record->address;
+    if (record->memory == MEMORY_MANAGED && !is_known)
+        apply_allocation((struct memory_record){.head.type = RECORD_ALLOC, .call.context = record->context,
+                                                .address = record->address, .size = record->size, .memory = MEMORY_MANAGED});
+    links_take(&record->head);
 }
 
 // A free that began before the buffer was made belongs to the address's previous owner, on another thread.
@@ -185,6 +197,13 @@ static void apply_record(const struct record *record) {
     case RECORD_FREE:
     case RECORD_STREAM_FREE:
         apply_free((const struct memory_record *)record);
+        break;
+    case RECORD_VARIABLE:
+        apply_variable((const struct variable_record *)record);
+        break;
+    case RECORD_KERNEL:
+    case RECORD_POINTERS:
+        links_take(record);
         break;
     case RECORD_CONTEXT_END:
         apply_context_end((const struct handle_record *)record);

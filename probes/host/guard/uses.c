@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "host/guard/blind_spots.h"
 #include "host/guard/buffers.h"
+#include "host/guard/links.h"
 #include "order/transfers.h"
 #include "trace/library_call.h"
 
@@ -22,14 +23,13 @@ void uses_add(struct uses *uses, const struct use *use) {
     ARRAY_PUSH(*uses, *use);
 }
 
-static void collect_arguments(struct uses *uses, const struct launch_record *launch) {
-    const unsigned char *arguments = RECORD_ITEMS(launch);
+// The first `skipped` addresses are only where the search starts.
+static void collect_reachable(struct uses *uses, address_list *addresses, size_t skipped) {
     struct span reach = buffers_reach();
-    for (size_t at = 0; at + sizeof(uint64_t) <= launch->count; at += sizeof(uint64_t)) {
-        uint64_t word;
+    links_follow(addresses);
+    for (size_t i = skipped; i < addresses->count; i++) {
         struct buffer buffer;
-        memcpy(&word, arguments + at, sizeof word);
-        if (span_holds(reach, word) && buffers_find(span_of_bytes(word, 1), &buffer))
+        if (span_holds(reach, addresses->items[i]) && buffers_find(span_of_bytes(addresses->items[i], 1), &buffer))
             uses_add(uses, &(struct use){region_of_range(buffer.host, buffer.bytes.end - buffer.bytes.start),
                                          ACCESS_WRITE, false});
     }
@@ -47,13 +47,23 @@ static void add_if_reachable(struct uses *uses, struct use use) {
 static void collect_launch(struct uses *uses, const struct launch_record *launch) {
     const uint32_t inexact = LIBRARY_OPERAND_BOUND | LIBRARY_OPERAND_WORKSPACE | LIBRARY_OPERAND_TRIANGLE;
     const struct library_call_item *call = record_library_call(&launch->head);
+    static address_list addresses;
+    addresses.count = 0;
     if (!call || call->flags & (LIBRARY_CALL_PARTIAL | LIBRARY_CALL_ELSEWHERE)) {
-        collect_arguments(uses, launch);
+        const uint64_t *words = RECORD_ITEMS(launch);
+        for (size_t i = 0; i < launch->count / sizeof *words; i++)
+            ARRAY_PUSH(addresses, words[i]);
+        links_add_variables(&addresses, launch->kernel);
+        collect_reachable(uses, &addresses, 0);
         return;
     }
-    LIBRARY_OPERAND_EACH (operand, call)
-        if (!(operand->flags & LIBRARY_OPERAND_INDIRECT))
+    LIBRARY_OPERAND_EACH (operand, call) {
+        if (operand->flags & LIBRARY_OPERAND_INDIRECT)
+            ARRAY_PUSH(addresses, operand[-1].region.start);
+        else
             add_if_reachable(uses, (struct use){operand->region, operand->mode, !(operand->flags & inexact)});
+    }
+    collect_reachable(uses, &addresses, addresses.count);
 }
 
 static void collect_operands(struct uses *uses, const struct transfer_record *transfer) {

@@ -60,7 +60,9 @@ void expr_find_dependence(struct expr_table *exprs) {
             unsigned depends = own_dependence(expression);
             if (expression->op == OP_CARRIED && expression->c)
                 depends |= expressions[expression->c].depends;
-            else if (expression->op != OP_UNKNOWN)
+            else if (expression->op == OP_UNKNOWN)
+                depends |= expressions[expression->source].depends;
+            else
                 depends |= expressions[expression->a].depends | expressions[expression->b].depends |
                            expressions[expression->c].depends;
             changed |= (depends & ~expression->depends) != 0;

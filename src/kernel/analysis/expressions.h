@@ -58,6 +58,7 @@ enum { DEEPEST_LOOP = 16, FRAME_ALIGNMENT = 256 };
 struct expression {
     uint64_t number;
     expr a, b, c;
+    expr source; // of an unknown word that a plain load gave: its address
     uint8_t op, bits;
     bool is_signed;
     uint16_t depends; // set by expr_find_dependence

@@ -102,11 +102,15 @@ static unsigned followed_bits(const struct step *step) {
     return bits >= 8 && bits <= 64 ? bits : 0;
 }
 
-static void write_loaded(const struct step *step, size_t reference) {
+static void write_loaded(const struct step *step, size_t index) {
+    const struct reference *reference = index ? &step->frame->walk->summary->references.items[index - 1] : NULL;
+    bool may_load_pointer = reference && !reference->signals && followed_bits(step) == 64;
     const struct ptx_operand *result;
     for (unsigned element = 0; (result = step_operand(step, 0, element)); element++) {
         struct expression loaded = {
-            .op = OP_UNKNOWN, .bits = followed_bits(step) ? followed_bits(step) : 64, .number = reference};
+            .op = OP_UNKNOWN, .bits = followed_bits(step) ? followed_bits(step) : 64, .number = index};
+        if (may_load_pointer)
+            loaded.source = algebra_with(step->exprs, OP_ADD, reference->address, element * sizeof(uint64_t));
         step_write(step, result, expr_fresh(step->exprs, loaded), step->opcode->types[0].is_signed);
     }
 }

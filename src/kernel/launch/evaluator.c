@@ -1,6 +1,7 @@
 #include "kernel/launch/evaluator.h"
 
 #include "kernel/analysis/origins.h"
+#include "kernel/launch/arguments.h"
 #include "kernel/launch/operators.h"
 #include "kernel/launch/pointers.h"
 
@@ -25,9 +26,11 @@ struct binding {
     uint64_t generation;
 };
 
-void evaluator_begin(struct evaluator *evaluator, struct expr_table *exprs, const struct kernel_launch *launch,
-                     struct inputs *inputs) {
-    evaluator->exprs = exprs;
+void evaluator_begin(struct evaluator *evaluator, struct kernel_summary *summary, const struct kernel_launch *launch,
+                     struct inputs *inputs, struct pointer_loads *loads) {
+    struct expr_table *exprs = evaluator->exprs = &summary->exprs;
+    evaluator->summary = summary;
+    evaluator->loads = loads;
     evaluator->launch = launch;
     evaluator->inputs = inputs;
     evaluator->launch_generation = ++evaluator->generations;
@@ -36,6 +39,19 @@ void evaluator_begin(struct evaluator *evaluator, struct expr_table *exprs, cons
     memset(evaluator->memo_of.items, 0, exprs->all.count * sizeof *evaluator->memo_of.items);
     ARRAY_RESERVE(evaluator->bindings, exprs->loops.count);
     memset(evaluator->bindings.items, 0, exprs->loops.count * sizeof *evaluator->bindings.items);
+}
+
+const struct ptx_variable *evaluator_variable(const struct evaluator *evaluator, int32_t origin) {
+    bool is_variable = origin < 0 && origin_symbol(origin) >= SYMBOL_FIRST_VARIABLE;
+    return is_variable ? &evaluator->summary->variables.items[origin_symbol(origin) - SYMBOL_FIRST_VARIABLE] : NULL;
+}
+
+int evaluator_argument(const struct evaluator *evaluator, int32_t origin) {
+    if (origin <= 0)
+        return -1;
+    return loads_have(evaluator->loads, origin_offset(origin))
+               ? loads_argument(evaluator->loads, origin_offset(origin))
+               : arguments_index(evaluator->summary, origin_offset(origin));
 }
 
 static void bind(struct evaluator *evaluator, uint64_t loop, struct value iteration) {
@@ -139,6 +155,27 @@ static struct value evaluate_argument(struct evaluator *evaluator, const struct 
     else if (expression->bits < 64)
         inputs_note_bits(evaluator->inputs, offset, bits_mask(expression->bits));
     return value;
+}
+
+// The box is halved until each part loads one word.
+static struct value evaluate_load(struct evaluator *evaluator, const struct expression *expression) {
+    struct value address = evaluate(evaluator, expression->source);
+    const struct ptx_variable *variable = evaluator_variable(evaluator, address.origin);
+    const char *name = variable ? variable->name : NULL;
+    address.base -= variable ? SYMBOL_ADDRESS : 0;
+    struct range range = value_range(evaluator->box, &address);
+    uint32_t offset;
+    if (evaluator->box->wanted.kind || address.slack || (address.origin < 0 && !variable) || range.low < 0 ||
+        range.high > INT64_MAX || !loads_may_find(evaluator->loads, name, (uint64_t)range.low, (uint64_t)range.high))
+        return value_unknown();
+    if (!value_is_constant(&address))
+        value_want_halves(evaluator->box, &address);
+    if (!value_is_constant(&address) || !loads_take(evaluator->loads, name, (uint64_t)address.base,
+                                                    evaluator_argument(evaluator, address.origin), &offset))
+        return value_unknown();
+    struct value pointer = value_of(argument_word(evaluator->launch, offset));
+    pointer.origin = origin_of_word(offset);
+    return pointer;
 }
 
 static struct value evaluate_thread(struct evaluator *evaluator, unsigned coordinate) {
@@ -289,6 +326,8 @@ static struct value evaluate_float_test(struct evaluator *evaluator, const struc
 static struct value compute(struct evaluator *evaluator, const struct expression *expression) {
     const struct kernel_launch *launch = evaluator->launch;
     switch (expression->op) {
+    case OP_UNKNOWN:
+        return evaluate_load(evaluator, expression);
     case OP_ARGUMENT:
         return evaluate_argument(evaluator, expression);
     case OP_SYMBOL:
@@ -330,7 +369,7 @@ struct value evaluate(struct evaluator *evaluator, expr id) {
     if (expression->op == OP_CONSTANT)
         return value_of(expression->bits == 1 ? (wide)expression->number
                                               : bits_signed(expression->number, expression->bits));
-    if (expression->op == OP_UNKNOWN || evaluator->box->wanted.kind)
+    if ((expression->op == OP_UNKNOWN && !(expression->source && evaluator->loads)) || evaluator->box->wanted.kind)
         return value_unknown();
     bool varies = expression->depends & (DEPENDS_ON_THREAD | (expression->loop ? DEPENDS_ON_ITERATION : 0));
     uint64_t generation =

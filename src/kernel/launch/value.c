@@ -240,3 +240,9 @@ bool value_want_constant(struct box *box, const struct value *value) {
         points *= value->factors[i] ? box->axes[i].count : 1;
     return points <= 2ULL * FEW && box_want_range(box, axis, 1);
 }
+
+void value_want_halves(struct box *box, const struct value *value) {
+    int axis = steepest_axis(box, value, -1);
+    if (axis >= 0 && box_find_trial(box, value->factors) < 0)
+        box_want_range(box, axis, box->axes[axis].count / 2);
+}

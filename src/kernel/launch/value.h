@@ -53,6 +53,8 @@ struct value value_divide(struct box *box, const struct value *value, wide divis
 struct value value_either(const struct box *box, const struct value *a, const struct value *b);
 // Asks for a split that brings the value closer to a constant, if few will do. Returns whether one is wanted.
 bool value_want_constant(struct box *box, const struct value *value);
+// Likewise, however many it takes.
+void value_want_halves(struct box *box, const struct value *value);
 
 static inline wide wide_floor(wide value, wide divisor) {
     if (value >= 0 && value <= UINT64_MAX && divisor <= UINT64_MAX) // much faster

@@ -133,10 +133,16 @@ struct pattern pattern_of(struct machine *machine) {
     return pattern;
 }
 
+void pattern_free(struct pattern *pattern) {
+    ARRAY_FREE(pattern->accesses);
+    ARRAY_FREE(pattern->descriptors);
+}
+
 static void add_through(struct kernel_footprint *footprint, const struct sass_launch *launch,
                         const struct sass_pointer *pointer, struct kernel_access access) {
     access.region.start += sass_argument_word(launch, pointer->offset);
     access.argument = pointer->argument;
+    access.loaded = pointer->loaded;
     ARRAY_PUSH(footprint->accesses, access);
 }
 

@@ -21,6 +21,7 @@ struct machine;
 
 // Of what the machine has run.
 struct pattern pattern_of(struct machine *machine);
+void pattern_free(struct pattern *pattern);
 void pattern_apply(const struct pattern *pattern, const struct sass_launch *launch, struct kernel_footprint *footprint);
 
 static inline uint64_t sass_argument_word(const struct sass_launch *launch, size_t offset) {

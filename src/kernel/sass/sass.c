@@ -42,8 +42,7 @@ static void forget_down_to(struct sass_kernel *kernel, size_t bytes) {
             return;
         kernel->remembered_bytes -= oldest->size;
         HASH_DEL(kernel->remembered, oldest);
-        ARRAY_FREE(oldest->pattern.accesses);
-        ARRAY_FREE(oldest->pattern.descriptors);
+        pattern_free(&oldest->pattern);
         free(oldest);
     }
 }
@@ -151,5 +150,39 @@ bool sass_evaluate(struct sass_kernel *kernel, const struct sass_launch *launch,
     if (!found && *budget <= 0)
         return false;
     pattern_apply(&(found ? found : emulate(kernel, launch, budget))->pattern, launch, footprint);
+    return true;
+}
+
+static void apply_with_loaded(const struct pattern *pattern, struct sass_launch launch,
+                              const struct pointer_loads *loads, struct kernel_footprint *footprint) {
+    ARRAY(struct sass_pointer) pointers = {0};
+    for (size_t i = 0; i < launch.pointer_count; i++)
+        ARRAY_PUSH(pointers, launch.pointers[i]);
+    for (size_t i = 0; i < loads->arguments.count; i++)
+        ARRAY_PUSH(pointers, (struct sass_pointer){(uint32_t)((loads->given + i) * sizeof(uint64_t)),
+                                                   loads->arguments.items[i], true});
+    launch.pointers = pointers.items;
+    launch.pointer_count = pointers.count;
+    pattern_apply(pattern, &launch, footprint);
+    ARRAY_FREE(pointers);
+}
+
+bool sass_evaluate_in(struct sass_kernel *kernel, const struct sass_launch *launch, const struct known_memory *memory,
+                      int64_t *budget, struct kernel_footprint *footprint) {
+    struct sass_launch extended = *launch;
+    struct pointer_loads loads;
+    struct machine machine;
+    if (*budget <= 0)
+        return false;
+    loads_open(&loads, memory, &extended.shape);
+    machine_open(&machine, kernel->program, &extended);
+    machine.loads = &loads;
+    *budget -= grid_run(&machine, SASS_LAUNCH_BUDGET);
+    struct pattern pattern = pattern_of(&machine);
+    sass_inputs_free(&machine.algebra.inputs.used);
+    machine_close(&machine);
+    apply_with_loaded(&pattern, extended, &loads, footprint);
+    pattern_free(&pattern);
+    loads_close(&loads);
     return true;
 }

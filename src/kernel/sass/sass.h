@@ -14,6 +14,7 @@ struct sass_kernel;
 struct sass_pointer {
     uint32_t offset;
     int argument;
+    bool loaded; // it was appended to them
 };
 
 struct sass_launch {
@@ -30,3 +31,6 @@ void sass_kernel_free(struct sass_kernel *kernel); // takes NULL
 // `budget`; if that is not above 0 the result is false. Strings in the footprint belong to the kernel.
 bool sass_evaluate(struct sass_kernel *kernel, const struct sass_launch *launch, int64_t *budget,
                    struct kernel_footprint *footprint);
+// The same, and its loads of those words give their pointers. It is always paid for.
+bool sass_evaluate_in(struct sass_kernel *kernel, const struct sass_launch *launch, const struct known_memory *memory,
+                      int64_t *budget, struct kernel_footprint *footprint);

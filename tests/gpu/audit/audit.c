@@ -164,7 +164,7 @@ static int64_t emulate(struct audited_kernel *kernel, const struct launch_record
     int64_t budget = INT64_MAX;
     for (uint32_t offset = 0; offset + sizeof(uint64_t) <= record->count; offset += sizeof(uint64_t))
         if (holder_of(*(const uint64_t *)(launch.shape.arguments + offset)))
-            ARRAY_PUSH(pointers, (struct sass_pointer){offset, -1});
+            ARRAY_PUSH(pointers, (struct sass_pointer){offset, .argument = -1});
     launch.pointers = pointers.items;
     launch.pointer_count = pointers.count;
     sass_evaluate(kernel->emulated, &launch, &budget, footprint);

@@ -96,7 +96,7 @@ bool built_emulate(struct sass_kernel *kernel, const struct kernel_launch *shape
         uint64_t word;
         memcpy(&word, shape->arguments + offset, sizeof word);
         if (word - memory.start < memory.width)
-            ARRAY_PUSH(pointers, (struct sass_pointer){offset, (int)(offset / sizeof word)});
+            ARRAY_PUSH(pointers, (struct sass_pointer){offset, .argument = (int)(offset / sizeof word)});
     }
     assert_true(
         sass_evaluate(kernel, &(struct sass_launch){*shape, pointers.items, pointers.count}, &budget, footprint));

@@ -145,7 +145,7 @@ static void only_what_a_footprint_depends_on_costs_another_run(void **state) {
 static void nothing_new_is_run_without_a_budget(void **state) {
     uint64_t words[16] = {P(0), 100};
     struct sass_launch same = {
-        {{2, 1, 1}, {64, 1, 1}, (const unsigned char *)words, sizeof words}, &(struct sass_pointer){0, 0}, 1};
+        {{2, 1, 1}, {64, 1, 1}, (const unsigned char *)words, sizeof words}, &(struct sass_pointer){0}, 1};
     launch(*(unsigned *)*state, "pipelined_copy", 2, 64, words);
     assert_true(sass_evaluate(emulated, &same, &(int64_t){0}, &footprint));
     words[1]++;

@@ -63,6 +63,12 @@ static void write_loaded(struct lowering *lowering, const struct operand *result
         write_word(lowering, result, i, loaded);
 }
 
+static void write_loaded_pointers(struct lowering *lowering, const struct operand *result, uint32_t size, slot address,
+                                  slot loaded) {
+    for (uint32_t skip = 0; skip < size; skip += sizeof(uint64_t))
+        write_pair(lowering, result, skip / 4, emit(lowering, MICRO_LOAD_POINTER, skip, address, loaded, NO_SLOT));
+}
+
 static void skip_registers(struct lowering *lowering) {
     while (lowering->next->form == FORM_REGISTER)
         lowering->next++;
@@ -79,7 +85,10 @@ void lower_load(struct lowering *lowering) {
     site.partial = second && lowering->next->form == FORM_INTEGER;
     lowering->next += site.partial;
     slot loaded = add_site(lowering, site, address, next_guard(lowering));
-    write_loaded(lowering, result, second ? site.size / 2 : site.size, loaded);
+    if (site.size >= sizeof(uint64_t) && !site.strong && !second)
+        write_loaded_pointers(lowering, result, site.size, address, loaded);
+    else
+        write_loaded(lowering, result, second ? site.size / 2 : site.size, loaded);
     if (second)
         write_loaded(lowering, second, site.size / 2, loaded);
 }

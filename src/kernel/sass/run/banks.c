@@ -1,6 +1,7 @@
 #include "kernel/sass/run/banks.h"
 
 #include "kernel/sass/driver_bank.h"
+#include "kernel/sass/run/tables.h"
 
 static const struct value UNKNOWN = {.unknown = true};
 
@@ -12,7 +13,7 @@ static struct value read_bytes(const void *bytes, size_t count, uint64_t offset,
     return value_of(number);
 }
 
-static struct value load_argument(struct machine *machine, uint64_t offset, uint32_t size) {
+struct value bank_load_argument(struct machine *machine, uint64_t offset, uint32_t size) {
     const struct kernel_launch *shape = &machine->launch->shape;
     struct value value = read_bytes(shape->arguments, shape->arguments_size, offset, size);
     size_t word = offset / sizeof(uint64_t);
@@ -65,6 +66,9 @@ static struct value load_address(const struct machine_code *code, uint64_t offse
 
 struct value bank_load(struct machine *machine, unsigned bank, const struct value *place, uint32_t size) {
     const struct machine_code *code = &machine->program->code;
+    struct value pointer;
+    if (bank == BANK_CONSTANTS && machine->loads && load_constant_pointer(machine, *place, size, &pointer))
+        return pointer;
     if (place->unknown || (bank != BANK_DRIVER && bank != BANK_LITERALS && bank != BANK_ADDRESSES))
         return (struct value){.base = bank == BANK_DRIVER && size >= 4 ? ANY_ARGUMENT_BASE : NO_BASE, .unknown = true};
     uint64_t offset = value_fix(&machine->algebra, place, UINT32_MAX);
@@ -75,6 +79,6 @@ struct value bank_load(struct machine *machine, unsigned bank, const struct valu
     if (bank == BANK_ADDRESSES)
         return load_address(code, offset, size);
     return code->arguments_at && offset >= code->arguments_at
-               ? load_argument(machine, offset - code->arguments_at, size)
+               ? bank_load_argument(machine, offset - code->arguments_at, size)
                : load_from_driver(machine, offset, size);
 }

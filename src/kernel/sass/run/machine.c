@@ -2,6 +2,7 @@
 
 #include "kernel/sass/driver_bank.h"
 #include "kernel/sass/run/banks.h"
+#include "kernel/sass/run/tables.h"
 
 enum { ACCESS_COST = 4, VALUES_PER_OPERATION = 4 };
 
@@ -201,6 +202,10 @@ static uint32_t run_step(struct machine *machine, struct threads *threads, const
         break;
     case MICRO_ACCESS:
         *result = access(machine, threads, micro->detail, *operands[0], operands[1]);
+        break;
+    case MICRO_LOAD_POINTER:
+        if (!machine->loads || !load_pointer(machine, *operands[0], micro->detail, result))
+            *result = *operands[1];
         break;
     case MICRO_DESCRIBED:
         use_descriptor(machine, threads, micro->detail, *operands[0], operands[1]->affine.first);

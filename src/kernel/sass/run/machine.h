@@ -1,6 +1,7 @@
 // Runs the blocks of a program for one launch, and keeps what they touch.
 #pragma once
 
+#include "kernel/loads.h"
 #include "kernel/sass/run/touches.h"
 #include "kernel/sass/run/values.h"
 #include "kernel/sass/sass.h"
@@ -21,6 +22,7 @@ struct threads {
 struct machine {
     const struct program *program;
     const struct sass_launch *launch;
+    struct pointer_loads *loads; // NULL if no memory is known
     struct algebra algebra; // its box is that of the threads in hand
     struct value *constants;
     bool is_pointer[ARGUMENT_WORDS];

@@ -1,0 +1,52 @@
+#include "symbols/packages.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+// CuPy's extension modules have plain names.
+static const struct {
+    const char *module, *file;
+    enum package package;
+} marks[] = {
+    {"libtorch_python*", "*/torch/*", PACKAGE_PYTORCH},
+    {"", "*/triton/*", PACKAGE_PYTORCH},
+    {"", "*/numba/*", PACKAGE_NUMBA},
+    {"_kernel.cpython*", "*/cupy/*", PACKAGE_CUPY},
+    {"function.cpython*", "*/cupyx/*", PACKAGE_CUPY},
+    {"memory.cpython*", "", PACKAGE_CUPY},
+    {"_routines_*.cpython*", "", PACKAGE_CUPY},
+};
+
+static enum package package_of(const frame_list *frames, bool by_file) {
+    ARRAY_EACH (frame, *frames) {
+        const char *name = by_file ? frame->file : frame->module;
+        for (size_t i = 0; i < COUNT_OF(marks) && *name; i++)
+            if (fnmatch(by_file ? marks[i].file : marks[i].module, name, 0) == 0)
+                return marks[i].package;
+    }
+    return PACKAGE_NONE;
+}
+
+enum package packages_find(const frame_list *native, const frame_list *python) {
+    enum package package = package_of(native, false);
+    return package ? package : package_of(python, true);
+}
+
+const char *packages_pool_in(const frame_list *native) {
+    static const struct {
+        const char *module, *function, *name;
+    } pools[] = {
+        {"*", "CachingHostAllocator", "PyTorch's pinned memory"},
+        {"memory.cpython*", "", "CuPy's"},
+        {"pinned_memory.cpython*", "", "CuPy's pinned memory"},
+        {"*", "BFCAllocator", "XLA's or TensorFlow's"},
+        {"*", "pool_memory_resource", "RMM's"},
+        {"*", "arena_memory_resource", "RMM's"},
+        {"*", "CachingDeviceAllocator", "CUB's"},
+    };
+    ARRAY_EACH (frame, *native)
+        for (size_t i = 0; i < COUNT_OF(pools); i++)
+            if (strstr(frame->function, pools[i].function) && fnmatch(pools[i].module, frame->module, 0) == 0)
+                return pools[i].name;
+    return NULL;
+}
