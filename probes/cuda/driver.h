@@ -12,6 +12,7 @@
     X(device_attribute, cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice)                         \
     X(pointer_attributes, cuPointerGetAttributes, unsigned, CUpointer_attribute *, void **, CUdeviceptr)   \
     X(address_range, cuMemGetAddressRange_v2, CUdeviceptr *, size_t *, CUdeviceptr)                        \
+    X(managed_variable, cuLibraryGetManaged, CUdeviceptr *, size_t *, CUlibrary, const char *)             \
     X(array_descriptor, cuArray3DGetDescriptor_v2, CUDA_ARRAY3D_DESCRIPTOR *, CUarray)                     \
     X(kernel_name, cuKernelGetName, const char **, CUkernel)                                               \
     X(kernel_parameter, cuKernelGetParamInfo, CUkernel, size_t, size_t *, size_t *)                        \

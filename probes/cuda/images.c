@@ -305,6 +305,8 @@ void find_variable(struct api_call *api) {
     size_t size = p->bytes ? *p->bytes : 0;
     if (!p->dptr)
         return;
+    if (!size && api->decoder->detail == MEMORY_MANAGED)
+        size = DRIVER_ASK(managed_variable, &base, &size, (CUlibrary)p->hmod, p->name) ? size : 0;
     // A range that starts elsewhere is the whole segment's, and would take in other variables.
     if (!size && !(DRIVER_ASK(address_range, &base, &size, *p->dptr) && base == *p->dptr))
         size = 1;

@@ -10,7 +10,8 @@ static void send_memory(struct api_call *api, enum record_type type, uint64_t ad
     if (!address)
         return;
     if (type == RECORD_ALLOC)
-        pointers_note_allocation(address, size, record.memory, record.memory == MEMORY_VIRTUAL ? 0 : record.call.context);
+        pointers_note_allocation(address, size, record.memory,
+                                 record.memory == MEMORY_VIRTUAL ? 0 : record.call.context);
     streamsan_emit(&record.head, sizeof record, NULL, 0);
 }
 

@@ -11,8 +11,10 @@ enum { PIECE_BYTES = 4096, CALL_BYTES_MAX = 64 << 10 };
 struct known_allocation {
     struct byte_range range;
     uint64_t context;
-    uint32_t image; // of a variable
-    bool is_readable, has_had_pointers;
+    uint32_t image;      // of a variable
+    bool is_copy_source; // the CPU can read it when a copy from it is queued
+    bool is_readable;    // and when a kernel is
+    bool has_had_pointers;
     uint64_t barren_launches;
     struct byte_range read; // by the latest launch that read any
     uint64_t read_for;
@@ -68,7 +70,8 @@ static bool is_safe_to_read(enum memory_kind memory) {
     int concurrent;
     return memory == MEMORY_PINNED ||
            (memory == MEMORY_MANAGED && DRIVER_ASK(current_device, &device) &&
-            DRIVER_ASK(device_attribute, &concurrent, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, device) && concurrent);
+            DRIVER_ASK(device_attribute, &concurrent, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, device) &&
+            concurrent);
 }
 
 static void add(struct known_allocation allocation) {
@@ -88,16 +91,23 @@ static void add(struct known_allocation allocation) {
 }
 
 void pointers_note_allocation(uint64_t address, uint64_t size, enum memory_kind memory, uint64_t context) {
-    add((struct known_allocation){{address, address + size}, context, .is_readable = is_safe_to_read(memory)});
+    add((struct known_allocation){{address, address + size},
+                                  context,
+                                  .is_copy_source = memory == MEMORY_PINNED || memory == MEMORY_REGISTERED,
+                                  .is_readable = is_safe_to_read(memory)});
 }
 
 void pointers_note_variable(const struct variable_record *variable) {
-    add((struct known_allocation){{variable->address, variable->address + variable->size}, variable->context,
-                                  variable->image, .is_readable = variable->image && is_safe_to_read(variable->memory)});
+    add((struct known_allocation){{variable->address, variable->address + variable->size},
+                                  variable->context,
+                                  variable->image,
+                                  .is_readable = variable->image && is_safe_to_read(variable->memory)});
 }
 
 static struct known_allocation *allocation_at(uint64_t address) {
-    return address >= reach.start && address < reach.end ? (struct known_allocation *)range_map_at(&allocations, address) : NULL;
+    return address >= reach.start && address < reach.end
+               ? (struct known_allocation *)range_map_at(&allocations, address)
+               : NULL;
 }
 
 // Fills `found`, and returns how many bytes it read.
@@ -122,19 +132,29 @@ static void send_found(struct pointers_record record) {
         streamsan_emit(&record.head, sizeof record, found.items, found.count * sizeof *found.items);
 }
 
+// A pool's or a mapping's host memory may not be open to the CPU.
+static bool is_copy_source(uint64_t address, uint64_t size) {
+    const struct known_allocation *allocation = allocation_at(address);
+    return allocation && allocation->is_copy_source && size <= allocation->range.end - address;
+}
+
+static void send_copied(const struct operand_item *from, const struct operand_item *to) {
+    uint64_t skip = -to->region.start % sizeof(uint64_t), source = from->region.start + skip;
+    bool is_pinned = from->memory == MEMORY_PINNED;
+    if ((from->memory != MEMORY_PAGEABLE && !is_pinned) || to->memory != MEMORY_DEVICE || from->region.width <= skip)
+        return;
+    uint64_t size = from->region.width - skip < CALL_BYTES_MAX ? from->region.width - skip : CALL_BYTES_MAX;
+    pthread_mutex_lock(&lock);
+    if (!is_pinned || is_copy_source(source, size))
+        send_found((struct pointers_record){
+            .address = to->region.start + skip, scan(source, size), .source = is_pinned ? source : 0});
+    pthread_mutex_unlock(&lock);
+}
+
 void pointers_send_uploaded(const struct transfer_record *transfer) {
     const struct operand_item *operands = RECORD_ITEMS(transfer);
-    for (uint32_t i = 0; !(transfer->call.flags & TRANSFER_FILL) && i + 1 < transfer->count; i += 2) {
-        const struct operand_item *from = &operands[i], *to = from + 1;
-        uint64_t skip = -to->region.start % sizeof(uint64_t), size = from->region.width;
-        if ((from->memory != MEMORY_PAGEABLE && from->memory != MEMORY_PINNED) || to->memory != MEMORY_DEVICE || size <= skip)
-            continue;
-        pthread_mutex_lock(&lock);
-        size = scan(from->region.start + skip, size - skip < CALL_BYTES_MAX ? size - skip : CALL_BYTES_MAX);
-        send_found((struct pointers_record){.address = to->region.start + skip, size,
-                                            .source = from->memory == MEMORY_PINNED ? from->region.start + skip : 0});
-        pthread_mutex_unlock(&lock);
-    }
+    for (uint32_t i = 0; !(transfer->call.flags & TRANSFER_FILL) && i + 1 < transfer->count; i += 2)
+        send_copied(&operands[i], &operands[i + 1]);
 }
 
 // Reading moves managed pages to the host, so memory that has shown no pointer is tried ever more rarely.

@@ -1,7 +1,8 @@
 // expect: error stream-race
 // options: --exact
 // ptx-report: ranges known for 4 of 4 kernels, no blind spots
-// A kernel finds its input through a pointer that another left in device memory, while a third has yet to fill that input.
+// A kernel finds its input through a pointer that another left in device memory, while a third has yet to fill that
+// input.
 #include "indirect.h"
 
 __global__ void copy_through(int *dst, int *const *source) {

@@ -7,7 +7,7 @@
 
 class Arena {
     static const int BLOCKS = 4;
-    int *base = new_device(0, BLOCKS * N);
+    int *base = new_device(0, BLOCKS *N);
     bool taken[BLOCKS] = {};
     nvtxDomainHandle_t domain = nvtxDomainCreateA("arena");
     nvtxMemHeapHandle_t heap;
@@ -15,7 +15,9 @@ class Arena {
   public:
     Arena() {
         nvtxMemVirtualRangeDesc_t range = {BLOCKS * BYTES, base};
-        nvtxMemHeapDesc_t description = {NVTX_EXT_COMPATID_MEM, sizeof description};
+        nvtxMemHeapDesc_t description = {};
+        description.extCompatID = NVTX_EXT_COMPATID_MEM;
+        description.structSize = sizeof description;
         description.usage = NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR;
         description.type = NVTX_MEM_TYPE_VIRTUAL_ADDRESS;
         description.typeSpecificDescSize = sizeof range;
@@ -29,14 +31,16 @@ class Arena {
             index++;
         taken[index] = true;
         nvtxMemVirtualRangeDesc_t range = {BYTES, base + index * N};
-        nvtxMemRegionsRegisterBatch_t batch = {NVTX_EXT_COMPATID_MEM, sizeof batch, NVTX_MEM_TYPE_VIRTUAL_ADDRESS, heap, 1, sizeof range, &range};
+        nvtxMemRegionsRegisterBatch_t batch = {
+            NVTX_EXT_COMPATID_MEM, sizeof batch, NVTX_MEM_TYPE_VIRTUAL_ADDRESS, heap, 1, sizeof range, &range, nullptr};
         nvtxMemRegionsRegister(domain, &batch);
         return base + index * N;
     }
 
     void give_back(int *block) {
         nvtxMemRegionRef_t region = {block};
-        nvtxMemRegionsUnregisterBatch_t batch = {NVTX_EXT_COMPATID_MEM, sizeof batch, NVTX_MEM_REGION_REF_TYPE_POINTER, 1, sizeof region, &region};
+        nvtxMemRegionsUnregisterBatch_t batch = {
+            NVTX_EXT_COMPATID_MEM, sizeof batch, NVTX_MEM_REGION_REF_TYPE_POINTER, 1, sizeof region, &region};
         nvtxMemRegionsUnregister(domain, &batch);
         taken[(block - base) / N] = false;
     }

@@ -64,11 +64,13 @@ static void word_stale(struct checks *checks, struct finding *finding, const str
         text_add(why, "; the address now belongs to ");
         add_allocation(checks, why, owner);
     }
-    const char *remedy = process_stack(checks->process, sides.use->operation->run->call.stack, NULL)->package == PACKAGE_PYTORCH
-                             ? "keep a reference to the tensor until the graph's last replay, and give it new values "
-                               "with copy_(); or capture the graph again"
-                             : "keep the memory until the graph's last launch, or update or rebuild the graph";
-    finding->fix = alloc_format("%s after %s", remedy, phrase_place(checks, finding, submitting_call(sides.bound)).text);
+    const char *remedy =
+        process_stack(checks->process, sides.use->operation->run->call.stack, NULL)->package == PACKAGE_PYTORCH
+            ? "keep a reference to the tensor until the graph's last replay, and give it new values "
+              "with copy_(); or capture the graph again"
+            : "keep the memory until the graph's last launch, or update or rebuild the graph";
+    finding->fix =
+        alloc_format("%s after %s", remedy, phrase_place(checks, finding, submitting_call(sides.bound)).text);
 }
 
 static void report(struct checks *checks, void *state, const struct verdict *verdict) {

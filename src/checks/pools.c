@@ -39,10 +39,10 @@ void pools_explain_race(struct checks *checks, struct finding *finding, const st
     if (package_of_race(checks, race) != PACKAGE_PYTORCH)
         return;
     char *ordering = finding->fix;
-    finding->fix = alloc_format("if the tensor x that was allocated%s belongs to another stream, call x.record_stream(s) "
-                                "before it is freed%s; or %s",
-                                phrase_where(checks, finding, &access->block->call).text,
-                                phrase_where(checks, finding, freed).text, ordering);
+    finding->fix = alloc_format(
+        "if the tensor x that was allocated%s belongs to another stream, call x.record_stream(s) "
+        "before it is freed%s; or %s",
+        phrase_where(checks, finding, &access->block->call).text, phrase_where(checks, finding, freed).text, ordering);
     free(ordering);
 }
 
@@ -62,11 +62,15 @@ static void report(struct checks *checks, void *state, const struct verdict *ver
     cite_operation(checks, finding, "then read", conflict->later.operation, &conflict->later.access);
     add_owner(checks, &memory, &conflict->later.access);
     finding->memory = text_take(&memory);
-    finding->message = alloc_format("%s overwrites a live block, whose value is then read", phrase_noun(checks, node).text);
-    text_add(&why, "the node made at %s still writes where a temporary of its graph was, and the pool has given that "
-                   "memory out again", phrase_place(checks, finding, &node->call).text);
+    finding->message =
+        alloc_format("%s overwrites a live block, whose value is then read", phrase_noun(checks, node).text);
+    text_add(&why,
+             "the node made at %s still writes where a temporary of its graph was, and the pool has given that "
+             "memory out again",
+             phrase_place(checks, finding, &node->call).text);
     finding->fix = alloc_format("allocate it before the first capture, give the graphs a pool each, or use or copy its "
-                                "value before the launch at %s", phrase_place(checks, finding, &node->run->call).text);
+                                "value before the launch at %s",
+                                phrase_place(checks, finding, &node->run->call).text);
     set_why(finding, &why, verdict->doubt, verdict->unmeasured);
 }
 

@@ -1,11 +1,13 @@
 #include "checks/remedies.h"
 
 static const struct stack *stack_of(struct checks *checks, const struct operation *operation) {
-    return process_stack(checks->process, submitting_call(operation)->stack, operation->run->number ? NULL : operation->kernel);
+    return process_stack(checks->process, submitting_call(operation)->stack,
+                         operation->run->number ? NULL : operation->kernel);
 }
 
 enum package package_of_race(struct checks *checks, const struct conflict *race) {
-    enum package later = race->later.operation->kind == OPERATION_HOST ? PACKAGE_NONE : stack_of(checks, race->later.operation)->package;
+    enum package later =
+        race->later.operation->kind == OPERATION_HOST ? PACKAGE_NONE : stack_of(checks, race->later.operation)->package;
     return later ? later : stack_of(checks, race->earlier.operation)->package;
 }
 
@@ -25,8 +27,10 @@ char *remedy_for_streams(struct checks *checks, const struct finding *finding, c
     struct phrase source = phrase_stream(earlier->stream), waiter = phrase_stream(later->stream);
     enum package package = package_of_race(checks, race);
     if (is_collective(checks, earlier))
-        return alloc_format("add work.wait() before %s, where work is what the collective at %s returns; or, if that has "
-                            "no async_op, t.wait_stream(s), where s is %s and t is %s", second.text, first.text, source.text, waiter.text);
+        return alloc_format(
+            "add work.wait() before %s, where work is what the collective at %s returns; or, if that has "
+            "no async_op, t.wait_stream(s), where s is %s and t is %s",
+            second.text, first.text, source.text, waiter.text);
     if (package)
         return alloc_format("add %s after %s and before %s, where s is %s and t is %s", calls[package], first.text,
                             second.text, source.text, waiter.text);

@@ -126,10 +126,11 @@ static void collect_address(struct collector *collector, const struct reference 
 }
 
 // The task for the references from `first` on that share a condition, or an inner loop of `loop`.
-static struct task next_task(const struct collector *collector, const struct reference *first, const struct reference *end,
-                             uint32_t loop) {
+static struct task next_task(const struct collector *collector, const struct reference *first,
+                             const struct reference *end, uint32_t loop) {
     const struct expr_table *exprs = &collector->summary->exprs;
-    struct task task = {.kind = TASK_CONDITION, .first = first, .end = first, .loop = loop, .splits_left = collector->most_splits};
+    struct task task = {
+        .kind = TASK_CONDITION, .first = first, .end = first, .loop = loop, .splits_left = collector->most_splits};
     for (; task.end < end; task.end++) {
         uint32_t inner = task.end->loop;
         while (inner != loop && exprs->loops.items[inner].parent != loop)
@@ -326,7 +327,8 @@ static bool has_threads(const struct kernel_launch *launch) {
 }
 
 const piece_list *evaluate_launch(struct kernel_summary *summary, const struct kernel_launch *launch,
-                                  struct kernel_footprint *footprint, struct inputs *inputs, const struct known_memory *memory) {
+                                  struct kernel_footprint *footprint, struct inputs *inputs,
+                                  const struct known_memory *memory) {
     static struct evaluator evaluator;
     static struct argument_layout layout;
     static piece_list pieces;
@@ -349,7 +351,8 @@ const piece_list *evaluate_launch(struct kernel_summary *summary, const struct k
         loads_open(&loads, memory, &extended);
     evaluator_begin(&evaluator, summary, &extended, inputs, memory ? &loads : NULL);
     collect_references(&(struct collector){summary, footprint, &evaluator, &pieces,
-                                           MOST_SPLITS + (memory ? LOADED_POINTERS_MAX : 0), memory ? TABLE_FUEL_FACTOR : 1});
+                                           MOST_SPLITS + (memory ? LOADED_POINTERS_MAX : 0),
+                                           memory ? TABLE_FUEL_FACTOR : 1});
     loads_close(&loads);
     pieces_merge(&pieces);
     ARRAY_EACH (piece, pieces)

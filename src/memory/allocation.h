@@ -48,8 +48,8 @@ struct allocation {
     struct region viewed;    // behind a texture or surface; if it is empty, it starts at the address or array
     uint64_t backing_handle; // of virtual memory
     struct call call;
-    char *name;              // of a variable
-    struct range_map blocks; // that nest directly in this block
+    char *name;                // of a variable
+    struct range_map blocks;   // that nest directly in this block
     struct block_value *value; // NULL until the block may have been written
     struct allocation_key {
         uint64_t kind, handle;

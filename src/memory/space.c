@@ -173,7 +173,8 @@ static struct range_map *siblings_of(struct address_space *space, struct byte_ra
     return blocks;
 }
 
-struct allocation *space_add_block(struct address_space *space, uint64_t address, uint64_t size, const struct call *call) {
+struct allocation *space_add_block(struct address_space *space, uint64_t address, uint64_t size,
+                                   const struct call *call) {
     space->version++;
     struct byte_range range = {address, address + size};
     const struct mapping *segment = mapping_at(space, address);

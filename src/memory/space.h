@@ -24,7 +24,8 @@ void space_bury(struct address_space *space, struct allocation *allocation, stru
 
 // It nests in the innermost block that is larger and holds it, and ends the others that it overlaps.
 // Returns NULL if nothing is mapped there.
-struct allocation *space_add_block(struct address_space *space, uint64_t address, uint64_t size, const struct call *call);
+struct allocation *space_add_block(struct address_space *space, uint64_t address, uint64_t size,
+                                   const struct call *call);
 // Of the innermost that starts there. It does nothing if the block would leave its parent, or overlap another.
 void space_resize_block(struct address_space *space, uint64_t address, uint64_t size);
 // Ends it, and those in it. Its accesses stay pending in the backing.

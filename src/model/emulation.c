@@ -52,7 +52,8 @@ static bool is_pointer(struct address_space *space, const struct former_accesses
 
 const struct kernel_footprint *emulation_footprint(struct process *process, struct kernel *kernel,
                                                    const struct launch_record *launch,
-                                                   const struct former_accesses *former, const struct known_memory *memory, const char **why_not) {
+                                                   const struct former_accesses *former,
+                                                   const struct known_memory *memory, const char **why_not) {
     struct emulation *emulation = &process->model->emulation;
     if (!kernel->code->emulated && !kernel->code->why_not)
         prepare(emulation, kernel->code);

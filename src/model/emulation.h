@@ -22,6 +22,7 @@ void emulation_attach_code(struct emulation *emulation, struct kernel *kernel,
 // The result holds until the next call; it is NULL if `why_not` has a phrase.
 const struct kernel_footprint *emulation_footprint(struct process *process, struct kernel *kernel,
                                                    const struct launch_record *launch,
-                                                   const struct former_accesses *former, const struct known_memory *memory, const char **why_not);
+                                                   const struct former_accesses *former,
+                                                   const struct known_memory *memory, const char **why_not);
 void emulation_free_code(struct kernel *kernel);
 void emulation_free(struct emulation *emulation);

@@ -109,7 +109,8 @@ static const struct kernel_footprint *footprint_of(struct process *process, cons
 // A deferred launch has no table in reach.
 static const struct kernel_footprint *emulated_footprint_of(struct process *process, struct kernel *kernel,
                                                             const struct launch_record *launch, uint32_t device,
-                                                            const struct former_accesses *former, const char **why_not) {
+                                                            const struct former_accesses *former,
+                                                            const char **why_not) {
     const struct kernel_footprint *footprint = emulation_footprint(process, kernel, launch, former, NULL, why_not);
     struct tables_view view = tables_view_of(process, kernel, device);
     if (!footprint || !footprint->unknown || former || !process->tables.count || !tables_may_explain(&view, footprint))
@@ -380,8 +381,13 @@ const struct kernel *kernels_accesses(struct process *process, const struct laun
     struct kernels *kernels = &process->kernels;
     struct coverage *coverage = process->coverage;
     struct kernel *kernel = kernels_find(kernels, launch->kernel);
-    struct launch_in_hand hand = {
-        process->space, &kernels->tensor_maps, kernel, launch, &process->accesses, EVIDENCE_PTX, .other_target = kernel->other_target};
+    struct launch_in_hand hand = {process->space,
+                                  &kernels->tensor_maps,
+                                  kernel,
+                                  launch,
+                                  &process->accesses,
+                                  EVIDENCE_PTX,
+                                  .other_target = kernel->other_target};
     if (!kernel->summary) {
         if (!kernel->missed)
             kernel->missed =

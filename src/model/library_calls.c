@@ -54,7 +54,8 @@ static bool add_batch(struct process *process, const struct library_operand_item
     size_t first = process->accesses.count;
     struct library_operand_item member = *operand;
     uint64_t offset = 0;
-    for (uint64_t pointer; offset < array->region.width && tables_pointer_at(process, array->region.start + offset, &pointer);
+    for (uint64_t pointer;
+         offset < array->region.width && tables_pointer_at(process, array->region.start + offset, &pointer);
          offset += sizeof pointer) {
         member.region.start = operand->region.start + pointer;
         add_operand(process, &member, sure);
@@ -89,7 +90,8 @@ const struct kernel *library_launch_accesses(struct process *process, const stru
         bool is_workspace = operand->flags & LIBRARY_OPERAND_WORKSPACE;
         bool sure = !(operand->flags & LIBRARY_OPERAND_BOUND);
         if (operand->flags & LIBRARY_OPERAND_INDIRECT) {
-            bool is_known = operand != RECORD_ITEMS(call) && !elsewhere && add_batch(process, operand, operand - 1, sure);
+            bool is_known =
+                operand != RECORD_ITEMS(call) && !elsewhere && add_batch(process, operand, operand - 1, sure);
             partial |= !is_known;
             knowledge->exact &= sure;
         } else if (!(is_workspace || elsewhere) || library_operand_is_handed(operand, launch)) {

@@ -73,5 +73,5 @@ const struct stream_label *process_stream(const struct process *process, const s
 const struct stream_label *process_created_stream(const struct process *process, uint64_t handle);
 // Whether the next operation of that created stream would follow this one, host knowledge aside.
 bool process_stream_would_follow(const struct process *process, uint64_t handle, const struct timestamp *timestamp);
-const char *process_stream_name(const struct process *process, uint32_t number); // given through NVTX
+const char *process_stream_name(const struct process *process, uint32_t number);                 // given through NVTX
 const struct allocation *process_allocation_at(const struct process *process, uint64_t address); // the innermost

@@ -73,11 +73,13 @@ void tables_take(struct process *process, const struct pointers_record *record) 
         uint64_t address = record->address + item->offset;
         if (item->offset < next || item->offset >= record->size || record->size - item->offset < sizeof(uint64_t) ||
             address % sizeof(uint64_t) || tables->count == KNOWN_POINTERS_MAX ||
-            (source && may_yet_be_written(process, writers, allocation_position_of(source, record->source + item->offset))))
+            (source &&
+             may_yet_be_written(process, writers, allocation_position_of(source, record->source + item->offset))))
             continue;
         next = item->offset + sizeof(uint64_t);
         struct known_pointer *word = NEW(struct known_pointer);
-        *word = (struct known_pointer){{address, address + sizeof(uint64_t)}, item->value, record->launch_began, holder->name};
+        *word = (struct known_pointer){
+            {address, address + sizeof(uint64_t)}, item->value, record->launch_began, holder->name};
         range_map_insert(&tables->words, &word->range);
         tables->count++;
         tables->in_variables += word->in_variable;
@@ -179,7 +181,8 @@ static bool find_in_view(const struct known_memory *self, const char *variable, 
         return find_first(view->process, start, end, word);
     struct byte_range range = space_variable(view->process->space, view->image, view->device, variable)->mapping.range;
     uint64_t size = range.end - range.start;
-    return start < size && find_first(view->process, range.start + start, range.start + (end < size ? end : size), word);
+    return start < size &&
+           find_first(view->process, range.start + start, range.start + (end < size ? end : size), word);
 }
 
 struct tables_view tables_view_of(struct process *process, const struct kernel *kernel, uint32_t device) {

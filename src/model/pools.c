@@ -4,10 +4,10 @@
 enum { UNOWNED_WRITES_MAX = 1 << 16 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `block` is a declarator
-#define BLOCK_EACH(block, space, whole)                                                                         \
-    for (struct byte_range block##_left = (whole); block##_left.end; block##_left.end = 0)                      \
-        for (struct allocation * block;                                                                         \
-             block##_left.start < block##_left.end && (block = space_block_under((space), block##_left));       \
+#define BLOCK_EACH(block, space, whole)                                                                   \
+    for (struct byte_range block##_left = (whole); block##_left.end; block##_left.end = 0)                \
+        for (struct allocation * block;                                                                   \
+             block##_left.start < block##_left.end && (block = space_block_under((space), block##_left)); \
              block##_left.start = block->mapping.range.end)
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -73,9 +73,9 @@ bool pools_is_stale(const struct process *process, const struct access *use) {
         use->allocation->belongs_to_graphs)
         return false;
     struct byte_range range = freed->mapping.range;
-    BLOCK_EACH (block, process->space, range)
-        if (is_younger(block, &freed->call))
-            return true;
+    BLOCK_EACH(block, process->space, range)
+    if (is_younger(block, &freed->call))
+        return true;
     return !freed->freed_in_capture && !range_map_first(&process->pools.unowned_writes, range.start, range.end);
 }
 
@@ -89,9 +89,9 @@ bool pools_may_overwrite(const struct process *process, const struct node_uses *
     ARRAY_EACH (use, node->uses) {
         if (!use->access.block || !use->access.block->death)
             continue;
-        BLOCK_EACH (block, process->space, use->access.block->mapping.range)
-            if (has_value_to_lose(block, use->operation, exec))
-                return true;
+        BLOCK_EACH(block, process->space, use->access.block->mapping.range)
+        if (has_value_to_lose(block, use->operation, exec))
+            return true;
     }
     return false;
 }
@@ -139,8 +139,8 @@ static void check_read(struct process *process, struct operation *operation, con
     bool is_sure = access->certainty == CERTAINTY_EXACT;
     if (is_written(&process->accesses, access->block) && (value->first_exec || !is_sure))
         return;
-    struct conflict conflict = {CONFLICT_OVERWRITTEN, value->overwrite, {operation, *access}, access->block, shared,
-                                .certainty = access->certainty};
+    struct conflict conflict = {CONFLICT_OVERWRITTEN, value->overwrite, {operation, *access},
+                                access->block,        shared,           .certainty = access->certainty};
     process_report_conflict(process, &conflict, clock);
     if (is_sure)
         forget_overwrite(value);
@@ -156,7 +156,8 @@ static void note_own_write(struct allocation *block, struct operation *operation
 }
 
 static void note_overwrite(struct allocation *block, struct operation *operation, const struct access *access) {
-    struct region whole = region_of_range(allocation_position_of(access->allocation, allocation_address(block)), block->size);
+    struct region whole =
+        region_of_range(allocation_position_of(access->allocation, allocation_address(block)), block->size);
     if (access->certainty != CERTAINTY_EXACT || !has_value_to_lose(block, operation, operation->run->exec) ||
         region_overlap(&whole, &access->region, NULL) != OVERLAP_CERTAIN)
         return;
@@ -165,7 +166,8 @@ static void note_overwrite(struct allocation *block, struct operation *operation
 }
 
 static void note_unowned_write(struct pools *pools, struct byte_range range) {
-    if (pools->unowned_write_count == UNOWNED_WRITES_MAX || range_map_first(&pools->unowned_writes, range.start, range.end))
+    if (pools->unowned_write_count == UNOWNED_WRITES_MAX ||
+        range_map_first(&pools->unowned_writes, range.start, range.end))
         return;
     range_map_insert(&pools->unowned_writes, alloc_copy(&range, sizeof range));
     pools->unowned_write_count++;
@@ -178,7 +180,7 @@ static void note_write(struct process *process, struct operation *operation, con
     bool has_owner = false;
     if (range.start >= segment.end || range.end <= segment.start || range.end <= range.start)
         return;
-    BLOCK_EACH (block, process->space, range) {
+    BLOCK_EACH(block, process->space, range) {
         if (is_meant(block, operation, access))
             note_own_write(block, operation);
         else if (block->mapping.range.start < segment.end && block->mapping.range.end > segment.start)

@@ -19,7 +19,8 @@ void pools_free(struct pools *pools);
 
 // Whether a node's use is of a block that it had no right to outlive.
 bool pools_is_stale(const struct process *process, const struct access *use);
-// Whether a node of that executable graph may write over the value of a block that has taken the place of one of its own.
+// Whether a node of that executable graph may write over the value of a block that has taken the place of one of its
+// own.
 bool pools_may_overwrite(const struct process *process, const struct node_uses *node, uint64_t exec);
 
 // These two are for the work in hand, whose accesses are in process->accesses.

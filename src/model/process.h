@@ -58,7 +58,7 @@ struct process {
 struct placement {
     const struct order_step *step;
     struct graph_run *run;
-    bool uncertain; // the device decides whether it runs
+    bool uncertain;  // the device decides whether it runs
     bool needs_code; // it must be emulated, even if nothing can race with it
 };
 

@@ -76,11 +76,13 @@ static bool settle_stale_use(const struct accesses_record *measured, struct byte
     return overlap != OVERLAP_NONE || !measured_is_complete(measured);
 }
 
-static bool may_use_stale(struct process *process, const struct exec_node *node, struct byte_range freed, struct access *use) {
+static bool may_use_stale(struct process *process, const struct exec_node *node, struct byte_range freed,
+                          struct access *use) {
     const struct accesses_record *measured = process->measured.chosen;
     if (measured && !settle_stale_use(measured, freed, use))
         return false;
-    return (measured && measured_is_complete(measured)) || revise_stale_use(process, exec_node_first_work(node), freed, use);
+    return (measured && measured_is_complete(measured)) ||
+           revise_stale_use(process, exec_node_first_work(node), freed, use);
 }
 
 static bool report_stale_uses(struct process *process, const struct exec_node *made,
@@ -88,7 +90,7 @@ static bool report_stale_uses(struct process *process, const struct exec_node *m
     const struct node_uses *node = (const struct node_uses *)made->work->attachment;
     bool any = false;
     ARRAY_EACH (use, node->uses) {
-        struct allocation *freed = pools_is_stale(process, &use->access)      ? use->access.block
+        struct allocation *freed = pools_is_stale(process, &use->access)       ? use->access.block
                                    : is_stale(process, use->access.allocation) ? use->access.allocation
                                                                                : NULL;
         if (!freed)
@@ -150,7 +152,8 @@ static void run_node(struct replay *replay, const struct exec_node *node) {
         return;
     const struct node_uses *uses = (const struct node_uses *)node->work->attachment;
     replay->unseen_pool = replay->unseen_pool ? replay->unseen_pool : uses->unseen_pool;
-    replay->placement.needs_code = process->pools.used_by_graphs && pools_may_overwrite(process, uses, replay->exec->serial);
+    replay->placement.needs_code =
+        process->pools.used_by_graphs && pools_may_overwrite(process, uses, replay->exec->serial);
     NODE_WORK_EACH (work, node->work->record) {
         order_run_node_work(process->order, work);
         if (work->type == RECORD_LAUNCH && process->device_launchable_graphs)
@@ -222,7 +225,9 @@ static void run_launch(struct replay *replay) {
     run_targets(replay);
     launches->by_host = replay->launch;
     if (replay->unseen_pool)
-        coverage_blind_spot(process->coverage, (struct blind_spot_cause){BLIND_SPOT_UNSEEN_POOL, .detail = replay->unseen_pool})->count++;
+        coverage_blind_spot(process->coverage,
+                            (struct blind_spot_cause){BLIND_SPOT_UNSEEN_POOL, .detail = replay->unseen_pool})
+            ->count++;
 }
 
 void graphs_launch(struct process *process, const struct pair_record *record, const struct order_step *step) {

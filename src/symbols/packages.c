@@ -8,11 +8,11 @@ static const struct {
     const char *module, *file;
     enum package package;
 } marks[] = {
-    {"libtorch_python*", "*/torch/*", PACKAGE_PYTORCH},
-    {"", "*/triton/*", PACKAGE_PYTORCH},
-    {"", "*/numba/*", PACKAGE_NUMBA},
-    {"_kernel.cpython*", "*/cupy/*", PACKAGE_CUPY},
-    {"function.cpython*", "*/cupyx/*", PACKAGE_CUPY},
+    {"libtorch_python*", "*-packages/torch/*", PACKAGE_PYTORCH},
+    {"", "*-packages/triton/*", PACKAGE_PYTORCH},
+    {"", "*-packages/numba*/*", PACKAGE_NUMBA},
+    {"_kernel.cpython*", "*-packages/cupy/*", PACKAGE_CUPY},
+    {"function.cpython*", "*-packages/cupyx/*", PACKAGE_CUPY},
     {"memory.cpython*", "", PACKAGE_CUPY},
     {"_routines_*.cpython*", "", PACKAGE_CUPY},
 };

@@ -21,13 +21,13 @@ struct stack {
     unsigned references;
     struct record *record; // holds the frames' strings
     frame_list frames;
-    size_t first, end;  // the frames worth showing
-    char *runtime_call; // the runtime function that was called, or NULL
-    char *entry;        // the library function that the user's frame called, or NULL
-    char *library_call; // the outermost public function of a closed library, or NULL
-    char *library;      // the known library that made the CUDA call, or NULL if it was the user
-    char *ranges;       // the NVTX ranges that were open, such as "train/forward", or NULL
-    const char *pool;   // the memory pool that made the call and does not report its blocks, or NULL
+    size_t first, end;    // the frames worth showing
+    char *runtime_call;   // the runtime function that was called, or NULL
+    char *entry;          // the library function that the user's frame called, or NULL
+    char *library_call;   // the outermost public function of a closed library, or NULL
+    char *library;        // the known library that made the CUDA call, or NULL if it was the user
+    char *ranges;         // the NVTX ranges that were open, such as "train/forward", or NULL
+    const char *pool;     // the memory pool that made the call and does not report its blocks, or NULL
     enum package package; // the innermost
     // Of the libraries that keep their streams and memory to themselves, a bit for the one that made the call, if one
     // did, and for each that is anywhere in the stack.

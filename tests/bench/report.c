@@ -148,7 +148,7 @@ static const struct workload {
 } workloads[] = {
     WORKLOAD(pipeline),         WORKLOAD(without_ptx),      WORKLOAD(never_synchronised), WORKLOAD(ever_new_ranges),
     WORKLOAD(growing_buffer),   WORKLOAD(forgotten_stream), WORKLOAD(live_streams),       WORKLOAD(brief_streams),
-    WORKLOAD(live_allocations), WORKLOAD(repeated_bug),     WORKLOAD(graph_replay), WORKLOAD(pool_blocks),
+    WORKLOAD(live_allocations), WORKLOAD(repeated_bug),     WORKLOAD(graph_replay),       WORKLOAD(pool_blocks),
 };
 
 static void write_record(void *file, const struct record *record) {

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "checks/analysis.h"
+#include "checks/blind_spots.h"
 #include "support/check.h"
 #include "support/script.h"
 
@@ -36,6 +37,32 @@ static inline const char *verdict(void) {
         text_add(&list, "%s%s %s", list.length ? ", " : "", severity_names[finding->severity],
                  finding_kind_names[finding->kind]);
     return list.chars;
+}
+
+static inline void assert_says(const char *text, const char *part) {
+    if (!strstr(text, part))
+        fail_msg("'%s' lacks '%s'", text, part);
+}
+
+static inline const struct finding *first_finding(void) {
+    assert_non_null(analysis.findings.table);
+    return analysis.findings.table;
+}
+
+static inline uint64_t blind_spots_saying(const char *part) {
+    uint64_t count = 0;
+    HASH_EACH (spot, analysis.coverage.blind_spots) {
+        char *text = blind_spot_text(spot);
+        count += strstr(text, part) ? spot->count : 0;
+        free(text);
+    }
+    return count;
+}
+
+#define NODE(work) (begin_node(), AT(work), end_node())
+
+static inline uint64_t graph_of(uint64_t node) {
+    return instantiate(&node, 1, NULL, 0);
 }
 
 #define EXPECT(findings) assert_string_equal(verdict(), findings)

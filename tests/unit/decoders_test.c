@@ -7,6 +7,7 @@
 
 #include <elf.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { PAGEABLE = 0x10000, PINNED = 0x20000, DEVICE = 0x30000, POOL = 0x40000, ADDRESS_KIND = 0xf0000 };
 #define CONTEXT ((CUcontext)0x100)
@@ -95,6 +96,62 @@ TEST(copies_class_their_ends_by_what_the_driver_says) {
     CALL(cuMemcpyPeerAsync, DEVICE, CONTEXT, POOL, (CUcontext)0x101, 8, STREAM);
     assert_operand(0, ACCESS_READ, MEMORY_DEVICE, region_of_range(POOL, 8));
     assert_int_equal(transfer()->call.flags, TRANSFER_ASYNC | TRANSFER_PEER);
+}
+
+static void allocate_at(uint64_t address, size_t size, bool pinned) {
+    if (pinned)
+        CALL(cuMemHostAlloc, &(void *){(void *)address}, size, 0);
+    else
+        CALL(cuMemAlloc_v2, &(CUdeviceptr){address}, size);
+}
+
+static void assert_pointers(uint64_t address, const struct pointer_item *items, uint32_t count) {
+    const struct pointers_record *record = captured_last(RECORD_POINTERS);
+    assert_non_null(record);
+    assert_int_equal(record->address, address);
+    assert_int_equal(record->count, count);
+    assert_memory_equal(RECORD_ITEMS(record), items, count * sizeof *items);
+}
+
+TEST(an_upload_sends_only_its_words_that_point_into_live_allocations) {
+    const uint64_t words[] = {0x5ec7e7, DEVICE + 8, DEVICE + 64, 0, DEVICE};
+    allocate_at(DEVICE, 64, false);
+    memcpy((void *)PAGEABLE, words, sizeof words);
+    CALL(cuMemcpyHtoD_v2, DEVICE, (void *)PAGEABLE, sizeof words);
+    assert_pointers(DEVICE, (struct pointer_item[]){{8, DEVICE + 8}, {32, DEVICE}}, 2);
+    CALL(cuMemFree_v2, DEVICE);
+    CALL(cuMemcpyHtoD_v2, DEVICE, (void *)PAGEABLE, sizeof words);
+    assert_null(captured_last(RECORD_POINTERS));
+}
+
+TEST(an_upload_is_read_only_for_as_long_as_it_has_pointers) {
+    uint64_t *words = memset((void *)PAGEABLE, 0, 3 * 4096);
+    allocate_at(DEVICE, 64, false);
+    words[0] = words[2 * 512] = DEVICE;
+    CALL(cuMemcpyHtoD_v2, DEVICE, words, 3 * 4096);
+    assert_pointers(DEVICE, (struct pointer_item[]){{0, DEVICE}}, 1);
+    CALL(cuMemFree_v2, DEVICE);
+}
+
+static void launch_on(uint64_t pointer) {
+    CALL(cuLaunchKernel, KERNEL, 1, 1, 1, 1, 1, 1, 0, STREAM, (void *[]){&(char){0}, &pointer}, NULL);
+}
+
+TEST(a_launch_follows_pointers_through_pinned_memory_until_that_is_freed) {
+    uint64_t *outer = (void *)PINNED, *inner = outer + 8;
+    allocate_at(DEVICE, 64, false);
+    allocate_at(PINNED, 16, true);
+    allocate_at(PINNED + 64, 16, true);
+    outer[0] = inner[0] = PINNED + 64;
+    inner[1] = DEVICE;
+    launch_on(PINNED);
+    assert_int_equal(captured_count(RECORD_POINTERS), 2);
+    assert_pointers(PINNED + 64, (struct pointer_item[]){{0, PINNED + 64}, {8, DEVICE}}, 2);
+    CALL(cuMemFreeHost, outer);
+    launch_on(PINNED);
+    assert_null(captured_last(RECORD_POINTERS));
+    CALL(cuMemFreeHost, inner);
+    CALL(cuMemFree_v2, DEVICE);
 }
 
 TEST(pitched_copies_keep_their_rows) {
@@ -369,6 +426,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(null_stream_is_decided_by_each_calls_variant),
         cmocka_unit_test(copies_class_their_ends_by_what_the_driver_says),
+        cmocka_unit_test(an_upload_sends_only_its_words_that_point_into_live_allocations),
+        cmocka_unit_test(an_upload_is_read_only_for_as_long_as_it_has_pointers),
+        cmocka_unit_test(a_launch_follows_pointers_through_pinned_memory_until_that_is_freed),
         cmocka_unit_test(pitched_copies_keep_their_rows),
         cmocka_unit_test(copies_of_arrays_take_their_offsets),
         cmocka_unit_test(memsets_count_in_elements),
@@ -389,5 +449,9 @@ int main(void) {
         cmocka_unit_test(a_module_that_nobody_loaded_is_the_drivers_own),
         cmocka_unit_test(unknown_calls_are_blind_spots_only_if_they_may_queue_work),
     };
+    // Decoders read the host's memory.
+    if (mmap((void *)PAGEABLE, DEVICE - PAGEABLE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+             0) == MAP_FAILED)
+        return 1;
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,4 @@
 // What the model makes of kernels that come as machine code: when it emulates them, and what it then finds.
-#include "checks/blind_spots.h"
 #include "support/twins.h"
 #include "trace/measured.h"
 
@@ -15,26 +14,6 @@ static void begin_emulating(void) {
 static void begin_in(enum form chosen) {
     form = chosen;
     begin_emulating();
-}
-
-static const struct finding *first_finding(void) {
-    assert_non_null(analysis.findings.table);
-    return analysis.findings.table;
-}
-
-static void assert_says(const char *text, const char *part) {
-    if (!strstr(text, part))
-        fail_msg("'%s' lacks '%s'", text, part);
-}
-
-static uint64_t blind_spots_saying(const char *part) {
-    uint64_t count = 0;
-    HASH_EACH (spot, analysis.coverage.blind_spots) {
-        char *text = blind_spot_text(spot);
-        count += strstr(text, part) ? spot->count : 0;
-        free(text);
-    }
-    return count;
 }
 
 static void count_start(void *starts) {

@@ -1,12 +1,6 @@
 // Launches of graphs, with what the recorded scenarios do not reach.
 #include "support/verdict.h"
 
-#define NODE(work) (begin_node(), AT(work), end_node())
-
-static uint64_t graph_of(uint64_t node) {
-    return instantiate(&node, 1, NULL, 0);
-}
-
 TEST(one_executable_follows_itself_on_any_stream) {
     begin();
     uint64_t exec = graph_of(NODE(writes(0, buffer, BYTES)));

@@ -61,7 +61,8 @@ static void end_region(struct live_region *region) {
 
 static struct heap *register_heap(void *domain, const struct heap_description *description) {
     (void)domain;
-    return alloc_copy(&(struct heap){.is_pool = description && description->usage == SUB_ALLOCATOR}, sizeof(struct heap));
+    return alloc_copy(&(struct heap){.is_pool = description && description->usage == SUB_ALLOCATOR},
+                      sizeof(struct heap));
 }
 
 static void reset_heap(void *domain, struct heap *heap) {

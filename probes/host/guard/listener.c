@@ -156,8 +156,11 @@ static void apply_variable(const struct variable_record *record) {
     struct buffer known;
     bool is_known = buffers_find(span_of_bytes(record->address, 1), &known) && known.bytes.start == record->address;
     if (record->memory == MEMORY_MANAGED && !is_known)
-        apply_allocation((struct memory_record){.head.type = RECORD_ALLOC, .call.context = record->context,
-                                                .address = record->address, .size = record->size, .memory = MEMORY_MANAGED});
+        apply_allocation((struct memory_record){.head.type = RECORD_ALLOC,
+                                                .call.context = record->context,
+                                                .address = record->address,
+                                                .size = record->size,
+                                                .memory = MEMORY_MANAGED});
     links_take(&record->head);
 }
 

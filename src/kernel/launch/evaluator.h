@@ -12,7 +12,7 @@ struct evaluator {
     const struct kernel_summary *summary;
     struct expr_table *exprs;
     const struct kernel_launch *launch;
-    struct inputs *inputs; // NULL if nobody wants to know
+    struct inputs *inputs;       // NULL if nobody wants to know
     struct pointer_loads *loads; // NULL if no memory is known
     struct box *box;
     long fuel; // counts expressions; without it results get coarser, and never wrong

@@ -45,14 +45,14 @@ enum micro_kind {
     MICRO_RECIPROCAL,
     MICRO_COMPARE_REAL, // detail: the REAL_ outcomes that make it true, and REAL_ flags
     // These concern more than values.
-    MICRO_BROADCAST,   // `a` as lane `b` of the warp has it
-    MICRO_LOAD_BANK,   // `detail` bytes at `a` in bank `b`
-    MICRO_LOAD_LOCAL,  // the word at `a`; detail: one more than its index from the stack pointer, if that is fixed
-    MICRO_STORE_LOCAL, // `b` becomes the word at `a`, if `c`; likewise
-    MICRO_ACCESS,      // site `detail` at address `a`, if `b`; the result stands for what was read
+    MICRO_BROADCAST,    // `a` as lane `b` of the warp has it
+    MICRO_LOAD_BANK,    // `detail` bytes at `a` in bank `b`
+    MICRO_LOAD_LOCAL,   // the word at `a`; detail: one more than its index from the stack pointer, if that is fixed
+    MICRO_STORE_LOCAL,  // `b` becomes the word at `a`, if `c`; likewise
+    MICRO_ACCESS,       // site `detail` at address `a`, if `b`; the result stands for what was read
     MICRO_LOAD_POINTER, // the 8 bytes at `a` plus `detail`, if they are known; else `b`
-    MICRO_HIDDEN,      // it may touch anything; detail: enum hidden_cause
-    MICRO_DESCRIBED,   // an access in mode `b` through the descriptor `a`; detail: enum descriptor_kind
+    MICRO_HIDDEN,       // it may touch anything; detail: enum hidden_cause
+    MICRO_DESCRIBED,    // an access in mode `b` through the descriptor `a`; detail: enum descriptor_kind
     MICRO_DEPENDENCY_WAIT,
     MICRO_SKIP_UNLESS, // the next `detail` operations, if `a` is false
 };

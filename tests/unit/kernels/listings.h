@@ -17,7 +17,7 @@ static inline void add_listed_symbol(struct machine_code *code, struct code_symb
 // On 2 blocks of 32 threads, with two pointers and a number. Returns whether it cost nothing.
 static inline bool emulate_again(struct sass_kernel *kernel, const uint64_t words[3],
                                  struct kernel_footprint *footprint) {
-    static const struct sass_pointer pointers[] = {{0, 0}, {8, 1}};
+    static const struct sass_pointer pointers[] = {{0}, {8, .argument = 1}};
     struct sass_launch launch = {{{2, 1, 1}, {32, 1, 1}, (const unsigned char *)words, 3 * sizeof *words}, pointers, 2};
     int64_t budget = 1;
     sass_evaluate(kernel, &launch, &budget, footprint);

@@ -39,6 +39,36 @@ KERNEL scatter(int *out, int *places) {
     out[places[threadIdx.x]] = 1;
 }
 
+// Each of `count` pointers leads to 64 words.
+KERNEL fill_each(int **table, unsigned long count) {
+    for (unsigned long i = 0; i < count; i++)
+        table[i][threadIdx.x] = 1;
+}
+
+KERNEL fill_by_thread(int **table, int *) {
+    *table[threadIdx.x] = 1;
+}
+
+struct alignas(16) ends {
+    int *out, *in;
+};
+
+KERNEL copy_between(ends **outer, int *) {
+    ends both = **outer;
+    both.out[threadIdx.x] = both.in[threadIdx.x];
+}
+
+KERNEL scatter_through(int **table, int *places) {
+    table[0][places[threadIdx.x]] = 1;
+}
+
+KERNEL redirect_and_fill(int **table, int *target) {
+    if (!threadIdx.x)
+        table[0] = target;
+    __syncthreads();
+    table[0][threadIdx.x] = 1;
+}
+
 KERNEL await_flag(volatile int *flag, int *) {
     while (!*flag) {
     }

@@ -23,7 +23,7 @@ struct machine {
     const struct program *program;
     const struct sass_launch *launch;
     struct pointer_loads *loads; // NULL if no memory is known
-    struct algebra algebra; // its box is that of the threads in hand
+    struct algebra algebra;      // its box is that of the threads in hand
     struct value *constants;
     bool is_pointer[ARGUMENT_WORDS];
     struct touches touches;
