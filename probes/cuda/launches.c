@@ -49,7 +49,7 @@ static void describe_launch(struct api_call *api, uint64_t stream, const struct 
     } else if (launch->extra) {
         pack_extra(packed, kernel->arguments_size, launch->extra);
     }
-    pointers_send_reachable(work_latest(), kernel->image);
+    pointers_send_reachable(work_latest(), kernel->image, !stream || capture_of(stream).id);
 }
 
 static void submit_launch(struct api_call *api, uint64_t stream, struct launch launch) {

@@ -11,10 +11,8 @@ enum { PIECE_BYTES = 4096, CALL_BYTES_MAX = 64 << 10 };
 struct known_allocation {
     struct byte_range range;
     uint64_t context;
-    uint32_t image;      // of a variable
-    bool is_copy_source; // the CPU can read it when a copy from it is queued
-    bool is_readable;    // and when a kernel is
-    bool has_had_pointers;
+    uint32_t image; // of a variable
+    bool is_pinned, is_readable, has_had_pointers;
     uint64_t barren_launches;
     struct byte_range read; // by the latest launch that read any
     uint64_t read_for;
@@ -93,7 +91,7 @@ static void add(struct known_allocation allocation) {
 void pointers_note_allocation(uint64_t address, uint64_t size, enum memory_kind memory, uint64_t context) {
     add((struct known_allocation){{address, address + size},
                                   context,
-                                  .is_copy_source = memory == MEMORY_PINNED || memory == MEMORY_REGISTERED,
+                                  .is_pinned = memory == MEMORY_PINNED,
                                   .is_readable = is_safe_to_read(memory)});
 }
 
@@ -132,10 +130,10 @@ static void send_found(struct pointers_record record) {
         streamsan_emit(&record.head, sizeof record, found.items, found.count * sizeof *found.items);
 }
 
-// A pool's or a mapping's host memory may not be open to the CPU.
+// Of what the driver calls pinned, registered memory and that of pools and mappings may not be open to the CPU.
 static bool is_copy_source(uint64_t address, uint64_t size) {
     const struct known_allocation *allocation = allocation_at(address);
-    return allocation && allocation->is_copy_source && size <= allocation->range.end - address;
+    return allocation && allocation->is_pinned && size <= allocation->range.end - address;
 }
 
 static void send_copied(const struct operand_item *from, const struct operand_item *to) {
@@ -169,7 +167,7 @@ static bool is_worth_reading(struct known_allocation *allocation, uint64_t addre
     return allocation->has_had_pointers || !(allocation->barren_launches & (allocation->barren_launches - 1));
 }
 
-static void follow_leads(uint64_t launch) {
+static void follow_leads(uint64_t launch, bool is_node) {
     uint64_t left = CALL_BYTES_MAX;
     for (size_t next = 0; next < leads.count && left; next++) {
         uint64_t address = leads.items[next] & -sizeof(uint64_t);
@@ -180,13 +178,13 @@ static void follow_leads(uint64_t launch) {
         left -= size;
         allocation->read = (struct byte_range){address, address + size};
         allocation->has_had_pointers |= found.count != 0;
-        send_found((struct pointers_record){.address = address, size, address, .launch_began = launch});
+        send_found((struct pointers_record){.address = address, size, address, .launch_began = is_node ? 0 : launch});
         ARRAY_EACH (item, found)
             ARRAY_PUSH(leads, item->value);
     }
 }
 
-void pointers_send_reachable(const struct launch_record *launch, uint32_t image) {
+void pointers_send_reachable(const struct launch_record *launch, uint32_t image, bool is_node) {
     const uint64_t *words = RECORD_ITEMS(launch);
     if (!atomic_load_explicit(&readable_count, memory_order_relaxed))
         return;
@@ -198,6 +196,6 @@ void pointers_send_reachable(const struct launch_record *launch, uint32_t image)
     ARRAY_EACH (variable, managed_variables)
         if ((*variable)->image == image)
             ARRAY_PUSH(leads, (*variable)->range.start);
-    follow_leads(launch->call.began);
+    follow_leads(launch->call.began, is_node);
     pthread_mutex_unlock(&lock);
 }

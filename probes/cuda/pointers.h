@@ -13,4 +13,5 @@ void pointers_forget_image(uint32_t image);
 // Sends those that the copy has put in device memory.
 void pointers_send_uploaded(const struct transfer_record *transfer);
 // Sends those in the pinned and managed memory that the launch's arguments and its image's variables lead to.
-void pointers_send_reachable(const struct launch_record *launch, uint32_t image);
+// A graph's node runs later, so its pointers only tell the guard where to watch.
+void pointers_send_reachable(const struct launch_record *launch, uint32_t image, bool is_node);

@@ -12,10 +12,28 @@ static struct mode_entries *entries_of(const struct access *access) {
     return &access->allocation->backing->pending->modes[access->mode];
 }
 
+// A conflict that has been found may still name a block that is dead.
+static void release_block(struct history *history, struct allocation *block) {
+    if (block && block->references == 1)
+        ARRAY_PUSH(history->retired, block);
+    else
+        allocation_release(block);
+}
+
+static void release_older(struct history *history, const struct operation_access *older) {
+    operation_release(older->operation);
+    release_block(history, older->access.block);
+}
+
+void entries_release_retired(struct history *history) {
+    while (history->retired.count)
+        allocation_release(history->retired.items[--history->retired.count]);
+}
+
 static void drop_older(struct history *history, struct history_entry *entry) {
     history->count -= entry->older.count;
     ARRAY_EACH (older, entry->older)
-        operation_release(older->operation);
+        release_older(history, older);
     entry->older.count = 0;
 }
 
@@ -86,6 +104,7 @@ static void forget_oldest(struct history *history) {
 }
 
 void entries_tidy(struct history *history) {
+    entries_release_retired(history);
     if (history->added >= history->sweep_after)
         sweep(history);
     while (history->count > HISTORY_ACCESSES_MAX)
@@ -105,7 +124,7 @@ static void thin_older(struct history *history, struct history_entry *entry) {
     for (size_t i = entry->older.count; i-- > 0;) {
         void **later = key_map_place(&seen, likeness_of(older[i].operation));
         if (*later || history_known(history, &older[i]) == GRADE_SETTLED)
-            operation_release(older[i].operation);
+            release_older(history, &older[i]);
         else
             older[--first_kept] = older[i];
         *later = entry;
@@ -128,13 +147,14 @@ __attribute__((noinline)) static void push_older(struct history *history, struct
                                                  const struct operation *successor) {
     for (size_t i = 0; entry->older.count <= FEW_OLDER && i < entry->older.count; i++) {
         if (operation_is_like(entry->older.items[i].operation, successor)) {
-            operation_release(entry->older.items[i].operation);
+            release_older(history, &entry->older.items[i]);
             ARRAY_REMOVE(entry->older, i);
             history->count--;
         }
     }
     thin_if_full(history, entry);
     ARRAY_PUSH(entry->older, entry->latest);
+    allocation_keep(entry->latest.access.block);
     history->count++;
     history->added++;
 }
@@ -216,7 +236,7 @@ static uint64_t key_of(uint32_t lane, const struct access *access, struct byte_r
     uint64_t key = access->allocation->serial * 0x9e3779b97f4a7c15 + extent.start * 0xbf58476d1ce4e5b9 +
                    extent.end * 0x94d049bb133111eb + manner * 0xff51afd7ed558ccd;
     if (access->block || access->open)
-        key = hash_word(key, access_owner(access)->serial << 1 | access->open);
+        key = hash_word(key, (access->block ? access->block->size : 0) << 1 | access->open);
     if (!region_is_contiguous(&access->region))
         key = hash_bytes(key, &access->region, sizeof access->region);
     return hash_word(key, key >> 32);
@@ -224,7 +244,7 @@ static uint64_t key_of(uint32_t lane, const struct access *access, struct byte_r
 
 static bool is_for(const struct history_entry *entry, uint32_t lane, const struct access *access) {
     const struct access *own = &entry->latest.access;
-    return own->allocation == access->allocation && own->block == access->block && own->mode == access->mode &&
+    return own->allocation == access->allocation && !own->block == !access->block && own->mode == access->mode &&
            own->region.start == access->region.start && entry->latest.operation->timestamp.own.lane == lane;
 }
 
@@ -271,6 +291,8 @@ void entries_add(struct history *history, struct operation *operation, const str
     struct history_entry *entry = entry_for(history, key, lane, access, extent);
     if (entry) {
         renew(history, entry, operation);
+        allocation_keep(access->block);
+        release_block(history, entry->latest.access.block);
     } else {
         key_map_prefetch(&history->by_key, key);
         entry = history->unlisted = create(history, access, key, extent);
@@ -287,6 +309,7 @@ static void insert_older(struct history *history, struct history_entry *entry, s
     while (at && entry->older.items[at - 1].operation->timestamp.own.tick > operation->timestamp.own.tick)
         at--;
     ARRAY_INSERT(entry->older, at, (struct operation_access){operation_keep(operation), *access});
+    allocation_keep(access->block);
     history->count++;
     history->added++;
     thin_if_full(history, entry);

@@ -6,7 +6,7 @@
 #include "base/key_map.h"
 #include "memory/history.h"
 
-// What one lane does to one region, in one mode.
+// What one lane does to one region, in one mode. A pool may give the region a new block each time.
 // Invariant: `older` is in the order submitted, and all before `latest`; an entry is either in its mode's tree or in
 // its list of the unindexed.
 struct history_entry {
@@ -54,6 +54,7 @@ struct history {
     uint64_t swept_knowledge;
     uint64_t forgotten;
     struct pending_accesses *spare;
+    ARRAY(struct allocation *) retired; // blocks to release at the next operation
     interval_list found;
     operation_access_refs writers;
 };
@@ -82,5 +83,6 @@ void entries_add_late(struct history *history, struct operation *operation, cons
 void entries_remove(struct history *history, struct history_entry *entry);
 // Drops what is settled, and the oldest if there are too many. It is amortised, so call it for each operation.
 void entries_tidy(struct history *history);
+void entries_release_retired(struct history *history);
 // Appends those that overlap the range to history->found.
 void entries_search(struct history *history, struct mode_entries *entries, struct byte_range range);

@@ -26,6 +26,8 @@ void history_free(struct history *history) {
         for (enum access_mode mode = ACCESS_READ; mode <= ACCESS_ATOMIC; mode++)
             ARRAY_FREE(pending->modes[mode].users);
     }
+    entries_release_retired(history);
+    ARRAY_FREE(history->retired);
     key_map_free(&history->by_key);
     ARRAY_FREE(history->found);
     ARRAY_FREE(history->writers);

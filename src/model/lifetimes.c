@@ -65,7 +65,10 @@ static struct allocation *add(struct process *process, unsigned kind, uint64_t a
         end_by_host(process, space_by_handle(process->space, kind, address), call, NULL);
     else
         clear_range(process, address, size, call);
-    return space_add(process->space, kind, address, size, backing_handle, call);
+    struct allocation *added = space_add(process->space, kind, address, size, backing_handle, call);
+    if (added->backing->references > 1) // tables go by address
+        tables_forget_all(process);
+    return added;
 }
 
 // The record names one byte, at both of its addresses.

@@ -36,7 +36,15 @@ static bool may_change_unseen(const struct process *process) {
     ARRAY_EACH (function, process->host.functions)
         if (may_be_running(process, &function->timestamp))
             return true;
-    return process->waits.live || may_be_running(process, &process->tables.blind_launch);
+    return may_be_running(process, &process->blind_launch);
+}
+
+// Work behind such a wait may run after a copy that is queued later.
+static bool waits_on_memory(const struct process *process) {
+    OPEN_WAIT_EACH (wait, &process->waits, process->waits.live)
+        if (!open_wait_is_on_event(wait))
+            return true;
+    return false;
 }
 
 static bool may_yet_be_written(const struct process *process, const operation_access_refs *writers, uint64_t position) {
@@ -61,7 +69,8 @@ void tables_take(struct process *process, const struct pointers_record *record) 
     const struct allocation *source = record->source ? space_at(process->space, record->source) : NULL;
     struct byte_range range = {record->address, record->address + record->size};
     if (!holder || range.end < range.start || holder->kind == MEMORY_IMPORTED || holder->backing->references > 1 ||
-        allocation_is_host_visible(holder) != (record->launch_began != 0) || (source && may_change_unseen(process)))
+        allocation_is_host_visible(holder) != (record->launch_began != 0) || waits_on_memory(process) ||
+        (source && may_change_unseen(process)))
         return;
     tables_forget(process, range);
     if (record->launch_began)
@@ -87,7 +96,7 @@ void tables_take(struct process *process, const struct pointers_record *record) 
     recent_launches_forget(&process->recent_launches);
 }
 
-// One that began earlier was a graph's node, or is another thread's and loses only its pointers.
+// One that began earlier is another thread's, and loses only its pointers.
 void tables_end_launch(struct process *process) {
     struct pointer_tables *tables = &process->tables;
     for (size_t i = tables->for_launches.count; i-- > 0;) {
@@ -104,20 +113,6 @@ static struct byte_range owner_at(struct process *process, uint64_t address) {
     return owner ? owner->mapping.range : (struct byte_range){0};
 }
 
-static void forget_reachable(struct process *process, struct byte_range from) {
-    ARRAY(uint64_t) pointers = {0};
-    RANGE_EACH (word, &process->tables.words, from.start, from.end)
-        ARRAY_PUSH(pointers, ((struct known_pointer *)word)->value);
-    while (pointers.count) {
-        struct byte_range reached = owner_at(process, pointers.items[--pointers.count]);
-        RANGE_EACH (word, &process->tables.words, reached.start, reached.end) {
-            ARRAY_PUSH(pointers, ((struct known_pointer *)word)->value);
-            drop(process, (struct known_pointer *)word);
-        }
-    }
-    ARRAY_FREE(pointers);
-}
-
 static void forget_written(struct process *process, const struct access *access) {
     struct region written = access->region;
     written.start = allocation_address_of(access->allocation, written.start);
@@ -128,14 +123,19 @@ static void forget_written(struct process *process, const struct access *access)
     }
 }
 
+void tables_forget_all(struct process *process) {
+    tables_forget(process, (struct byte_range){0, UINT64_MAX});
+}
+
+// A closed library keeps to the memory that it is handed.
 void tables_note_work(struct process *process, const struct operation *operation, bool is_blind) {
-    if (is_blind)
-        process->tables.blind_launch = operation->timestamp;
+    if (is_blind && !operation->kernel->closed) {
+        process->blind_launch = operation->timestamp;
+        tables_forget_all(process);
+    }
     for (size_t i = 0; i < process->accesses.count && process->tables.count; i++) {
         const struct access *access = &process->accesses.items[i];
         struct byte_range owner = access_owner(access)->mapping.range;
-        if (is_blind)
-            forget_reachable(process, owner);
         if (access->mode != ACCESS_READ && access->open)
             tables_forget(process, owner);
         else if (access->mode != ACCESS_READ && owner.end)

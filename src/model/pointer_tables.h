@@ -9,12 +9,12 @@ struct pointer_tables {
     size_t count, in_variables;
     ARRAY(struct launch_table) for_launches; // that have yet to come
     uint64_t launch_in_hand;                 // when the call of the latest began
-    struct timestamp blind_launch;           // the latest that may write anywhere
 };
 
 void tables_take(struct process *process, const struct pointers_record *record);
 void tables_end_launch(struct process *process);
 void tables_forget(struct process *process, struct byte_range addresses);
+void tables_forget_all(struct process *process);
 // For the work in hand, whose accesses are in process->accesses. `is_blind` if some have no known place.
 void tables_note_work(struct process *process, const struct operation *operation, bool is_blind);
 void tables_free(struct pointer_tables *tables);

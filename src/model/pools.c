@@ -65,6 +65,12 @@ static bool is_younger(const struct allocation *block, const struct call *call) 
     return block->call.began > call->ended;
 }
 
+// An arena that is reset and filled in the same way gives each buffer its old place on purpose.
+static bool is_taken_again(const struct allocation *freed, const struct allocation *block) {
+    return !(block->call.flags & BLOCK_OF_POOL_FOR_GRAPHS) && block->call.stack == freed->call.stack &&
+           allocation_address(block) == allocation_address(freed) && block->size == freed->size;
+}
+
 // A framework may keep a graph's inputs by address alone, as torch.compile does. It shows that by letting go of them
 // during the capture, or by filling them while they have no owner.
 bool pools_is_stale(const struct process *process, const struct access *use) {
@@ -75,7 +81,7 @@ bool pools_is_stale(const struct process *process, const struct access *use) {
     struct byte_range range = freed->mapping.range;
     BLOCK_EACH(block, process->space, range)
     if (is_younger(block, &freed->call))
-        return true;
+        return !is_taken_again(freed, block);
     return !freed->freed_in_capture && !range_map_first(&process->pools.unowned_writes, range.start, range.end);
 }
 
@@ -133,6 +139,7 @@ static void check_read(struct process *process, struct operation *operation, con
     uint64_t shared;
     if (!value || access->mode == ACCESS_WRITE || !is_meant(access->block, operation, access) ||
         access->allocation != value->overwrite.access.allocation ||
+        process->blind_launch.own.tick > value->overwrite.operation->timestamp.own.tick ||
         region_overlap(&access->region, &value->overwrite.access.region, &shared) != OVERLAP_CERTAIN ||
         process_is_beside(process, &value->overwrite.operation->timestamp, clock, GRADE_PRACTICAL))
         return;
@@ -146,7 +153,9 @@ static void check_read(struct process *process, struct operation *operation, con
         forget_overwrite(value);
 }
 
-static void note_own_write(struct allocation *block, struct operation *operation) {
+static void note_own_write(struct allocation *block, struct operation *operation, struct byte_range range) {
+    RANGE_EACH (inner, &block->blocks, range.start, range.end)
+        note_own_write((struct allocation *)inner, operation, range);
     if (!block->value)
         block->value = alloc_copy(&(struct block_value){.first_exec = operation->run->exec}, sizeof *block->value);
     forget_overwrite(block->value);
@@ -155,10 +164,12 @@ static void note_own_write(struct allocation *block, struct operation *operation
     block->value->writer = operation;
 }
 
+// The CPU's writes are not seen, so it may mend a block that it can reach.
 static void note_overwrite(struct allocation *block, struct operation *operation, const struct access *access) {
     struct region whole =
         region_of_range(allocation_position_of(access->allocation, allocation_address(block)), block->size);
-    if (access->certainty != CERTAINTY_EXACT || !has_value_to_lose(block, operation, operation->run->exec) ||
+    if (access->certainty != CERTAINTY_EXACT || allocation_is_host_visible(access->allocation) ||
+        !has_value_to_lose(block, operation, operation->run->exec) ||
         region_overlap(&whole, &access->region, NULL) != OVERLAP_CERTAIN)
         return;
     block->value->overwrite = (struct operation_access){operation_keep(operation), *access};
@@ -182,7 +193,7 @@ static void note_write(struct process *process, struct operation *operation, con
         return;
     BLOCK_EACH(block, process->space, range) {
         if (is_meant(block, operation, access))
-            note_own_write(block, operation);
+            note_own_write(block, operation, range);
         else if (block->mapping.range.start < segment.end && block->mapping.range.end > segment.start)
             note_overwrite(block, operation, access);
         has_owner = true;

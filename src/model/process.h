@@ -44,6 +44,7 @@ struct process {
     uint64_t now;                    // when its latest piece of work was queued
     ARRAY(uint32_t) counted_streams; // by lane: the latest that was seen to do work there
     size_t device_launchable_graphs;
+    struct timestamp blind_launch; // the latest that may write anywhere
 
     // Of the operation in hand.
     access_list accesses;

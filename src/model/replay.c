@@ -146,6 +146,7 @@ static void run_node(struct replay *replay, const struct exec_node *node) {
         return;
     if (!exec_node_first_work(node)) {
         process_blind_spot(process, BLIND_SPOT_UNMODELLED_NODE);
+        tables_forget_all(process);
         return;
     }
     if (report_stale_uses(process, node, &replay->placement))
@@ -239,6 +240,7 @@ void graphs_launch(struct process *process, const struct pair_record *record, co
     process->coverage->graph_launches++;
     if (!step->exec) {
         process_blind_spot(process, BLIND_SPOT_UNKNOWN_GRAPH);
+        tables_forget_all(process);
         return;
     }
     struct replay replay = {.process = process,

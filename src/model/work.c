@@ -111,8 +111,10 @@ inline void work_place(struct process *process, struct operation *operation, con
 static void wait_on_memory(struct process *process, const struct record *record, const struct order_step *step) {
     const struct value_record *value = record->type == RECORD_VALUE_WAIT ? (const struct value_record *)record : NULL;
     ARRAY_EACH (access, process->accesses)
-        if (value || access->polls)
+        if (value || access->polls) {
             open_waits_note_memory_wait(process, record_call(record), access, value, step);
+            tables_forget_all(process);
+        }
     if (value)
         process->accesses.count = 0;
 }

@@ -236,7 +236,7 @@ struct pointers_record { // items: pointer_item, by rising offset
     struct record head;
     uint64_t address, size;
     uint64_t source;       // where the probe read them, unless that is pageable memory
-    uint64_t launch_began; // 0 after a copy
+    uint64_t launch_began; // 0 after a copy, and before a graph's node
     uint32_t count, reserved;
 };
 

@@ -117,16 +117,24 @@ TEST(a_pointer_is_forgotten_once_something_may_have_written_it) {
     }
 }
 
-TEST(a_kernel_with_unknown_accesses_may_have_written_the_tables_that_it_can_reach) {
+TEST(no_table_outlasts_a_kernel_with_unknown_accesses_or_a_wait_on_memory_or_a_second_mapping) {
+    enum { NOTHING, BLIND_KERNEL, WAIT_BEFORE, WAIT_AFTER, SECOND_MAPPING, MAPPED = 0x100000, HANDLE = 7 };
     form = FORM_PTX;
-    for (int reaches = 0; reaches <= 1; reaches++) {
-        begin_with_table(1);
-        upload(buffer, reaches ? &table : &targets[1], 1);
-        LAUNCH(one, "fill_each", buffer, 2);
-        upload(targets[2], targets, 1);
+    for (int event = NOTHING; event <= SECOND_MAPPING; event++) {
+        begin_with_table(0);
+        table = place(MEMORY_VIRTUAL, MAPPED, TABLE_BYTES, HANDLE);
+        if (event == WAIT_BEFORE)
+            AT(value(RECORD_VALUE_WAIT, one, buffer, 1));
+        upload(table, targets, 1);
+        if (event == BLIND_KERNEL)
+            LAUNCH(one, "fill_each", buffer, 1);
+        if (event == WAIT_AFTER)
+            AT(value(RECORD_VALUE_WAIT, one, buffer, 1));
+        if (event == SECOND_MAPPING)
+            place(MEMORY_VIRTUAL, 2 * MAPPED, TABLE_BYTES, HANDLE);
         LAUNCH(one, "fill_each", table, 1);
         AT(reads(other, targets[0], 4));
-        EXPECT(reaches ? "" : RACE);
+        EXPECT(event == NOTHING ? RACE : "");
     }
 }
 
@@ -172,7 +180,7 @@ int main(void) {
         cmocka_unit_test(an_unknown_index_from_a_loaded_pointer_is_a_guess),
         cmocka_unit_test(a_word_that_is_not_known_is_a_blind_spot_beside_those_that_are),
         cmocka_unit_test(a_pointer_is_forgotten_once_something_may_have_written_it),
-        cmocka_unit_test(a_kernel_with_unknown_accesses_may_have_written_the_tables_that_it_can_reach),
+        cmocka_unit_test(no_table_outlasts_a_kernel_with_unknown_accesses_or_a_wait_on_memory_or_a_second_mapping),
         cmocka_unit_test(pointers_in_host_memory_hold_for_one_launch_and_not_under_a_pending_write),
         cmocka_unit_test(a_graph_takes_the_pointers_that_its_table_has_at_each_launch),
     };

@@ -82,6 +82,48 @@ TEST(a_block_that_is_freed_after_the_capture_is_stale_with_or_without_a_new_owne
     }
 }
 
+TEST(an_arena_may_give_a_buffer_its_old_place_again) {
+    begin_with_segments();
+    uint64_t exec = 0;
+    for (int frame = 0; frame < 3; frame++) {
+        AT(take_with(ordinary, BYTES, 0));
+        exec = exec ? exec : graph_of(NODE(reads(0, ordinary, BYTES)));
+        LAUNCH_GRAPH(exec, one);
+        GIVE_BACK(ordinary);
+    }
+    EXPECT("");
+}
+
+TEST(a_write_over_several_nested_blocks_mends_each) {
+    begin_with_segments();
+    AT(take_with(private, SEGMENT, 0));
+    uint64_t exec = graph_with_temporary();
+    AT(writes(one, TAKE(private), BYTES));
+    LAUNCH_GRAPH(exec, one);
+    AT(writes(one, private, 2 * BYTES));
+    AT(reads(one, private, BYTES));
+    EXPECT("");
+}
+
+TEST(a_loop_that_never_waits_keeps_each_call_sites_latest_block_and_no_others) {
+    begin_with_segments();
+    unsigned first_taken = 0;
+    for (int i = 0; i < 250000; i++) {
+        first_taken = (TAKE(ordinary), script.line);
+        AT(reads(one, ordinary, BYTES));
+        GIVE_BACK(ordinary);
+    }
+    TAKE(ordinary);
+    AT(reads(one, ordinary, BYTES));
+    AT(writes(other, ordinary, BYTES));
+    EXPECT("error stream-race, error stream-race");
+    char *freed = alloc_format("freed at line %u", first_taken + 2);
+    assert_null(strstr(first_finding()->why, freed));
+    assert_says(((struct finding *)first_finding()->hh.next)->why, freed);
+    assert_int_equal(blind_spots_saying("forgotten"), 0);
+    free(freed);
+}
+
 TEST(a_resized_block_lives_on) {
     begin_with_segments();
     TAKE(ordinary);
@@ -225,6 +267,9 @@ int main(void) {
         cmocka_unit_test(a_race_across_a_change_of_owner_names_the_free_and_the_next_allocation),
         cmocka_unit_test(the_fix_is_in_the_words_of_the_package_that_made_the_calls),
         cmocka_unit_test(a_block_that_is_freed_after_the_capture_is_stale_with_or_without_a_new_owner),
+        cmocka_unit_test(an_arena_may_give_a_buffer_its_old_place_again),
+        cmocka_unit_test(a_write_over_several_nested_blocks_mends_each),
+        cmocka_unit_test(a_loop_that_never_waits_keeps_each_call_sites_latest_block_and_no_others),
         cmocka_unit_test(a_resized_block_lives_on),
         cmocka_unit_test(an_input_that_is_kept_by_address_is_stale_only_once_it_has_a_new_owner),
         cmocka_unit_test(a_segment_that_served_a_capture_is_the_graphs_own_only_in_a_pool_that_keeps_such),

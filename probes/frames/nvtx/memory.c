@@ -44,6 +44,7 @@ struct heap {
 struct live_region {
     const void *address;
     struct heap *heap;
+    struct live_region *outer; // that starts at the same address, and is out of the table meanwhile
     struct live_region *prev, *next;
     UT_hash_handle hh;
 };
@@ -52,10 +53,27 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct heap whole_process = {.is_pool = true};
 static struct live_region *by_address;
 
-static void end_region(struct live_region *region) {
-    blocks_send(POOL, region->address, 0, 0);
+static void take_lock(void) {
+    pthread_mutex_lock(&lock);
+}
+
+static void leave_lock(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void keep_lock_across_fork(void) {
+    pthread_atfork(take_lock, leave_lock, leave_lock);
+}
+
+static void end_innermost(const void *address) {
+    struct live_region *region = TABLE_FIND(by_address, address);
+    if (!region)
+        return;
+    blocks_send(POOL, address, 0, 0);
     DL_DELETE(region->heap->regions, region);
     HASH_DEL(by_address, region);
+    if (region->outer)
+        TABLE_ADD(by_address, address, region->outer);
     free(region);
 }
 
@@ -70,7 +88,7 @@ static void reset_heap(void *domain, struct heap *heap) {
     heap = heap ? heap : &whole_process;
     pthread_mutex_lock(&lock);
     while (heap->regions)
-        end_region(heap->regions);
+        end_innermost(heap->regions->address);
     pthread_mutex_unlock(&lock);
 }
 
@@ -80,10 +98,14 @@ static void unregister_heap(void *domain, struct heap *heap) {
     free(heap);
 }
 
-// A heap may be made of a region, so two can start at one address. The table then finds the newer.
+// A heap may be made of another's region.
 static void begin_region(struct heap *heap, const void *address, size_t size) {
-    struct live_region *region = NEW(struct live_region);
-    *region = (struct live_region){address, .heap = heap};
+    struct live_region *region = NEW(struct live_region), *outer;
+    while ((outer = TABLE_FIND(by_address, address)) && outer->heap == heap)
+        end_innermost(address);
+    if (outer)
+        HASH_DEL(by_address, outer);
+    *region = (struct live_region){address, heap, .outer = outer};
     DL_APPEND(heap->regions, region);
     TABLE_ADD(by_address, address, region);
     blocks_send(POOL, address, size, 0);
@@ -118,12 +140,8 @@ static void resize_regions(void *domain, const struct batch *batch) {
 static void unregister_regions(void *domain, const struct batch *batch) {
     (void)domain;
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < batch->count; i++) {
-        const void *address = *(const void *const *)(batch->items + i * batch->stride);
-        struct live_region *region = TABLE_FIND(by_address, address);
-        if (region)
-            end_region(region);
-    }
+    for (size_t i = 0; i < batch->count; i++)
+        end_innermost(*(const void *const *)(batch->items + i * batch->stride));
     pthread_mutex_unlock(&lock);
 }
 

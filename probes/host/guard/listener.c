@@ -241,6 +241,12 @@ static void on_record(const struct record *record) {
     role->listening = false;
 }
 
+// Decoders read the program's memory after their last record, too.
+static void on_driver_left(void) {
+    close_driver_openings();
+    blind_spots_send();
+}
+
 static void stand_down_in_child(void) {
     guard_lock_reset_in_child();
     buffers_clear_in_child();
@@ -259,7 +265,7 @@ static void on_start(void) {
 __attribute__((constructor)) static void listen_to_records(void) {
     static struct shim_listener listener = {.started = on_start,
                                             .record = on_record,
-                                            .driver_left = blind_spots_send,
+                                            .driver_left = on_driver_left,
                                             .host_function_returned = close_driver_openings};
     shim_listen(&listener);
 }
