@@ -209,9 +209,22 @@ uint32_t streamsan_stack(void) {
 }
 
 uint32_t stacks_take_cheaply(void) {
-    void *addresses[PYTHON_DEPTH];
+    enum { RECENT_BITS = 12 };
+    static _Atomic uint64_t recent[1 << RECENT_BITS]; // an id in the lowest bits of its fingerprint's hash
+    static const uint64_t id_mask = KNOWN_SLOTS - 1;
     if (!atomic_load_explicit(&runs_python, memory_order_relaxed))
         return streamsan_stack();
-    size_t count = script_frames(SCRIPT_PYTHON, addresses, PYTHON_DEPTH);
-    return count ? id_of(hash_bytes(0, addresses, count * sizeof *addresses), send_stack, addresses, count) : 0;
+    uint64_t fingerprint = sources[SCRIPT_PYTHON].fingerprint(), hash = hash_word(0, fingerprint);
+    if (!fingerprint)
+        return 0;
+    _Atomic uint64_t *slot = &recent[hash % (1 << RECENT_BITS)];
+    uint64_t entry = atomic_load_explicit(slot, memory_order_acquire);
+    if ((entry ^ hash) & ~id_mask) {
+        void *addresses[PYTHON_DEPTH];
+        size_t count = script_frames(SCRIPT_PYTHON, addresses, PYTHON_DEPTH);
+        entry = (hash & ~id_mask) |
+                id_of(hash_bytes(0, addresses, count * sizeof *addresses), send_stack, addresses, count);
+        atomic_store_explicit(slot, entry, memory_order_release);
+    }
+    return (uint32_t)(entry & id_mask);
 }

@@ -21,6 +21,7 @@ struct script_source {
     size_t (*frames)(void **addresses, size_t capacity);
     void (*start)(void);                    // optional: the channel has opened
     void (*note_library)(const char *path); // optional: a stack passes through this library
+    uint64_t (*fingerprint)(void);          // optional: quickly tells those frames from any others; 0 if there are none
 };
 
 // From a constructor.

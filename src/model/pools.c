@@ -79,9 +79,9 @@ bool pools_is_stale(const struct process *process, const struct access *use) {
         use->allocation->belongs_to_graphs)
         return false;
     struct byte_range range = freed->mapping.range;
-    BLOCK_EACH(block, process->space, range)
-    if (is_younger(block, &freed->call))
-        return !is_taken_again(freed, block);
+    BLOCK_EACH (block, process->space, range)
+        if (is_younger(block, &freed->call))
+            return !is_taken_again(freed, block);
     return !freed->freed_in_capture && !range_map_first(&process->pools.unowned_writes, range.start, range.end);
 }
 
@@ -95,9 +95,9 @@ bool pools_may_overwrite(const struct process *process, const struct node_uses *
     ARRAY_EACH (use, node->uses) {
         if (!use->access.block || !use->access.block->death)
             continue;
-        BLOCK_EACH(block, process->space, use->access.block->mapping.range)
-        if (has_value_to_lose(block, use->operation, exec))
-            return true;
+        BLOCK_EACH (block, process->space, use->access.block->mapping.range)
+            if (has_value_to_lose(block, use->operation, exec))
+                return true;
     }
     return false;
 }
@@ -191,7 +191,7 @@ static void note_write(struct process *process, struct operation *operation, con
     bool has_owner = false;
     if (range.start >= segment.end || range.end <= segment.start || range.end <= range.start)
         return;
-    BLOCK_EACH(block, process->space, range) {
+    BLOCK_EACH (block, process->space, range) {
         if (is_meant(block, operation, access))
             note_own_write(block, operation, range);
         else if (block->mapping.range.start < segment.end && block->mapping.range.end > segment.start)

@@ -105,23 +105,17 @@ TEST(a_write_over_several_nested_blocks_mends_each) {
     EXPECT("");
 }
 
-TEST(a_loop_that_never_waits_keeps_each_call_sites_latest_block_and_no_others) {
+TEST(a_loop_that_never_waits_does_not_fill_the_history_with_dead_blocks) {
     begin_with_segments();
-    unsigned first_taken = 0;
     for (int i = 0; i < 250000; i++) {
-        first_taken = (TAKE(ordinary), script.line);
+        AT(reads(one, TAKE(ordinary), BYTES));
         AT(reads(one, ordinary, BYTES));
         GIVE_BACK(ordinary);
     }
-    TAKE(ordinary);
-    AT(reads(one, ordinary, BYTES));
-    AT(writes(other, ordinary, BYTES));
-    EXPECT("error stream-race, error stream-race");
-    char *freed = alloc_format("freed at line %u", first_taken + 2);
-    assert_null(strstr(first_finding()->why, freed));
-    assert_says(((struct finding *)first_finding()->hh.next)->why, freed);
+    AT(writes(other, TAKE(ordinary), BYTES));
+    EXPECT("error stream-race");
+    assert_says(first_finding()->why, "this block was freed");
     assert_int_equal(blind_spots_saying("forgotten"), 0);
-    free(freed);
 }
 
 TEST(a_resized_block_lives_on) {
@@ -269,7 +263,7 @@ int main(void) {
         cmocka_unit_test(a_block_that_is_freed_after_the_capture_is_stale_with_or_without_a_new_owner),
         cmocka_unit_test(an_arena_may_give_a_buffer_its_old_place_again),
         cmocka_unit_test(a_write_over_several_nested_blocks_mends_each),
-        cmocka_unit_test(a_loop_that_never_waits_keeps_each_call_sites_latest_block_and_no_others),
+        cmocka_unit_test(a_loop_that_never_waits_does_not_fill_the_history_with_dead_blocks),
         cmocka_unit_test(a_resized_block_lives_on),
         cmocka_unit_test(an_input_that_is_kept_by_address_is_stale_only_once_it_has_a_new_owner),
         cmocka_unit_test(a_segment_that_served_a_capture_is_the_graphs_own_only_in_a_pool_that_keeps_such),

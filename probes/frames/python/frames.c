@@ -19,7 +19,7 @@ enum { CACHE_BITS = 16, DEATH_BITS = 12, REFERENCE_TAG = 1 };
 static struct interpreter python;
 static atomic_bool followed;
 static void (*free_code)(void *code);
-static _Atomic uint32_t deaths[1 << DEATH_BITS];
+static _Atomic uint32_t deaths[1 << DEATH_BITS], all_deaths;
 
 // `check` is the key XOR the address, so an entry that two threads wrote at once matches neither.
 static struct cached_frame { _Atomic uint64_t check, address; } cache[1 << CACHE_BITS];
@@ -30,6 +30,7 @@ static _Atomic uint32_t *deaths_at(const void *code) {
 
 static void count_death(void *code) {
     atomic_fetch_add_explicit(deaths_at(code), 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&all_deaths, 1, memory_order_relaxed);
     free_code(code);
 }
 
@@ -121,6 +122,21 @@ static size_t list_frames(void **addresses, size_t capacity) {
     return count;
 }
 
+// From 3.11 on, a frame's position is an address within its code object. Before, it is an int.
+static uint64_t fingerprint(void) {
+    const struct python_layout *layout = &python.layout;
+    void *frame = innermost_frame();
+    uint64_t sum = frame ? (uint64_t)atomic_load_explicit(&all_deaths, memory_order_relaxed) + 1 : 0;
+    for (size_t left = PYTHON_DEPTH; frame && left--; frame = PYTHON_FIELD(void *, frame, layout->frame_caller)) {
+        uint64_t position = layout->code_instructions
+                                ? PYTHON_FIELD(uint64_t, frame, layout->frame_position)
+                                : hash_word(PYTHON_FIELD(uintptr_t, frame, layout->frame_code),
+                                            (uint64_t)PYTHON_FIELD(uint32_t, frame, layout->frame_position) << 32);
+        sum = sum * 0x9e3779b97f4a7c15 + position;
+    }
+    return sum;
+}
+
 __attribute__((constructor)) static void offer_python_frames(void) {
-    stacks_set_source(SCRIPT_PYTHON, (struct script_source){list_frames, start, note_library});
+    stacks_set_source(SCRIPT_PYTHON, (struct script_source){list_frames, start, note_library, fingerprint});
 }
