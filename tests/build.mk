@@ -10,7 +10,7 @@ TEST_OBJ := $(BUILD)/obj/tests
 CLI_TESTS := $(filter-out $(if $(SANITIZE),%/tarball.bats),$(sort $(wildcard tests/cli/*.bats)))
 
 # Those that launch the kernels of tests/unit/kernels/twins.cu.
-TWINS_TESTS := $(patsubst %,$(BUILD)/tests/%_test,emulation deferral pools pointer_tables)
+TWINS_TESTS := $(patsubst %,$(BUILD)/tests/%_test,emulation deferral pools pointer_tables signalling)
 
 # The programs that this machine cannot build. The runner counts each as a skip.
 UNBUILT_TESTS := $(if $(NVCC),,$(KERNEL_TESTS) $(TWINS_TESTS)) $(if $(CUPTI_HEADER),,$(BUILD)/tests/decoders_test)

@@ -6,7 +6,6 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "protocol/closed_libraries.h"
-#include "runtime/loaded.h"
 
 enum { CALLER_DEPTH = 96 };
 
@@ -27,17 +26,22 @@ bool closed_file(const char *path) {
     return is_named(path, closed_files);
 }
 
+enum caller_search closed_find_caller(struct loaded_object *caller) {
+    void *frames[CALLER_DEPTH];
+    for (size_t i = 0, count = streamsan_backtrace(frames, CALLER_DEPTH); i < count; i++) {
+        if (!streamsan_find_object((const char *)frames[i] - 1, caller))
+            return CALLER_IN_NO_FILE;
+        if (!is_named(caller->path, go_betweens))
+            return CALLER_FOUND;
+    }
+    return CALLER_NOT_SHOWN;
+}
+
 // A stack that shows no caller could hide any.
 bool closed_caller(void) {
-    void *frames[CALLER_DEPTH];
-    struct loaded_object object;
-    for (size_t i = 0, count = streamsan_backtrace(frames, CALLER_DEPTH); i < count; i++) {
-        if (!streamsan_find_object((const char *)frames[i] - 1, &object))
-            return false;
-        if (!is_named(object.path, go_betweens))
-            return closed_file(object.path);
-    }
-    return true;
+    struct loaded_object caller;
+    enum caller_search search = closed_find_caller(&caller);
+    return search == CALLER_FOUND ? closed_file(caller.path) : search == CALLER_NOT_SHOWN;
 }
 
 static bool starts_with_any(const char *mangled, const char *const *starts) {

@@ -1,5 +1,6 @@
 // Calls through which the host waits for work, or asks about it.
 #include "cuda/decoders.h"
+#include "cuda/pollers.h"
 
 // A thread that has polled in vain for this long is reported once as waiting, so that a hang can name it.
 enum { STUCK_POLL_NANOSECONDS = 250000000 };
@@ -77,8 +78,10 @@ static void query(struct api_call *api, enum wait_scope scope, uint64_t handle) 
     if (api->result != CUDA_SUCCESS ||
         (last.handle == handle && last.context == api->call.context && last.changes == streamsan_changes()))
         return;
-    send_wait(api, RECORD_WAIT_END, scope, handle, WAIT_QUERY);
-    last = (__typeof__(last)){handle, api->call.context, api->changes};
+    bool may_be_incidental = poll_may_be_incidental(api_site(api, 0).stack);
+    send_wait(api, RECORD_WAIT_END, scope, handle, WAIT_QUERY | (may_be_incidental ? WAIT_MAY_BE_INCIDENTAL : 0));
+    if (!may_be_incidental)
+        last = (__typeof__(last)){handle, api->call.context, api->changes};
 }
 
 void query_stream(struct api_call *api) {

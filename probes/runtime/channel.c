@@ -109,6 +109,13 @@ static void stage(const void *bytes, size_t size) {
     }
 }
 
+// The ring is larger than the caches, and unlocking waits for the stores.
+static void prefetch_ahead(size_t size) {
+    enum { DISTANCE = 8 * CACHE_LINE };
+    for (size_t at = 0; at < size && at < DISTANCE; at += CACHE_LINE)
+        __builtin_prefetch(ring->bytes + (staged + DISTANCE + at) % RING_CAPACITY, 1);
+}
+
 static void tell_listeners(const struct record *whole) {
     for (struct shim_listener *listener = listeners; listener; listener = listener->next)
         if (listener->record)
@@ -146,6 +153,7 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
     pthread_mutex_lock(&lock);
     if (record_is_change(fixed))
         atomic_store_explicit(&changes, changes + 1, memory_order_release);
+    prefetch_ahead(fixed->size);
     stage(fixed, fixed_size);
     stage(tail, tail_size);
     stage(padding, fixed->size - fixed_size - tail_size);

@@ -8,6 +8,8 @@
 enum { REGION_STEPS = 3 };
 
 enum access_mode { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC };
+// Which other atomics one is atomic with. One whose scope is not known has the widest.
+enum atomic_scope { SCOPE_SYSTEM, SCOPE_DEVICE, SCOPE_BLOCK };
 
 struct region {
     uint64_t start, width; // empty when width is 0

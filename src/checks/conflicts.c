@@ -83,7 +83,7 @@ static const char *doubt_of(const struct conflict *conflict, const struct circum
         return guess_doubt(conflict);
     if (circumstances->may_be_ordered)
         return "A wait on memory, or for another process, lies between them and may order them unseen";
-    if (earlier->signals && later->signals)
+    if (operations_may_signal_unseen(earlier, later))
         return "Both kernels signal through memory, so they may order themselves";
     if (conflict->known == GRADE_POSSIBLE)
         return "Work that follows the first one sets a flag: if the host polls it before going on, all is well";

@@ -88,8 +88,10 @@ void draw_race(struct checks *checks, struct finding *finding, const struct conf
     struct row second = add_side(&drawing, &conflict->later, 1, in_one_graph);
     struct row last = first.time > second.time ? first : second;
     int from_column = !last.column;
-    if (pair) {
-        int recorder = pair->recorder != earlier->stream.number;
+    int recorder = pair && pair->recorder != earlier->stream.number;
+    const uint32_t streams[] = {earlier->stream.number, conflict->later.operation->stream.number};
+    // A wait by way of a third stream has no column.
+    if (pair && pair->recorder == streams[recorder] && (!pair->waiter || pair->waiter == streams[!recorder])) {
         struct row record = add_row(&drawing, &pair->record, recorder, "records event");
         // A record that came too late is where the edge should have started.
         if (add_row(&drawing, &pair->wait, !recorder, "waits for event").time < record.time) {

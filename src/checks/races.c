@@ -126,6 +126,19 @@ static void word_host_race(struct checks *checks, struct finding *finding, const
     }
 }
 
+static void explain_scopes(struct finding *finding, const struct conflict *race, struct text *why) {
+    if (race->earlier.access.mode != ACCESS_ATOMIC || race->later.access.mode != ACCESS_ATOMIC)
+        return;
+    bool on_one_device = race->earlier.operation->stream.device == race->later.operation->stream.device;
+    char *ordering = finding->fix;
+    text_add(why, "; both are atomic, but not with each other, as one has the scope of its own %s",
+             on_one_device ? "block" : "device or less");
+    finding->fix =
+        alloc_format("give both the scope of the %s; or %s",
+                     on_one_device ? "device, as atomicAdd has" : "system, as atomicAdd_system has", ordering);
+    free(ordering);
+}
+
 static void cite_witness(struct checks *checks, struct finding *finding, const struct witness *witness) {
     if (witness->means == LEARNT_BY_WAIT || witness->means == LEARNT_BY_POLL)
         cite_call(checks, finding,
@@ -150,6 +163,7 @@ static void report(struct checks *checks, void *state, const struct verdict *ver
         word_host_race(checks, finding, conflict, &why);
     else
         word_gpu_race(checks, finding, conflict, wait, &why);
+    explain_scopes(finding, conflict, &why);
     pools_explain_race(checks, finding, conflict, &why);
     libraries_reword_shared_workspace(checks, finding, conflict);
     draw_race(checks, finding, conflict, wait);

@@ -49,7 +49,7 @@ static void classify_references(struct walk *walk) {
 
 static bool are_duplicates(const struct reference *a, const struct reference *b) {
     return a->address && a->address == b->address && a->size == b->size && a->loop == b->loop && a->mode == b->mode &&
-           a->signals == b->signals && a->polls == b->polls && a->orders == b->orders &&
+           a->signals == b->signals && a->polls == b->polls && a->orders == b->orders && a->scope == b->scope &&
            a->before_dependency_wait == b->before_dependency_wait;
 }
 
@@ -68,6 +68,17 @@ static void merge_duplicates(struct kernel_summary *summary) {
                 references[j].reached = EXPR_FALSE;
             }
         }
+    }
+}
+
+// A flag's value may reach the loop's test through shared memory or a shuffle, which hide where it came from.
+static void find_unseen_polls(struct kernel_summary *summary) {
+    const struct expr_table *exprs = &summary->exprs;
+    ARRAY_EACH (reference, summary->references) {
+        if (!reference->signals || reference->polls || reference->mode == ACCESS_WRITE)
+            continue;
+        for (uint32_t loop = reference->loop; loop; loop = exprs->loops.items[loop].parent)
+            summary->may_poll_unseen |= expr_get(exprs, exprs->loops.items[loop].last).depends & DEPENDS_ON_UNKNOWN;
     }
 }
 
@@ -121,6 +132,7 @@ static void walk_kernel(struct walk *walk, uint32_t index) {
         find_polls(walk->summary);
         classify_references(walk);
         merge_duplicates(walk->summary);
+        find_unseen_polls(walk->summary);
         find_escaped_words(walk, arguments_size);
         expr_table_finish(walk->exprs);
     }
@@ -146,7 +158,7 @@ static struct kernel_summary *summarise(struct ptx_program *program, uint32_t ke
         return NULL;
     }
     ARRAY_EACH (variable, program->variables)
-        ARRAY_PUSH(summary->variables, (struct ptx_variable){alloc_string(variable->name), variable->size});
+        ARRAY_PUSH(summary->variables, (struct ptx_variable){alloc_string(variable->name), .size = variable->size});
     summary->files = program->files;
     program->files = (source_files){0};
     return summary;

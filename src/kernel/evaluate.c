@@ -6,6 +6,7 @@
 #include "kernel/launch/arguments.h"
 #include "kernel/launch/evaluator.h"
 #include "kernel/launch/pointers.h"
+#include "kernel/ptx/lexer.h"
 
 enum {
     MOST_SPLITS = 64, // for one condition, loop or address
@@ -37,9 +38,9 @@ struct task {
     int splits_left;
 };
 
-// sinf and the like read tables that no program can name or write.
-static bool is_math_table(const struct ptx_variable *variable) {
-    return starts_with(variable->name, "__cudart_");
+// printf, sinf and the like read tables that no program can name or write.
+static bool is_compilers_table(const struct ptx_variable *variable) {
+    return starts_with(variable->name, "__cudart_") || starts_with(variable->name, PTX_STRING_LITERAL);
 }
 
 static struct piece piece_of(const struct evaluator *evaluator, const struct reference *reference, int32_t origin,
@@ -55,6 +56,7 @@ static struct piece piece_of(const struct evaluator *evaluator, const struct ref
                                      .line = file ? reference->line.line : 0,
                                      .signals = reference->signals,
                                      .polls = reference->polls,
+                                     .scope = reference->scope,
                                      .before_dependency_wait = reference->before_dependency_wait,
                                      .loaded = origin > 0 && loads_have(evaluator->loads, origin_offset(origin))}};
 }
@@ -108,7 +110,7 @@ static void collect_address(struct collector *collector, const struct reference 
         return;
     struct value address = evaluate(collector->evaluator, reference->address);
     const struct ptx_variable *variable = evaluator_variable(collector->evaluator, address.origin);
-    if (box->wanted.kind || (address.origin < 0 && (!variable || is_math_table(variable))))
+    if (box->wanted.kind || (address.origin < 0 && (!variable || is_compilers_table(variable))))
         return;
     collector->footprint->signals |= reference->orders;
     if (variable)
@@ -335,6 +337,7 @@ const piece_list *evaluate_launch(struct kernel_summary *summary, const struct k
     footprint->accesses.count = footprint->descriptors.count = footprint->opaque_arguments.count = pieces.count = 0;
     footprint->unknown = NULL;
     footprint->signals = footprint->system_fence = summary->system_fence;
+    footprint->may_poll_unseen = summary->may_poll_unseen;
     footprint->launches_graph = summary->launches_graph;
     if (!summary->references.count || !has_threads(launch))
         return &pieces;

@@ -39,6 +39,7 @@ struct kernel_access {
     bool signals;                // volatile, acquire, release, relaxed or atomic: others may be listening
     bool polls;                  // a signalling read whose result decides whether a loop around it goes on
     bool before_dependency_wait; // no griddepcontrol.wait can have run before it
+    uint8_t scope;               // enum atomic_scope
     bool loaded;                 // it is through a pointer from memory, which `argument` leads to
 };
 
@@ -74,6 +75,7 @@ struct kernel_footprint {
     ARRAY(uint32_t) opaque_arguments; // offsets of 8-byte argument words that escape to code or data we cannot follow
     const char *unknown;              // a static phrase if some access has no known base, such as a loaded pointer
     bool signals;                     // it may order itself against other kernels through memory
+    bool may_poll_unseen;             // a loop that ends on data has a signalling read, which was not found to poll
     bool system_fence;                // it has a fence or release of system scope, so it may signal to the host
     bool launches_graph;              // it calls cudaGraphLaunch
     bool sampled; // there were too many threads to emulate, so it is open where it might have been tight

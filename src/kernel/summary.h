@@ -17,6 +17,7 @@ struct reference {
     enum access_mode mode;
     struct source_line line;
     unsigned effects;
+    enum atomic_scope scope;
     bool signals, polls;
     bool orders; // it is more than a plain atomic: volatile, acquire, release or part of a protocol with fences
     bool before_dependency_wait;
@@ -30,6 +31,6 @@ struct kernel_summary {
     ARRAY(struct ptx_variable) variables;
     source_files files;
     uint32_t strictest_alignment; // among the parameters
-    bool system_fence, launches_graph;
+    bool system_fence, launches_graph, may_poll_unseen;
     struct inputs inputs; // of the evaluations that any footprint cache has made
 };

@@ -33,6 +33,7 @@ struct access {
     bool provisional : 1;  // it stands in until the kernel has been emulated
     bool described : 1;    // it goes through a tensor map, a texture or a surface
     bool workspace : 1;    // the operand is scratch memory that a library was handed
+    uint8_t scope : 2;     // enum atomic_scope
     bool loaded : 1;       // it goes through a pointer in memory, which a graph does not hold
     uint32_t operand;      // the name of the library call's operand that it is to, or 0
 };

@@ -30,8 +30,8 @@ bool conflict_find_shared_bytes(struct conflict *conflict) {
 }
 
 unsigned conflict_strength(const struct conflict *conflict) {
-    bool doubtful =
-        conflict->known != GRADE_NONE || (conflict->earlier.operation->signals && conflict->later.operation->signals);
+    bool doubtful = conflict->known != GRADE_NONE ||
+                    operations_may_signal_unseen(conflict->earlier.operation, conflict->later.operation);
     return conflict->known >= GRADE_PRACTICAL                   ? 1
            : doubtful && conflict->certainty == CERTAINTY_EXACT ? 2 + CERTAINTY_GUESS
                                                                 : 2 + conflict->certainty;

@@ -232,7 +232,7 @@ static void note_user(struct mode_entries *entries, struct history_entry *entry,
 // These products do not wait for each other, as a chain of hash_word would.
 static uint64_t key_of(uint32_t lane, const struct access *access, struct byte_range extent) {
     uint64_t manner = (uint64_t)lane << 32 | access->mode | access->certainty << 8 | access->released << 16 |
-                      access->provisional << 24;
+                      access->provisional << 24 | access->scope << 25;
     uint64_t key = access->allocation->serial * 0x9e3779b97f4a7c15 + extent.start * 0xbf58476d1ce4e5b9 +
                    extent.end * 0x94d049bb133111eb + manner * 0xff51afd7ed558ccd;
     if (access->block || access->open)

@@ -53,6 +53,8 @@ struct history {
     size_t added, sweep_after; // since the last sweep
     uint64_t swept_knowledge;
     uint64_t forgotten;
+    bool atomics_may_conflict; // some have had the scope of a block, or run on a second device
+    uint32_t atomics_device;   // one more than that of the first, or 0
     struct pending_accesses *spare;
     ARRAY(struct allocation *) retired; // blocks to release at the next operation
     interval_list found;

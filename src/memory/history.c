@@ -84,6 +84,21 @@ static bool is_our_concern(const struct operation *a, const struct operation *b)
            (a->kind != OPERATION_HOST || b->kind != OPERATION_HOST) && !operation_same_library_call(a, b);
 }
 
+// Two operations never share a block.
+static bool are_atomic_together(const struct operation_access *earlier, const struct operation *operation,
+                                const struct access *access) {
+    enum atomic_scope narrowest = earlier->access.scope > access->scope ? earlier->access.scope : access->scope;
+    return earlier->access.mode == ACCESS_ATOMIC && access->mode == ACCESS_ATOMIC &&
+           (narrowest == SCOPE_SYSTEM ||
+            (narrowest == SCOPE_DEVICE && earlier->operation->stream.device == operation->stream.device));
+}
+
+static void note_atomic(struct history *history, const struct operation *operation, const struct access *access) {
+    uint32_t device = operation->stream.device + 1U;
+    history->atomics_device = history->atomics_device ? history->atomics_device : device;
+    history->atomics_may_conflict |= access->scope == SCOPE_BLOCK || device != history->atomics_device;
+}
+
 // If an earlier access is ordered or settled, so are all before it on its lane.
 enum relation { UNORDERED, ORDERED, SETTLED };
 
@@ -95,7 +110,7 @@ static enum relation compare(const struct search *search, const struct operation
         return ORDERED;
     enum grade known = history_known(search->history, earlier);
     if (known == GRADE_SETTLED || !is_our_concern(earlier->operation, search->operation) ||
-        operation_access_is_superseded(earlier))
+        operation_access_is_superseded(earlier) || are_atomic_together(earlier, search->operation, access))
         return known == GRADE_SETTLED ? SETTLED : UNORDERED;
     struct conflict *conflict = draft(search, CONFLICT_RACE, earlier, known);
     conflict->later.access = *access;
@@ -157,7 +172,8 @@ static void find_conflicts(const struct search *search, const struct access *acc
     history->found.count = 0;
 #pragma GCC unroll 3
     for (enum access_mode mode = ACCESS_READ; mode <= ACCESS_ATOMIC; mode++)
-        if (modes[mode].count && access_modes_conflict(mode, access->mode))
+        if (modes[mode].count &&
+            (access_modes_conflict(mode, access->mode) || (mode == ACCESS_ATOMIC && history->atomics_may_conflict)))
             search_mode(search, &modes[mode], extent, in_order);
     ARRAY_EACH (found, history->found)
         if (compare_entry(search, (struct history_entry *)*found, access))
@@ -177,6 +193,8 @@ void history_add(struct history *history, struct operation *operation, const acc
         const struct backing *backing = access->allocation->backing;
         bool in_order =
             !batch && !access->out_of_order && !(predecessors->overlapped_count && access->before_dependency_wait);
+        if (access->mode == ACCESS_ATOMIC)
+            note_atomic(history, operation, access);
         if (backing->pending && !(in_order && entries_all_precede(history, backing, predecessors->clock)))
             find_conflicts(&search, access, in_order);
         if (batch)
@@ -187,8 +205,11 @@ void history_add(struct history *history, struct operation *operation, const acc
 }
 
 void history_add_late(struct history *history, struct operation *operation, const access_list *accesses) {
-    ARRAY_EACH (access, *accesses)
+    ARRAY_EACH (access, *accesses) {
+        if (access->mode == ACCESS_ATOMIC)
+            note_atomic(history, operation, access);
         entries_add_late(history, operation, access);
+    }
 }
 
 bool history_has_user_beside(const struct history *history, const struct backing *backing, const struct clock *clock) {

@@ -31,6 +31,7 @@ struct operation {
     uint8_t kind;           // enum operation_kind
     uint8_t unmeasured;     // enum shortfall: why guesses remain, if the kernel was to be measured
     bool signals : 1;       // it may order itself against other kernels through memory
+    bool polls_known : 1;   // and all that it may wait for there is among the open waits
     bool returns_early : 1; // a plain copy or memset whose call does not wait for it
     bool ranges_unknown : 1;
     bool emulated : 1;          // its accesses come from its machine code
@@ -90,6 +91,11 @@ static inline void operation_release(struct operation *operation) {
 
 static inline bool operation_same_run(const struct operation *a, const struct operation *b) {
     return a->run->number && a->run == b->run;
+}
+
+// Where one is known to wait for a word that the other writes, an open wait says so.
+static inline bool operations_may_signal_unseen(const struct operation *a, const struct operation *b) {
+    return a->signals && b->signals && !(a->polls_known && b->polls_known);
 }
 
 static inline bool operation_same_library_call(const struct operation *a, const struct operation *b) {

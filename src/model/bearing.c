@@ -29,14 +29,22 @@ static struct followed followed_by(const struct open_waits *waits, const struct 
     return (struct followed){with_chains(waits, direct, true), with_chains(waits, direct, false)};
 }
 
+static bool records_between(const struct open_wait *wait, const struct operation *first,
+                            const struct operation *second) {
+    uint64_t from = first->timestamp.own.tick, to = second->timestamp.own.tick;
+    return (wait->first_record > from && wait->first_record < to) ||
+           (wait->latest_record > from && wait->latest_record < to);
+}
+
 // A wait that one thread makes before it queues the other work, and the record, is mostly a loop's first turn: it
 // guards the previous turn, and the race has another cause. Not so when a stream waits to read what is yet to be
-// written.
+// written, unless it then records an event for the writer to wait for.
 static bool was_meant_to_cover(const struct open_wait *wait, const struct operation_access *waiter,
                                const struct operation_access *other) {
     return other->operation->timestamp.own.tick < wait->timestamp.own.tick ||
            wait->resolver.thread != wait->call.thread ||
-           (wait->kind == OPEN_STREAM_WAIT && waiter->access.mode == ACCESS_READ && other->access.mode != ACCESS_READ);
+           (wait->kind == OPEN_STREAM_WAIT && waiter->access.mode == ACCESS_READ && other->access.mode != ACCESS_READ &&
+            !records_between(wait, waiter->operation, other->operation));
 }
 
 static bool resolution_covers(const struct open_wait *wait, const struct operation *operation) {

@@ -50,6 +50,8 @@ struct open_wait {
     uint64_t value;
     enum value_test test;
 
+    uint64_t first_record, latest_record; // the ticks of events that its stream has recorded since, or 0
+
     bool resolved;
     bool just_resolved;      // by the operation in hand, which follows all that the host knows now
     bool certain;            // the write that ends the wait is known, not just one that might

@@ -317,6 +317,7 @@ static void add_found(const struct launch_in_hand *hand, const struct kernel_acc
     access->signals = found->signals;
     access->polls = found->polls;
     access->loaded = found->loaded;
+    access->scope = hand->other_target ? SCOPE_SYSTEM : found->scope;
     access->before_dependency_wait = found->before_dependency_wait && !hand->other_target;
     if (!found->variable) {
         if (access->open)
@@ -364,6 +365,7 @@ static const char *add_footprint(const struct launch_in_hand *hand, const struct
     bool may_signal = footprint->system_fence;
     knowledge->exact = !footprint->unknown && !footprint->descriptors.count && !hand->other_target;
     knowledge->signals = footprint->signals;
+    knowledge->polls_known = !footprint->unknown && !footprint->may_poll_unseen && !hand->other_target;
     knowledge->system_fence = footprint->system_fence;
     scan_arguments(hand, footprint);
     ARRAY_EACH (found, footprint->accesses) {

@@ -26,6 +26,7 @@ struct launch_knowledge {
     enum shortfall unmeasured;
     bool exact; // every access is known exactly
     bool signals, system_fence, signals_host;
+    bool polls_known;  // each word that it may wait for is in an access that polls
     bool communicates; // it signals to other ranks, through memory that is its library's own
 };
 
@@ -41,6 +42,7 @@ bool kernels_emulate(struct process *process, const struct launch_record *launch
 static inline void operation_take_knowledge(struct operation *operation, const struct launch_knowledge *knowledge) {
     operation->unmeasured = knowledge->unmeasured;
     operation->signals = knowledge->signals;
+    operation->polls_known = knowledge->polls_known;
     operation->ranges_unknown = !knowledge->exact;
 }
 

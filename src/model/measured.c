@@ -291,6 +291,7 @@ void measured_apply(const struct accesses_record *measured, const struct operati
         accesses->items[kept++] = access;
     }
     accesses->count = kept;
+    knowledge->polls_known &= knows_flags;
     knowledge->signals |= !knows_flags && flags & ACCESSES_MAY_SIGNAL;
 
     enum shortfall shortfall = shortfall_of(measured);

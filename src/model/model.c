@@ -69,6 +69,7 @@ void process_free(struct process *process) {
     space_free(process->space);
     recent_launches_free(&process->recent_launches);
     tables_free(&process->tables);
+    polls_free(&process->polls);
     pools_free(&process->pools);
     kernels_free(&process->kernels);
     open_waits_free(&process->waits);

@@ -186,7 +186,13 @@ static void announce_resolution(struct process *process, struct open_wait *wait)
 
 void open_waits_note_record(struct process *process, const struct event *event) {
     OPEN_WAIT_EACH (wait, &process->waits, process->waits.live) {
-        if (!open_wait_is_on_event(wait) || wait->resolved || wait->event != event->serial)
+        if (!open_wait_is_on_event(wait) || wait->resolved)
+            continue;
+        if (wait->stream.number == event->stream.number) {
+            wait->first_record = wait->first_record ? wait->first_record : event->tick;
+            wait->latest_record = event->tick;
+        }
+        if (wait->event != event->serial)
             continue;
         // A record that itself follows the wait is the next turn of a loop: the wait was meant to be empty.
         if (wait->kind == OPEN_STREAM_WAIT && clock_covers(&event->clock, &wait->timestamp)) {

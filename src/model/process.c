@@ -11,10 +11,19 @@ static void report(struct process *process, const struct conflict *conflicts, si
 }
 
 void process_report_conflict(struct process *process, const struct conflict *conflict, const struct clock *clock) {
-    report(process, conflict, 1, clock);
+    if (!polls_order(process, conflict))
+        report(process, conflict, 1, clock);
 }
 
 void process_report_conflicts(struct process *process, const struct clock *clock) {
+    size_t kept = 0;
+    ARRAY_EACH (conflict, process->conflicts) {
+        if (polls_order(process, conflict))
+            operation_release(conflict->earlier.operation);
+        else if (conflict != &process->conflicts.items[kept++])
+            process->conflicts.items[kept - 1] = *conflict;
+    }
+    process->conflicts.count = kept;
     if (!process->conflicts.count)
         return;
     report(process, process->conflicts.items, process->conflicts.count, clock);
@@ -97,6 +106,9 @@ __attribute__((noinline)) static void take_other(struct process *process, const 
 }
 
 void process_take(struct process *process, const struct record *record) {
+    struct wait_record inert;
+    if (record->type == RECORD_WAIT_END)
+        record = polls_take(process, record, &inert);
     const struct order_step *step = order_begin(process->order, record);
     if (record_is_work(record))
         take_work(process, record, step);

@@ -12,6 +12,7 @@
 #include "model/names.h"
 #include "model/open_waits.h"
 #include "model/pointer_tables.h"
+#include "model/polls.h"
 #include "model/pools.h"
 #include "model/recent_launches.h"
 
@@ -37,6 +38,7 @@ struct process {
     struct recent_launches recent_launches;
     struct pointer_tables tables;
     struct pools pools;
+    struct polls polls;
     struct open_waits waits;
     struct host host;
     struct concurrency concurrency;

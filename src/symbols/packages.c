@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "protocol/pollers.h"
+
 // CuPy's extension modules have plain names.
 static const struct {
     const char *module, *file;
@@ -32,6 +34,10 @@ enum package packages_find(const frame_list *native, const frame_list *python) {
     return package ? package : package_of(python, true);
 }
 
+static bool is_in(const struct frame *frame, const char *module, const char *part_of_function) {
+    return strstr(frame->function, part_of_function) && fnmatch(module, frame->module, 0) == 0;
+}
+
 const char *packages_pool_in(const frame_list *native) {
     static const struct {
         const char *module, *function, *name;
@@ -46,7 +52,19 @@ const char *packages_pool_in(const frame_list *native) {
     };
     ARRAY_EACH (frame, *native)
         for (size_t i = 0; i < COUNT_OF(pools); i++)
-            if (strstr(frame->function, pools[i].function) && fnmatch(pools[i].module, frame->module, 0) == 0)
+            if (is_in(frame, pools[i].module, pools[i].function))
                 return pools[i].name;
     return NULL;
+}
+
+// Above the user's own frame lies only what called the user.
+int packages_poller_in(const frame_list *native) {
+    ARRAY_EACH (frame, *native) {
+        for (size_t i = 0; i < COUNT_OF(incidental_pollers); i++)
+            if (is_in(frame, incidental_pollers[i].module, incidental_pollers[i].function))
+                return (int)i;
+        if (frame_is_users(frame))
+            break;
+    }
+    return -1;
 }

@@ -305,6 +305,7 @@ struct stack *stack_create(const struct record *record, const char *kernel) {
     note_closed_libraries(stack, caller);
     note_library_call(stack, caller);
     stack->pool = packages_pool_in(&stack->frames);
+    stack->poller = packages_poller_in(&stack->frames);
     stack->package = packages_find(&stack->frames, &python);
     if (python.count)
         continue_in_python(stack, &python);

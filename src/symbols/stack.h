@@ -29,6 +29,7 @@ struct stack {
     char *ranges;         // the NVTX ranges that were open, such as "train/forward", or NULL
     const char *pool;     // the memory pool that made the call and does not report its blocks, or NULL
     enum package package; // the innermost
+    int poller;           // its row of protocol/pollers.h, or -1
     // Of the libraries that keep their streams and memory to themselves, a bit for the one that made the call, if one
     // did, and for each that is anywhere in the stack.
     uint32_t closed_caller, closed_callers;

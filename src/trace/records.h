@@ -338,8 +338,9 @@ enum wait_scope { WAIT_STREAM, WAIT_EVENT, WAIT_CONTEXT, WAIT_EVERYTHING };
 enum {
     WAIT_FAILED = 1,
     WAIT_QUERY = 2,
-    WAIT_IN_PRACTICE = 4,     // the call is known to wait, but nothing promises it
-    WAIT_TEACHES_NOTHING = 8, // only says where a thread is held up; its next record ends it
+    WAIT_IN_PRACTICE = 4,        // the call is known to wait, but nothing promises it
+    WAIT_TEACHES_NOTHING = 8,    // only says where a thread is held up; its next record ends it
+    WAIT_MAY_BE_INCIDENTAL = 16, // the guard took it for a poll that the program never hears of
 };
 struct wait_record {
     struct record head;

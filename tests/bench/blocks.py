@@ -1,26 +1,28 @@
 # Prints a transformer's training step and a block's life in nanoseconds, and how many blocks a step takes.
 # A step varies by more than following its blocks costs, so that is timed apart, below as many frames as a layer has.
+# A tensor with no elements takes no block and does all else, so its time is taken off.
 import timeit
 
 import torch
 from transformer import step
 
-FRAMES, BLOCKS = 20, 2000
+FRAMES, TENSORS, TURNS = 20, 1000, 200
 
 
 def blocks_taken():
     return torch.cuda.memory_stats()["allocation.all.allocated"]
 
 
-def time_block(frames):
+def time_tensor(like, frames=FRAMES):
     if frames:
-        return time_block(frames - 1)
-    like = torch.empty(256, device="cuda")
-    return min(timeit.repeat(lambda: torch.empty_like(like), number=BLOCKS, repeat=200)) / BLOCKS
+        return time_tensor(like, frames - 1)
+    return timeit.timeit(lambda: torch.empty_like(like), number=TENSORS) / TENSORS
 
 
 step_seconds = min(timeit.repeat(step, number=10, repeat=8)) / 10
 before = blocks_taken()
 step()
 blocks = blocks_taken() - before
-print(f"{step_seconds * 1e9:.0f} {time_block(FRAMES) * 1e9:.0f} {blocks}")
+full, empty = torch.empty(256, device="cuda"), torch.empty(0, device="cuda")
+with_block, without = map(min, zip(*((time_tensor(full), time_tensor(empty)) for _ in range(TURNS))))
+print(f"{step_seconds * 1e9:.0f} {(with_block - without) * 1e9:.0f} {blocks}")

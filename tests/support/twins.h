@@ -98,3 +98,6 @@ static inline uint32_t new_twin(const char *name) {
 static inline void launch_twin(uint64_t stream, uint32_t kernel, uint64_t first, uint64_t second, uint32_t flags) {
     launch_with(stream, kernel, (const uint64_t[]){first, second}, 2, flags);
 }
+
+#define LAUNCH(stream, name, first, second) AT(launch_twin(stream, new_twin(name), first, second, 0))
+#define EACH_FORM for (use_nvdisasm(), form = FORM_PTX; form <= FORM_MACHINE_CODE; form++)

@@ -4,8 +4,6 @@
 
 enum { PAGE = 4096 };
 
-#define LAUNCH(stream, name, first, second) AT(launch_twin(stream, new_twin(name), first, second, 0))
-
 static void begin_emulating(void) {
     use_nvdisasm();
     begin();

@@ -1,8 +1,6 @@
 // Kernels that load their pointers from memory, each as PTX and as machine code.
 #include "support/twins.h"
 
-#define EACH_FORM for (use_nvdisasm(), form = FORM_PTX; form <= FORM_MACHINE_CODE; form++)
-#define LAUNCH(stream, name, first, second) AT(launch_twin(stream, new_twin(name), first, second, 0))
 #define RACE "error stream-race"
 
 enum { TABLE_BYTES = 8192, TARGETS = 512 };

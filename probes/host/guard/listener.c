@@ -201,6 +201,10 @@ static void apply_record(const struct record *record) {
     case RECORD_STREAM_FREE:
         apply_free((const struct memory_record *)record);
         break;
+    case RECORD_WAIT_END:
+        if (!(record_call(record)->flags & WAIT_MAY_BE_INCIDENTAL))
+            advance_order(record);
+        break;
     case RECORD_VARIABLE:
         apply_variable((const struct variable_record *)record);
         break;

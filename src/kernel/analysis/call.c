@@ -2,7 +2,7 @@
 #include "kernel/analysis/algebra.h"
 #include "kernel/analysis/walk.h"
 
-static const char *const HARMLESS_FUNCTIONS[] = {"vprintf", "__assertfail", "malloc", "free"};
+static const char *const HARMLESS_FUNCTIONS[] = {"__assertfail", "malloc", "free"};
 
 static bool is_harmless(const char *name) {
     for (size_t i = 0; i < COUNT_OF(HARMLESS_FUNCTIONS); i++)
@@ -119,6 +119,17 @@ static bool call_defined(const struct step *step, uint32_t function) {
     return walked;
 }
 
+static void call_printf(const struct step *step) {
+    expr arguments[2];
+    size_t count = 0;
+    for (const struct ptx_operand *operand = step->operands; operand < step->operands + step->operand_count; operand++)
+        if (operand->kind == OPERAND_FRAME && !operand->is_written && count < COUNT_OF(arguments))
+            arguments[count++] =
+                stack_load(step->exprs, step->state, step->frame->stack_start + operand->index, sizeof(uint64_t));
+    if (count == COUNT_OF(arguments))
+        printing_run(step, arguments[0], arguments[1]);
+}
+
 static void call_unguarded(const struct step *step) {
     const struct ptx_operand *target = callee_of(step);
     struct walk *walk = step->frame->walk;
@@ -128,6 +139,8 @@ static void call_unguarded(const struct step *step) {
             return;
         if (!callee->is_defined && strstr(callee->name, "cudaGraphLaunch"))
             walk->summary->launches_graph = true;
+        else if (!callee->is_defined && strcmp(callee->name, "vprintf") == 0)
+            call_printf(step);
         else if (callee->is_defined || !is_harmless(callee->name))
             call_unseen(step, callee->is_defined ? "a recursive or intricate function" : "a function without PTX");
     } else if (target) {

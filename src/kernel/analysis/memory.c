@@ -16,6 +16,13 @@ static bool is_release(const struct step *step) {
     return has(step, "release") || has(step, "acq_rel");
 }
 
+// No cluster holds blocks of two launches.
+static enum atomic_scope scope_of(const struct step *step) {
+    if (has(step, "sys") || has(step, "bulk"))
+        return SCOPE_SYSTEM;
+    return has(step, "cta") || has(step, "cluster") ? SCOPE_BLOCK : SCOPE_DEVICE;
+}
+
 // Returns its index plus 1, or 0 if it can never run.
 static size_t add_reference(const struct step *step, struct reference reference) {
     struct kernel_summary *summary = step->frame->walk->summary;
@@ -82,8 +89,15 @@ static size_t access_memory(const struct step *step, enum ptx_space space, enum 
     return add_reference(step, (struct reference){.address = address,
                                                   .size = size,
                                                   .mode = mode,
+                                                  .scope = mode == ACCESS_ATOMIC ? scope_of(step) : SCOPE_SYSTEM,
                                                   .signals = orders || mode == ACCESS_ATOMIC,
                                                   .orders = orders});
+}
+
+void memory_read_string(const struct step *step, expr address, bool reads_first_byte) {
+    if (reads_first_byte)
+        access_memory(step, SPACE_GENERIC, ACCESS_READ, address, expr_constant(step->exprs, 32, 1));
+    access_memory(step, SPACE_GENERIC, ACCESS_READ, address, expr_unknown(step->exprs, 32));
 }
 
 static size_t access_vector(const struct step *step, enum access_mode mode, expr address) {

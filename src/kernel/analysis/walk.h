@@ -68,6 +68,9 @@ struct handler {
 extern const struct handler ARITHMETIC_HANDLERS[], MEMORY_HANDLERS[];
 
 void call_run(const struct step *step);
+// For vprintf's two arguments.
+void printing_run(const struct step *step, expr format, expr arguments);
+void memory_read_string(const struct step *step, expr address, bool reads_first_byte);
 void memory_run_unlisted(const struct step *step);
 // Adds a reference that may touch anything.
 void memory_add_unknown_reference(const struct step *step, const char *why);

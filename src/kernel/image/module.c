@@ -11,7 +11,8 @@ struct span {
 
 struct item {
     struct token name;
-    struct span heading; // a variable without its initialiser, or a function without its body
+    struct span
+        heading; // a variable without its initialiser, unless it is a string literal; or a function without its body
     struct span body;
     bool is_kernel, is_function;
     unsigned slice; // the last one that took it
@@ -59,6 +60,9 @@ static void index_declaration(struct module_index *index, struct lexer *lexer) {
             struct span block = {.start = lexer->token.text};
             if (!(block.end = lexer_skip_block(lexer)))
                 return;
+            // printf's format says which strings it reads.
+            if (initialised && item.name.text && starts_with(item.name.text, PTX_STRING_LITERAL))
+                item.heading.end = block.end;
             if (initialised)
                 continue;
             item.body = block;

@@ -75,7 +75,8 @@ bool pieces_add(piece_list *pieces, struct piece pattern, const struct box *box,
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static unsigned flags_of(const struct kernel_access *access) {
-    return access->mode << 3 | access->signals << 2 | access->polls << 1 | access->before_dependency_wait;
+    return access->scope << 5 | access->mode << 3 | access->signals << 2 | access->polls << 1 |
+           access->before_dependency_wait;
 }
 
 // Pieces of one kind differ at most in extent and region.

@@ -40,3 +40,6 @@ static inline bool token_is_name(struct token token) {
 }
 // An integer, or the bits of a float written as 0f... or 0d...
 bool token_number(struct token token, uint64_t *number);
+
+// The compiler names the variables that hold string literals so.
+#define PTX_STRING_LITERAL "$str"

@@ -1,4 +1,5 @@
 // Parses as much of PTX as bears on addresses and control flow. It accepts any opcode, known or not.
+#include "base/text.h"
 #include "kernel/ptx/program.h"
 
 #include "base/table.h"
@@ -204,13 +205,24 @@ static bool declare(struct parser *parser, const struct declaration *declaration
     } else if (declaration->space == SPACE_GLOBAL || declaration->space == SPACE_CONSTANT) {
         bind(parser, name, OPERAND_VARIABLE, parser->program->variables.count);
         ARRAY_PUSH(parser->program->variables,
-                   (struct ptx_variable){alloc_format("%.*s", (int)name.length, name.text), declaration->size});
+                   (struct ptx_variable){alloc_format("%.*s", (int)name.length, name.text), .size = declaration->size});
     } else if (declaration->space) {
         if (!parser->function || !place(declaration, &parser->function->frame_size, &offset))
             return false;
         bind(parser, name, OPERAND_FRAME, offset);
     }
     return true;
+}
+
+static void parse_string_literal(struct lexer *lexer, struct ptx_variable *variable) {
+    struct text text = {0};
+    uint64_t byte;
+    if (!starts_with(variable->name, PTX_STRING_LITERAL) || !lexer_accept(lexer, '=') || !lexer_accept(lexer, '{'))
+        return;
+    for (; token_number(lexer->token, &byte); lexer_take(lexer), lexer_accept(lexer, ','))
+        text_add_bytes(&text, &(char){(char)byte}, 1);
+    lexer_accept(lexer, '}');
+    variable->text = text.chars;
 }
 
 static bool parse_variables(struct parser *parser, struct declaration attributes) {
@@ -220,6 +232,9 @@ static bool parse_variables(struct parser *parser, struct declaration attributes
         struct declaration declaration = attributes;
         if (!parse_declarator(&parser->lexer, &declaration) || !declare(parser, &declaration))
             return false;
+        if (declaration.space == SPACE_GLOBAL && !declaration.is_register)
+            parse_string_literal(&parser->lexer,
+                                 &parser->program->variables.items[parser->program->variables.count - 1]);
     } while (lexer_accept(&parser->lexer, ','));
     return skip_statement(parser);
 }
@@ -484,8 +499,10 @@ void ptx_program_free(struct ptx_program *program) {
         function_clear(*function);
         free(*function);
     }
-    ARRAY_EACH (variable, program->variables)
+    ARRAY_EACH (variable, program->variables) {
         free(variable->name);
+        free(variable->text);
+    }
     ARRAY_EACH (opcode, program->opcodes) {
         ptx_opcode_free(*opcode);
         free(*opcode);

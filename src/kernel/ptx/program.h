@@ -56,6 +56,7 @@ struct ptx_function {
 struct ptx_variable {
     char *name;
     uint64_t size; // 0 if not stated
+    char *text;    // of a string literal, or NULL
 };
 
 struct ptx_program {

@@ -69,7 +69,7 @@ static void add_access(struct pattern *pattern, const struct machine *machine, b
 static bool adds_nothing(const struct touches *touches, const struct touch_group *bound, const struct region *region) {
     ARRAY_EACH (group, touches->groups) {
         if (group->kind.base != bound->kind.base || group->mode != bound->mode || group->kind.extent != EXTENT_TIGHT ||
-            group->signals < bound->signals || group->polls < bound->polls ||
+            group->signals < bound->signals || group->polls < bound->polls || group->scope != bound->scope ||
             group->kind.before_dependency_wait < bound->kind.before_dependency_wait)
             continue;
         for (size_t i = 0; i < group->regions.count && i < GROUP_REGIONS_MAX; i++)
@@ -92,6 +92,7 @@ static void add_group(struct pattern *pattern, const struct machine *machine, st
                                    .argument = -1,
                                    .signals = group->signals,
                                    .polls = group->polls,
+                                   .scope = group->scope,
                                    .before_dependency_wait = group->kind.before_dependency_wait};
     uint64_t start = UINT64_MAX, end = 0;
     pattern->signals |= access.signals && (access.polls || access.mode != ACCESS_ATOMIC || machine->program->has_fence);
@@ -120,6 +121,7 @@ struct pattern pattern_of(struct machine *machine) {
     struct pattern pattern = {.unknown = touches->hidden ? hidden_phrases[__builtin_ctz(touches->hidden)] : NULL,
                               .sees_arguments = !(touches->hidden & ~(1U << HIDDEN_POINTER | 1U << HIDDEN_TEXTURE)),
                               .signals = system_fence,
+                              .may_poll_unseen = touches_may_poll_unseen(touches, machine->program),
                               .system_fence = system_fence,
                               .sampled = machine->sampled};
     touches_finish(touches);
@@ -169,6 +171,7 @@ void pattern_apply(const struct pattern *pattern, const struct sass_launch *laun
     footprint->accesses.count = footprint->descriptors.count = footprint->opaque_arguments.count = 0;
     footprint->unknown = pattern->unknown;
     footprint->signals = pattern->signals;
+    footprint->may_poll_unseen = pattern->may_poll_unseen;
     footprint->sampled = pattern->sampled;
     footprint->system_fence = pattern->system_fence;
     ARRAY_EACH (known, pattern->accesses) {

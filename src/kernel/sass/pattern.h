@@ -14,7 +14,7 @@ struct pattern {
     descriptor_uses descriptors;
     const char *unknown;
     bool sees_arguments; // nothing that is unknown goes through a pointer that an access does
-    bool signals, system_fence, sampled;
+    bool signals, may_poll_unseen, system_fence, sampled;
 };
 
 struct machine;

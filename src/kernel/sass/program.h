@@ -82,6 +82,7 @@ struct micro {
 struct site {
     uint32_t size, block;
     enum access_mode mode;
+    uint8_t scope; // enum atomic_scope
     bool generic;  // the address may be of shared or local memory
     bool constant; // the address is an offset in BANK_CONSTANTS
     bool strong;   // volatile, or of a scope beyond the block

@@ -140,6 +140,10 @@ KERNEL recurse(int *nodes, int count) {
     clear_tree(nodes, 0, count);
 }
 
+KERNEL print_strings(const char *whole, const char *shown, const char *cut) {
+    printf("%d %*.3f %%s %p %s %lld %c %.*s %s\n", 1, 2, 3.0, shown, whole, 4LL, 'x', 2, cut, "literal");
+}
+
 KERNEL harmless_calls(int *out, const int *printed, int n) {
     assert(n > 0);
     printf("%p\n", printed);

@@ -30,6 +30,7 @@ static const struct stated FEATURES[] = {
     {"sample_texture", 1, 8, {P(0), 1}, "write p0+0:32; read? texture at 8"},
     {"copy_surface", 1, 8, {1, 2}, "read? surface at 8; write? surface at 0"},
     {"copy_through_table", 1, 1, {P(0)}, "unknown: a tensor map"},
+    {"print_strings", 1, 1, {P(0), P(1), P(2)}, "read p0+0:1; read~ p0+0; read~ p2+0"},
     {"follow_table", 1, 8, {P(0), P(1), 7}, "write p0+0:32; read p1+0:56; unknown: a pointer loaded from memory"},
     {"follow_table", 1, 8, {P(0), P(1), 0}, "write p0+0:32"},
     {"publish_pointer", 1, 1, {P(0), P(1)}, "write p0+0:8"},

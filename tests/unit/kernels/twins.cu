@@ -69,6 +69,51 @@ KERNEL redirect_and_fill(int **table, int *target) {
     table[0][threadIdx.x] = 1;
 }
 
+KERNEL count_in_block(int *sum, int *) {
+    atomicAdd_block(sum, threadIdx.x);
+}
+
+KERNEL count_in_device(int *sum, int *) {
+    atomicAdd(sum, threadIdx.x);
+}
+
+KERNEL count_in_system(int *sum, int *) {
+    atomicAdd_system(sum, threadIdx.x);
+}
+
+// The last to take a ticket adds up what the others left, and nobody waits.
+KERNEL reduce_in_one_pass(int *partials, unsigned *ticket) {
+    partials[threadIdx.x] = 1;
+    __threadfence();
+    if (atomicInc(ticket, 63) == 63)
+        for (unsigned i = 1; i < blockDim.x; i++)
+            partials[0] += ((volatile int *)partials)[i];
+}
+
+KERNEL fill_and_raise(int *out, volatile int *flag) {
+    out[threadIdx.x] = 1;
+    __threadfence();
+    *flag = 1;
+}
+
+KERNEL await_and_fill(int *out, volatile int *flag) {
+    while (!*flag) {
+    }
+    __threadfence();
+    out[threadIdx.x] = 2;
+}
+
+KERNEL await_together_and_fill(int *out, volatile int *flag) {
+    __shared__ volatile int seen;
+    do {
+        __syncthreads();
+        if (!threadIdx.x)
+            seen = *flag;
+        __syncthreads();
+    } while (!seen);
+    out[threadIdx.x] = 2;
+}
+
 KERNEL await_flag(volatile int *flag, int *) {
     while (!*flag) {
     }

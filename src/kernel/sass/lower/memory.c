@@ -104,6 +104,9 @@ void lower_store(struct lowering *lowering) {
 static slot add_update(struct lowering *lowering) {
     const struct operand *guard = &lowering->instruction->guard;
     struct site site = site_for(lowering, ACCESS_ATOMIC);
+    site.scope = has(lowering, "SM") || has(lowering, "CTA") ? SCOPE_BLOCK
+                 : has(lowering, "GPU")                      ? SCOPE_DEVICE
+                                                             : SCOPE_SYSTEM;
     site.elected =
         !guard->inverted && !lowering->notes[guard->reg].guard && lowering->notes[guard->reg].role == ROLE_IS_LEADER;
     require_only(lowering, "." CACHING UPDATES UPDATED_TYPES);

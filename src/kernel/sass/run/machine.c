@@ -234,6 +234,8 @@ static const struct edge *choose_edge(struct machine *machine, const struct bloc
         if (heard_at != NO_BLOCK && program->blocks.items[heard_at].rank >= block->loop_start &&
             program->blocks.items[heard_at].rank < block->loop_end)
             touches_note_poll(&machine->touches, condition->heard - 1);
+        if (block->loop_end)
+            touches_note_data_loop(&machine->touches, block);
         return NULL;
     }
     uint64_t number = value_fix(&machine->algebra, condition, UINT32_MAX);

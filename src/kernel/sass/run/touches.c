@@ -27,7 +27,7 @@ static size_t find_group(struct touches *touches, const struct site *site, struc
             (!signals || group->kind.site == kind.site))
             return i;
     }
-    ARRAY_PUSH(touches->groups, (struct touch_group){kind, site->mode, .signals = signals});
+    ARRAY_PUSH(touches->groups, (struct touch_group){kind, site->mode, site->scope, .signals = signals});
     return touches->groups.count - 1;
 }
 
@@ -85,6 +85,26 @@ void touches_note_poll(struct touches *touches, uint32_t site) {
     touches->sites[site].polls = true;
 }
 
+void touches_note_data_loop(struct touches *touches, const struct block *block) {
+    ARRAY_EACH (known, touches->data_loops)
+        if (*known == block)
+            return;
+    ARRAY_PUSH(touches->data_loops, block);
+}
+
+bool touches_may_poll_unseen(const struct touches *touches, const struct program *program) {
+    for (size_t i = 0; i < touches->site_count; i++) {
+        const struct site *site = &program->sites.items[i];
+        uint32_t rank = program->blocks.items[site->block].rank;
+        if (!touches->sites[i].group || touches->sites[i].polls || !site_signals(site) || site->mode == ACCESS_WRITE)
+            continue;
+        ARRAY_EACH (loop, touches->data_loops)
+            if (rank >= (*loop)->loop_start && rank < (*loop)->loop_end)
+                return true;
+    }
+    return false;
+}
+
 // Signalling sites were kept apart only until it was known which of them poll.
 static void join_signalling_groups(struct touches *touches) {
     size_t kept = 0;
@@ -93,7 +113,7 @@ static void join_signalling_groups(struct touches *touches) {
         group->polls = group->signals && touches->sites[group->kind.site].polls;
         for (twin = group->signals ? twin : end; twin < end; twin++)
             if (twin->signals && twin->polls == group->polls && twin->mode == group->mode &&
-                are_alike(twin->kind, group->kind))
+                twin->scope == group->scope && are_alike(twin->kind, group->kind))
                 break;
         if (twin == end) {
             touches->groups.items[kept++] = *group;
@@ -119,5 +139,6 @@ void touches_close(struct touches *touches) {
         ARRAY_FREE(group->regions);
     ARRAY_FREE(touches->groups);
     ARRAY_FREE(touches->descriptors);
+    ARRAY_FREE(touches->data_loops);
     free(touches->sites);
 }
