@@ -2,11 +2,6 @@
 
 #include <limits.h>
 
-bool give_up(struct invocation *invocation) {
-    invocation->call.flags |= LIBRARY_CALL_PARTIAL;
-    return false;
-}
-
 void set_stream(struct invocation *invocation, int64_t stream) {
     invocation->stream = stream ? (uint64_t)stream : STREAM_HANDLE_LEGACY;
 }

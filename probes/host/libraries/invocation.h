@@ -34,7 +34,11 @@ struct invocation {
      give_up(invocation))
 
 // Marks the call as partial, and returns false.
-bool give_up(struct invocation *invocation);
+static inline bool give_up(struct invocation *invocation) {
+    invocation->call.flags |= LIBRARY_CALL_PARTIAL;
+    return false;
+}
+
 // Takes a cudaStream_t. The libraries are built for the legacy default stream.
 void set_stream(struct invocation *invocation, int64_t stream);
 // Through a function such as cublasGetStream.
