@@ -160,7 +160,7 @@ static bool is_worth_reading(struct known_allocation *allocation, uint64_t addre
     if (!allocation || !allocation->is_readable)
         return false;
     if (allocation->read_for == launch)
-        return allocation->has_had_pointers && (address < allocation->read.start || address >= allocation->read.end);
+        return allocation->read.end && (address < allocation->read.start || address >= allocation->read.end);
     allocation->read_for = launch;
     allocation->read = (struct byte_range){0};
     allocation->barren_launches++;
