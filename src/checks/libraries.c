@@ -56,10 +56,8 @@ void libraries_reword_shared_workspace(struct checks *checks, struct finding *fi
         return;
     workspace += starts_with(workspace, "the ") ? strlen("the ") : 0;
     const char *end = strstr(workspace, " of ");
-    char *ordering = finding->fix;
     free(finding->message);
     finding->message = alloc_format("two library calls may use one %.*s at the same time",
                                     (int)(end ? (size_t)(end - workspace) : strlen(workspace)), workspace);
-    finding->fix = alloc_format("%s; or %s", remedy_for(workspace), ordering);
-    free(ordering);
+    offer_first(finding, alloc_string(remedy_for(workspace)));
 }

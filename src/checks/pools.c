@@ -38,12 +38,10 @@ void pools_explain_race(struct checks *checks, struct finding *finding, const st
     *why = both;
     if (package_of_race(checks, race) != PACKAGE_PYTORCH)
         return;
-    char *ordering = finding->fix;
-    finding->fix = alloc_format(
-        "if the tensor x that was allocated%s belongs to another stream, call x.record_stream(s) "
-        "before it is freed%s; or %s",
-        phrase_where(checks, finding, &access->block->call).text, phrase_where(checks, finding, freed).text, ordering);
-    free(ordering);
+    offer_first(finding, alloc_format("if the tensor x that was allocated%s belongs to another stream, call "
+                                      "x.record_stream(s) before it is freed%s",
+                                      phrase_where(checks, finding, &access->block->call).text,
+                                      phrase_where(checks, finding, freed).text));
 }
 
 static void report(struct checks *checks, void *state, const struct verdict *verdict) {

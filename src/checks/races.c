@@ -130,13 +130,10 @@ static void explain_scopes(struct finding *finding, const struct conflict *race,
     if (race->earlier.access.mode != ACCESS_ATOMIC || race->later.access.mode != ACCESS_ATOMIC)
         return;
     bool on_one_device = race->earlier.operation->stream.device == race->later.operation->stream.device;
-    char *ordering = finding->fix;
     text_add(why, "; both are atomic, but not with each other, as one has the scope of its own %s",
              on_one_device ? "block" : "device or less");
-    finding->fix =
-        alloc_format("give both the scope of the %s; or %s",
-                     on_one_device ? "device, as atomicAdd has" : "system, as atomicAdd_system has", ordering);
-    free(ordering);
+    offer_first(finding, alloc_format("give both the scope of the %s",
+                                      on_one_device ? "device, as atomicAdd has" : "system, as atomicAdd_system has"));
 }
 
 static void cite_witness(struct checks *checks, struct finding *finding, const struct witness *witness) {

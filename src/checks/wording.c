@@ -306,3 +306,10 @@ void set_why(struct finding *finding, struct text *why, const char *doubt, enum 
         text_add(why, ": %s", shortfall_text(unmeasured));
     finding->why = text_take(why);
 }
+
+void offer_first(struct finding *finding, char *remedy) {
+    char *both = alloc_format("%s; or %s", remedy, finding->fix);
+    free(remedy);
+    free(finding->fix);
+    finding->fix = both;
+}

@@ -55,3 +55,5 @@ void add_owner(struct checks *checks, struct text *text, const struct access *ac
 uint64_t shared_size(const struct conflict *conflict);
 // Takes over `why`, and adds the doubt to it, which may be NULL.
 void set_why(struct finding *finding, struct text *why, const char *doubt, enum shortfall unmeasured);
+// Takes over `remedy`, and offers it before the fix that the finding has.
+void offer_first(struct finding *finding, char *remedy);

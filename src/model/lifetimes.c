@@ -184,8 +184,7 @@ void lifetimes_take(struct process *process, const struct record *record) {
 
 static bool may_be_pending(const struct process *process, const struct operation *operation,
                            const struct clock *clock) {
-    return operation->timestamp.own.tick && process_known(process, &operation->timestamp) < GRADE_PRACTICAL &&
-           !clock_covers(clock, &operation->timestamp);
+    return operation->timestamp.own.tick && process_is_beside(process, &operation->timestamp, clock, GRADE_PRACTICAL);
 }
 
 // A graph's memory has one address, so its next life must follow the end of the last.

@@ -107,9 +107,8 @@ void tables_end_launch(struct process *process) {
     }
 }
 
-static struct byte_range owner_at(struct process *process, uint64_t address) {
-    const struct allocation *owner = space_block_at(process->space, address);
-    owner = owner ? owner : space_at(process->space, address);
+static struct byte_range owner_at(const struct process *process, uint64_t address) {
+    const struct allocation *owner = process_allocation_at(process, address);
     return owner ? owner->mapping.range : (struct byte_range){0};
 }
 
