@@ -187,3 +187,5 @@ $(BUILD)/obj/tsan/%.o: %.c
 $(BUILD)/tests/threads/hammer: $(patsubst %.c,$(BUILD)/obj/tsan/%.o,$(HAMMERED))
 	@mkdir -p $(@D)
 	@$(CC) -fsanitize=thread $^ -pthread -ldl -o $@
+
+include $(wildcard tests/cli/*/build.mk)
