@@ -4,7 +4,7 @@
 
 #define ENTRY_SIZE 16
 #ifdef __x86_64__
-#define ENTRY_COUNT 4096
+#define ENTRY_COUNT 6144
 #else
 #define ENTRY_COUNT 0
 #endif

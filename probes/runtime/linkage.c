@@ -88,7 +88,7 @@ struct gnu_hash_table {
     ElfW(Addr) filter[]; // then the buckets, then a hash for each symbol, odd for the last of its bucket
 };
 
-ElfW(Sym) * exports_find(const struct dl_phdr_info *library, const char *name) {
+static ElfW(Sym) * find_of_type(const struct dl_phdr_info *library, const char *name, unsigned type) {
     const struct gnu_hash_table *table = dynamic_table(library, DT_GNU_HASH);
     ElfW(Sym) *symbols = (ElfW(Sym) *)dynamic_table(library, DT_SYMTAB);
     const char *strings = dynamic_table(library, DT_STRTAB);
@@ -101,11 +101,19 @@ ElfW(Sym) * exports_find(const struct dl_phdr_info *library, const char *name) {
         hash = hash * 33 + (unsigned char)*letter;
     for (uint32_t index = buckets[hash % table->bucket_count]; index; index = hashes[index] & 1 ? 0 : index + 1) {
         ElfW(Sym) *symbol = &symbols[index];
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
+        if (ELF64_ST_TYPE(symbol->st_info) == type && symbol->st_shndx != SHN_UNDEF &&
             strcmp(strings + symbol->st_name, name) == 0)
             return symbol;
     }
     return NULL;
+}
+
+ElfW(Sym) * exports_find(const struct dl_phdr_info *library, const char *name) {
+    return find_of_type(library, name, STT_FUNC);
+}
+
+bool exports_have(const struct dl_phdr_info *library, const char *name) {
+    return exports_find(library, name) || find_of_type(library, name, STT_OBJECT);
 }
 
 // Code that shares the segment stays executable throughout.

@@ -169,10 +169,12 @@ static bool settle(struct checks *checks, const struct conflict *conflict, struc
         bearing == BEARING_MAY_ORDER || (now && bearing == BEARING_UNDECIDED && !open_wait_is_on_event(wait));
     bool blames_wait = bearing == BEARING_CAUSES && conflict->kind == CONFLICT_RACE && !remote;
     if (!now && !blames_wait &&
-        (bearing == BEARING_UNDECIDED || (remote && !conflict->allocation->death) ||
-         (awaits_relaunch(conflict) && !circumstances->relaunched)))
+        (bearing == BEARING_UNDECIDED || conflict_awaits_message(conflict) ||
+         (remote && !conflict->allocation->death) || (awaits_relaunch(conflict) && !circumstances->relaunched)))
         return false;
-    announce(checks, conflict, circumstances, blames_wait ? wait : NULL);
+    struct conflict narrowed = *conflict;
+    if (conflict_narrow_to_message(&narrowed))
+        announce(checks, &narrowed, circumstances, blames_wait ? wait : NULL);
     return true;
 }
 
@@ -212,7 +214,8 @@ static void take(struct checks *checks, struct conflicts *state, const struct ke
         checks_question(checks, conflict->earlier.operation->kernel);
     if (conflict->later.access.certainty != CERTAINTY_EXACT)
         checks_question(checks, conflict->later.operation->kernel);
-    bool now = checks->options.impatient && conflict->certainty == CERTAINTY_EXACT;
+    bool now =
+        checks->options.impatient && conflict->certainty == CERTAINTY_EXACT && !conflict_awaits_message(conflict);
     if (settle(checks, conflict, &circumstances, now) || merge_recurrence(state, conflict, &circumstances))
         return;
     if (state->held.count < HELD_MAX) {
@@ -256,6 +259,7 @@ static bool recounts_error(struct checks *checks, const struct keyed_conflict *k
     const struct conflict *conflict = keyed->conflict;
     return conflict->kind == CONFLICT_RACE && conflict->certainty == CERTAINTY_EXACT &&
            !conflict->earlier.operation->open_waits && !conflict->later.operation->open_waits &&
+           !conflict_awaits_message(conflict) &&
            findings_recount(checks->findings, keyed->key, keyed->leader, SEVERITY_ERROR, 1);
 }
 

@@ -29,6 +29,32 @@ bool conflict_find_shared_bytes(struct conflict *conflict) {
     return true;
 }
 
+// A strided region keeps the rows of its largest stride that start before `end`.
+static bool cut_at(struct region *region, uint64_t end) {
+    if (end <= region->start)
+        return false;
+    uint64_t length = end - region->start;
+    struct region_step *outermost = NULL;
+    for (size_t i = 0; i < REGION_STEPS && region->steps[i].count; i++)
+        outermost = &region->steps[i];
+    if (!outermost)
+        region->width = length < region->width ? length : region->width;
+    else if ((length - 1) / outermost->stride < outermost->count)
+        outermost->count = (length - 1) / outermost->stride + 1;
+    return region_normalise(region);
+}
+
+bool conflict_narrow_to_message(struct conflict *conflict) {
+    if (conflict->kind != CONFLICT_RACE)
+        return true;
+    struct operation_access *receive = conflict->earlier.operation->message_end ? &conflict->earlier : &conflict->later;
+    uint64_t end = receive->operation->message_end;
+    const struct allocation *allocation = receive->access.allocation;
+    return !end || (end > allocation_address(allocation) &&
+                    cut_at(&receive->access.region, allocation_position_of(allocation, end)) &&
+                    conflict_find_shared_bytes(conflict));
+}
+
 unsigned conflict_strength(const struct conflict *conflict) {
     bool doubtful = conflict->known != GRADE_NONE ||
                     operations_may_signal_unseen(conflict->earlier.operation, conflict->later.operation);
@@ -39,6 +65,8 @@ unsigned conflict_strength(const struct conflict *conflict) {
 
 bool conflict_outranks(const struct conflict *conflict, const struct conflict *rival) {
     unsigned own = conflict_strength(conflict), other = conflict_strength(rival);
+    if (own == other && conflict_awaits_message(conflict) && conflict->shared != rival->shared)
+        return conflict->shared < rival->shared; // a short message is likelier to reach it
     return own > other || (own == other && conflict->earlier.operation->timestamp.own.tick >
                                                rival->earlier.operation->timestamp.own.tick);
 }

@@ -27,9 +27,15 @@ typedef ARRAY(struct conflict) conflict_list;
 
 // Fills in `shared` and `certainty`. Returns false if the two accesses share nothing.
 bool conflict_find_shared_bytes(struct conflict *conflict);
+static inline bool conflict_awaits_message(const struct conflict *conflict) {
+    return conflict->kind == CONFLICT_RACE &&
+           (conflict->earlier.operation->awaits_message || conflict->later.operation->awaits_message);
+}
+// Leaves a receive only the bytes that its message filled. Returns false if the two then share nothing.
+bool conflict_narrow_to_message(struct conflict *conflict);
 // How strong a case it makes, from 1.
 unsigned conflict_strength(const struct conflict *conflict);
-// Of two conflicts of one operation, whether the first is the stronger or, failing that, the later.
+// Of two conflicts of one operation, whether the first is the stronger or, failing that, the likelier or later.
 bool conflict_outranks(const struct conflict *conflict, const struct conflict *rival);
 // Whether the two earlier accesses are on one lane and one allocation, so that waiting for the later orders both.
 bool conflicts_share_lane(const struct conflict *a, const struct conflict *b);

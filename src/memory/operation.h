@@ -35,10 +35,12 @@ struct operation {
     bool returns_early : 1; // a plain copy or memset whose call does not wait for it
     bool ranges_unknown : 1;
     bool emulated : 1;          // its accesses come from its machine code
+    bool awaits_message : 1;    // a receive whose length is not known yet
     uint32_t library_call;      // the serial number of the one that queued it, or 0
     struct timestamp timestamp; // zeroed for an operation of the host, unless it lasts
     struct graph_run *run;
     uint64_t open_waits;        // a bit for each that it follows and that is still open
+    uint64_t message_end;       // the address where a receive's message ended, if that left room; else 0
     struct call call;           // in a graph, the one that made the node
     struct stream_label stream; // its number is 0 for an operation of the host
     const struct kernel *kernel;

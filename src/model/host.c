@@ -1,5 +1,7 @@
 #include "model/host.h"
 
+#include <fnmatch.h>
+
 #include "model/lifetimes.h"
 
 enum { FUNCTIONS_MAX = 4096 };
@@ -8,6 +10,7 @@ enum { FUNCTIONS_MAX = 4096 };
 struct lasting_access {
     uint64_t token;
     struct epoch last;
+    struct operation *receive; // if its message may be short
     UT_hash_handle hh;
 };
 
@@ -71,23 +74,61 @@ static bool waits_for_any_function(const struct host *host, const struct operati
     return false;
 }
 
-static struct epoch prolong(struct process *process, uint64_t token) {
+static void prolong(struct process *process, uint64_t token, struct operation *operation) {
     struct lasting_access *lasting = TABLE_FIND(process->host.lasting, token);
     if (!lasting) {
         lasting = NEW(struct lasting_access);
         lasting->token = token;
         TABLE_ADD(process->host.lasting, token, lasting);
     }
-    return lasting->last = order_prolong(process->model->order, lasting->last);
+    lasting->last = order_prolong(process->model->order, lasting->last);
+    operation->timestamp.own = operation->timestamp.outer = lasting->last;
+    operation->awaits_message = operation->call.flags & HOST_ACCESS_AT_MOST && !lasting->receive;
+    if (operation->awaits_message)
+        lasting->receive = operation_keep(operation);
 }
 
-static void conclude(struct process *process, uint64_t token, const struct call *call) {
+static void conclude(struct process *process, uint64_t token, const struct call *call, uint64_t message_end) {
     struct lasting_access *lasting = TABLE_FIND(process->host.lasting, token);
     if (!lasting)
         return;
+    if (lasting->receive) {
+        lasting->receive->awaits_message = false;
+        lasting->receive->message_end = message_end;
+        operation_release(lasting->receive);
+    }
     order_conclude(process->model->order, lasting->last, call);
     HASH_DEL(process->host.lasting, lasting);
     free(lasting);
+}
+
+static void take_end(struct process *process, const struct handle_record *record) {
+    bool is_short = record->head.size >= sizeof *record + sizeof(uint64_t);
+    conclude(process, record->handle, &record->call, is_short ? *(const uint64_t *)RECORD_ITEMS(record) : 0);
+}
+
+// The whole stack counts: MPI may queue the work through any library, or through a reduction of the program's.
+static bool is_queued_by_mpi(struct process *process, const struct operation *work) {
+    // Libraries of MPI, and the transports that have threads of their own.
+    static const char *const modules[] = {"libmpi*",    "libopen-pal*", "mca_*",    "libuc[cmpst]*",
+                                          "libfabric*", "libpsm*",      "libpami*", "libhcoll*"};
+    const struct stack *stack = work->run->number ? process_stack(process, work->run->call.stack, NULL)
+                                                  : process_stack(process, work->call.stack, work->kernel);
+    ARRAY_EACH (frame, stack->frames)
+        for (size_t i = 0; i < COUNT_OF(modules); i++)
+            if (fnmatch(modules[i], frame->module, 0) == 0)
+                return true;
+    return false;
+}
+
+static bool is_mpi_access(const struct operation *operation) {
+    return operation->kind == OPERATION_HOST && operation->timestamp.own.tick;
+}
+
+bool host_meets_own_work(struct process *process, const struct conflict *conflict) {
+    const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
+    return conflict->kind == CONFLICT_RACE && (is_mpi_access(earlier) || is_mpi_access(later)) &&
+           is_queued_by_mpi(process, is_mpi_access(earlier) ? later : earlier);
 }
 
 static void resolve(struct process *process, const struct host_access_record *record) {
@@ -108,7 +149,7 @@ static void take_access(struct process *process, const struct host_access_record
     const struct clock *known = order_thread_clock(process->order, record->call.thread);
     struct operation *operation = operation_create(OPERATION_HOST, &record->call);
     if (record->token)
-        operation->timestamp.own = operation->timestamp.outer = prolong(process, record->token);
+        prolong(process, record->token, operation);
     resolve(process, record);
     for (size_t i = 0; process->deferred.launches && i < process->accesses.count; i++)
         deferred_meet_use(process, process->accesses.items[i].allocation, known, GRADE_GUARANTEED);
@@ -134,7 +175,7 @@ void host_take(struct process *process, const struct record *record) {
     if (record->type == RECORD_HOST_ACCESS)
         take_access(process, (const struct host_access_record *)record);
     else if (record->type == RECORD_HOST_ACCESS_END)
-        conclude(process, record_handle(record), record_call(record));
+        take_end(process, (const struct handle_record *)record);
     else if (record->type == RECORD_HOST_FUNCTION_START)
         start_function(process, (const struct handle_record *)record);
 }
@@ -142,5 +183,5 @@ void host_take(struct process *process, const struct record *record) {
 void host_free(struct process *process) {
     ARRAY_FREE(process->host.functions);
     while (process->host.lasting)
-        conclude(process, process->host.lasting->token, &(struct call){0});
+        conclude(process, process->host.lasting->token, &(struct call){0}, 0);
 }

@@ -18,4 +18,7 @@ struct host {
 // Records of host accesses and host functions' starts; ignores the rest.
 void host_take(struct process *process, const struct record *record);
 void host_queue_function(struct host *host, uint64_t token, const struct timestamp *timestamp);
+// Whether it is between an MPI call's buffer and work that MPI itself queued, as a CUDA-aware one does to move the
+// data.
+bool host_meets_own_work(struct process *process, const struct conflict *conflict);
 void host_free(struct process *process);

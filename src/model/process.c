@@ -10,15 +10,19 @@ static void report(struct process *process, const struct conflict *conflicts, si
     process->observer->conflicts(process->observer, conflicts, count, clock);
 }
 
+static bool is_excused(struct process *process, const struct conflict *conflict) {
+    return polls_order(process, conflict) || host_meets_own_work(process, conflict);
+}
+
 void process_report_conflict(struct process *process, const struct conflict *conflict, const struct clock *clock) {
-    if (!polls_order(process, conflict))
+    if (!is_excused(process, conflict))
         report(process, conflict, 1, clock);
 }
 
 void process_report_conflicts(struct process *process, const struct clock *clock) {
     size_t kept = 0;
     ARRAY_EACH (conflict, process->conflicts) {
-        if (polls_order(process, conflict))
+        if (is_excused(process, conflict))
             operation_release(conflict->earlier.operation);
         else if (conflict != &process->conflicts.items[kept++])
             process->conflicts.items[kept - 1] = *conflict;

@@ -359,6 +359,7 @@ struct accesses_record { // items: operand_item
 };
 
 // The CPU, a system call or MPI touches memory. With a token, it goes on until the HOST_ACCESS_END of that handle.
+enum { HOST_ACCESS_AT_MOST = 1 }; // a receive. If its message is shorter, a word follows the END: where that ended
 struct host_access_record {
     struct record head;
     struct call call;

@@ -178,7 +178,8 @@ $(CODELET_TESTS)/starpu_tool.so: tests/cli/codelets/starpu_tool.c $(STARPU_DIR)/
 # threads: the probes' code in one program, under ThreadSanitizer. Parts that interpose on libc would displace its hooks.
 
 TEST_NEEDS += $(if $(and $(CUPTI_HEADER),$(call has_runtime,tsan)),$(BUILD)/tests/threads/hammer)
-HAMMERED := tests/cli/threads/hammer.c $(DECODER_SOURCES) $(filter-out probes/arch/% probes/host/%,$(SHIM_SOURCES))
+HAMMERED := tests/cli/threads/hammer.c $(DECODER_SOURCES) \
+            $(filter-out probes/arch/% probes/host/% %/stand_ins.c,$(SHIM_SOURCES))
 
 $(BUILD)/obj/tsan/%.o: %.c
 	@mkdir -p $(@D)

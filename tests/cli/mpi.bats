@@ -62,6 +62,34 @@ each_mpi() {
     assert_blind_spot 'has holes'
 }
 
+@test "a receive touches only the bytes of its message" {
+    each_mpi short_message_beside assert_fully_clean
+    each_mpi short_message_reaches assert_races error MPI_Sendrecv
+    assert_equal "$(jq '[.findings[] | .count, .repeats[].count] | add' "$(report)")" 4
+}
+
+@test "work that is queued from inside an MPI call does not race with that call" {
+    each_mpi work_inside_call assert_fully_clean
+}
+
+@test "packing and file access reach their last byte, and no further" {
+    each_mpi packs_and_files_race assert_races error MPI_Pack MPI_Unpack MPI_File_write_at MPI_File_read
+    each_mpi packs_and_files_beside assert_fully_clean
+}
+
+@test "calls with large counts are followed" {
+    mapfile -t builds < <(grep -l large_count_race "${builds[@]/%//cases}" | xargs -r dirname)
+    ((${#builds[@]})) || skip "no library of MPI 4: install MPICH"
+    each_mpi large_count_race assert_races error MPI_Send_c
+    each_mpi large_count_beside assert_fully_clean
+}
+
+@test "a program without MPI finds none of its functions in the shim" {
+    run nm --dynamic --defined-only "$BUILD/lib/streamsan/libstreamsan-shim.so"
+    assert_output --partial streamsan_emit
+    refute_output --partial MPI_
+}
+
 @test "an MPI library that is loaded privately is followed" {
     for build in "${builds[@]}"; do
         trace "$(launcher "$build")" -n 2 "$BUILD/tests/guard/load" "$build/cases.so" send_download

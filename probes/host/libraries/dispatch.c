@@ -9,7 +9,7 @@ enum { USUAL_OPERANDS = 8 };
 
 // A function ignores the arguments that it does not take.
 static uint64_t call_original(const struct hook *hook, const struct raw_arguments *raw) {
-    _Static_assert(PARAMETERS_MAX == 32, "all of them are passed on");
+    _Static_assert(PARAMETERS_MAX == 32 && RAW_WORDS_MAX == 32, "all of them are passed on");
     return ((uint64_t(*)(double, double, double, double, ...))hook->original)(
         FOUR(raw->reals, 0), SIXTEEN(raw->words, 0), SIXTEEN(raw->words, 16));
 }

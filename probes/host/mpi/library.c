@@ -1,73 +1,67 @@
 #include "host/mpi/library.h"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/array.h"
-#include "base/text.h"
-#include "runtime/loaded.h"
+#include "runtime/linkage.h"
 
-static const struct mpi_abi abis[] = {
-    {.mark = "ompi_mpi_comm_world", .handle_size = sizeof(void *), .in_place = 1, .no_process = -2},
-    {.mark = "MPIR_Dup_fn", .handle_size = sizeof(int), .in_place = (mpi_word)-1, .no_process = -1},
+// MPI_Get_count would need the datatype, which may have been freed by the time that a request completes.
+struct open_mpi_status {
+    int source, tag, error, cancelled;
+    int64_t length;
 };
 
-static const struct mpi_abi *abi;
-static int (*type_size)(mpi_word, int64_t *);
-static int (*type_extent)(mpi_word, int64_t *, int64_t *), (*type_true_extent)(mpi_word, int64_t *, int64_t *);
-static int (*is_inter)(mpi_word, int *), (*own_rank)(mpi_word, int *), (*group_size)(mpi_word, int *);
+struct mpich_status {
+    uint32_t length_low, cancelled : 1, length_high : 31;
+    int source, tag, error;
+};
 
-static void identify_library(void) {
-    if (!(type_size = loaded_find_original("PMPI_Type_size_x")) ||
-        !(type_extent = loaded_find_original("PMPI_Type_get_extent_x")) ||
-        !(type_true_extent = loaded_find_original("PMPI_Type_get_true_extent_x")) ||
-        !(is_inter = loaded_find_original("PMPI_Comm_test_inter")) ||
-        !(own_rank = loaded_find_original("PMPI_Comm_rank")) || !(group_size = loaded_find_original("PMPI_Comm_size")))
-        return;
-    for (size_t i = 0; i < COUNT_OF(abis) && !abi; i++)
-        if (loaded_find_original(abis[i].mark))
-            abi = &abis[i];
+static int64_t length_in_open_mpi(const void *bytes) {
+    const struct open_mpi_status *status = bytes;
+    return status->cancelled ? MPI_LENGTH_UNKNOWN : status->length;
 }
 
-const struct mpi_abi *mpi_abi(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, identify_library);
-    return abi;
+static int64_t length_in_mpich(const void *bytes) {
+    const struct mpich_status *status = bytes;
+    return status->cancelled ? MPI_LENGTH_UNKNOWN : (int64_t)status->length_high << 32 | status->length_low;
 }
 
-mpi_word mpi_handle_at(mpi_word array, size_t index) {
+static const struct mpi_abi abis[] = {
+    {"ompi_mpi_comm_world", sizeof(void *), sizeof(struct open_mpi_status), .in_place = 1, .no_status = 0,
+     .no_process = -2, .length_in = length_in_open_mpi},
+    {"MPIR_Dup_fn", sizeof(int), sizeof(struct mpich_status), .in_place = (mpi_word)-1, .no_status = 1,
+     .no_process = -1, .length_in = length_in_mpich},
+};
+
+static void *function_in(const struct dl_phdr_info *object, const char *name) {
+    return exports_address(object, exports_find(object, name));
+}
+
+struct mpi_library mpi_library_of(const struct dl_phdr_info *object) {
+    struct mpi_library library = {0};
+    bool answers = (library.type_size = function_in(object, "PMPI_Type_size_x")) &&
+                   (library.type_extent = function_in(object, "PMPI_Type_get_extent_x")) &&
+                   (library.type_true_extent = function_in(object, "PMPI_Type_get_true_extent_x")) &&
+                   (library.is_inter = function_in(object, "PMPI_Comm_test_inter")) &&
+                   (library.own_rank = function_in(object, "PMPI_Comm_rank")) &&
+                   (library.group_size = function_in(object, "PMPI_Comm_size"));
+    for (size_t i = 0; answers && i < COUNT_OF(abis) && !library.abi; i++)
+        if (exports_have(object, abis[i].mark))
+            library.abi = &abis[i];
+    return library;
+}
+
+mpi_word mpi_handle_at(const struct mpi_abi *abi, mpi_word array, size_t index) {
     return abi->handle_size == sizeof(int) ? ((const unsigned *)array)[index] : ((const mpi_word *)array)[index];
 }
 
-bool mpi_layout(mpi_word datatype, struct mpi_layout *layout) {
+bool mpi_layout(const struct mpi_library *library, mpi_word datatype, struct mpi_layout *layout) {
     int64_t lower_bound;
-    return type_size(datatype, &layout->size) == 0 && type_extent(datatype, &lower_bound, &layout->extent) == 0 &&
-           type_true_extent(datatype, &layout->first, &layout->true_extent) == 0;
+    return library->type_size(datatype, &layout->size) == 0 &&
+           library->type_extent(datatype, &lower_bound, &layout->extent) == 0 &&
+           library->type_true_extent(datatype, &layout->first, &layout->true_extent) == 0;
 }
 
-bool mpi_group(mpi_word communicator, struct mpi_group *group) {
+bool mpi_group(const struct mpi_library *library, mpi_word communicator, struct mpi_group *group) {
     int inter;
-    return is_inter(communicator, &inter) == 0 && !inter && own_rank(communicator, &group->rank) == 0 &&
-           group_size(communicator, &group->size) == 0;
-}
-
-static int is_mpi_library(struct dl_phdr_info *info, size_t size, void *unused) {
-    (void)size, (void)unused;
-    return starts_with(path_basename(info->dlpi_name), "libmpi");
-}
-
-// Calls bind to the program's own definitions before a preloaded library's.
-__attribute__((destructor)) static void report_missed_hooks(void) {
-    if (!streamsan_active())
-        return;
-    void *bound = dlsym(RTLD_DEFAULT, "PMPI_Send");
-    if (bound && !loaded_is_ours(bound))
-        streamsan_emit_text(RECORD_BLIND_SPOT, 0, "MPI calls were not checked: MPI is linked into the program itself");
-    else if ((getenv("OMPI_COMM_WORLD_RANK") || getenv("PMI_RANK")) && !abi && !dl_iterate_phdr(is_mpi_library, NULL))
-        streamsan_emit_text(RECORD_BLIND_SPOT, 0,
-                            "MPI calls were not checked: an MPI launcher started the program, "
-                            "but it loaded no shared MPI library");
+    return library->is_inter(communicator, &inter) == 0 && !inter &&
+           library->own_rank(communicator, &group->rank) == 0 && library->group_size(communicator, &group->size) == 0;
 }

@@ -19,32 +19,28 @@ static struct request *requests;
 static _Atomic size_t request_count;
 static _Atomic uint64_t next_token = 1;
 
-static void record_touches(const char *name, const struct touches *touches, uint64_t token) {
-    if (!touches->count)
-        return;
+struct tokens accesses_begin(const char *name, const struct touches *touches) {
+    struct tokens tokens = {atomic_fetch_add(&next_token, touches->count), touches->count, touches->room};
     struct host_access_record record = {.head.type = RECORD_HOST_ACCESS, .call = streamsan_call(name)};
-    ARRAY_EACH (touch, *touches) {
-        record.token = token ? token++ : 0;
-        record.region = touch->region;
-        record.mode = touch->mode;
+    for (size_t i = 0; i < touches->count; i++) {
+        record.call.flags = touches->room.count && i + 1 == touches->count ? HOST_ACCESS_AT_MOST : 0;
+        record.token = tokens.first + i;
+        record.region = touches->items[i].region;
+        record.mode = touches->items[i].mode;
         streamsan_emit(&record.head, sizeof record, NULL, 0);
     }
-}
-
-struct tokens accesses_begin(const char *name, const struct touches *touches) {
-    struct tokens tokens = {atomic_fetch_add(&next_token, touches->count), touches->count};
-    record_touches(name, touches, tokens.first);
     return tokens;
 }
 
-void accesses_end(const char *name, struct tokens tokens) {
-    for (uint64_t i = 0; i < tokens.count; i++) {
-        uint64_t now = streamsan_now();
+void accesses_end(const char *name, const struct tokens *tokens, int64_t length) {
+    for (uint64_t i = 0; i < tokens->count; i++) {
+        uint64_t now = streamsan_now(),
+                 filled_end = i + 1 == tokens->count ? room_filled_end(&tokens->room, length) : 0;
         struct handle_record record = {
             .head.type = RECORD_HOST_ACCESS_END,
             .call = {.began = now, .ended = now, .thread = streamsan_thread(), .name = streamsan_name(name)},
-            .handle = tokens.first + i};
-        streamsan_emit(&record.head, sizeof record, NULL, 0);
+            .handle = tokens->first + i};
+        streamsan_emit(&record.head, sizeof record, &filled_end, filled_end ? sizeof filled_end : 0);
     }
 }
 
@@ -83,20 +79,33 @@ void request_define(mpi_word handle, struct touches *touches) {
 void request_start(const char *name, mpi_word handle) {
     pthread_mutex_lock(&lock);
     struct request *request = TABLE_FIND(requests, handle);
-    if (request)
-        record_touches(name, &request->persistent, 0);
+    if (request && request->persistent.count)
+        ARRAY_PUSH(request->running, accesses_begin(name, &request->persistent));
     pthread_mutex_unlock(&lock);
 }
 
-void request_end(const char *name, mpi_word handle) {
+void request_rename(mpi_word handle, mpi_word new_handle) {
     pthread_mutex_lock(&lock);
     struct request *request = TABLE_FIND(requests, handle);
     if (request) {
         HASH_DEL(requests, request);
-        request_count--;
+        request->handle = new_handle;
+        TABLE_ADD(requests, handle, request);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void request_end(const char *name, mpi_word handle, bool freed, int64_t length) {
+    pthread_mutex_lock(&lock);
+    struct request *request = TABLE_FIND(requests, handle);
+    if (request) {
         ARRAY_EACH (tokens, request->running)
-            accesses_end(name, *tokens);
+            accesses_end(name, tokens, request->running.count == 1 ? length : MPI_LENGTH_UNKNOWN);
         ARRAY_FREE(request->running);
+    }
+    if (request && (freed || !request->persistent.count)) {
+        HASH_DEL(requests, request);
+        request_count--;
         ARRAY_FREE(request->persistent);
         free(request);
     }

@@ -1,5 +1,7 @@
 // MPI calls beside queued copies, for two ranks. tests/cli/mpi.bats holds the verdicts.
 #include <mpi.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/guard/pretend.h"
 
@@ -150,3 +152,79 @@ MPI_CASE(datatype_with_holes) {
     swap(matrix, plain, 1, column);
     MPI_Type_free(&column);
 }
+
+// MPI changes no more of a receive buffer than the message fills. The upload reads from the byte `first` on.
+static void receive_half(size_t first) {
+    char *buffer = pinned(2 * BYTES), out[BYTES] = "";
+    MPI_Request request;
+    upload(STREAM, buffer + first, BYTES);
+    MPI_Sendrecv(out, COUNT, MPI_INT, peer, 0, buffer, 2 * COUNT, MPI_INT, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Irecv(buffer, 2 * COUNT, MPI_INT, peer, 0, MPI_COMM_WORLD, &request);
+    MPI_Send(out, COUNT, MPI_INT, peer, 0, MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+MPI_CASE(short_message_beside) {
+    receive_half(BYTES);
+}
+
+MPI_CASE(short_message_reaches) {
+    receive_half(BYTES - 1);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI gives the signature
+static void reduce_on_device(void *in, void *in_out, int *count, MPI_Datatype *type) {
+    (void)in, (void)type;
+    download(OTHER_STREAM, in_out, (size_t)*count * sizeof(int));
+    synchronize(OTHER_STREAM);
+}
+
+MPI_CASE(work_inside_call) {
+    char *buffer = pinned(BYTES), plain[BYTES] = "";
+    MPI_Op op;
+    MPI_Op_create(reduce_on_device, true, &op);
+    MPI_Reduce_local(plain, buffer, COUNT, MPI_INT, op);
+    MPI_Op_free(&op);
+}
+
+static void pack_and_save(int past) {
+    char plain[BYTES] = "", name[] = "/tmp/streamsan-mpi-XXXXXX", *buffer;
+    int position = 0;
+    MPI_File file;
+    MPI_Pack(WITH_LAST(1), COUNT, MPI_INT, plain, BYTES, &position, MPI_COMM_WORLD);
+    position = 0;
+    MPI_Unpack(plain, BYTES, &position, WITH_LAST(1), COUNT, MPI_INT, MPI_COMM_WORLD);
+    close(mkstemp(name));
+    EXPECT(!MPI_File_open(MPI_COMM_SELF, name, MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file));
+    EXPECT(!MPI_File_write_at(file, 0, WITH_LAST(1), COUNT, MPI_INT, MPI_STATUS_IGNORE));
+    EXPECT(!MPI_File_read(file, WITH_LAST(1), COUNT, MPI_INT, MPI_STATUS_IGNORE));
+    MPI_File_close(&file);
+}
+
+MPI_CASE(packs_and_files_race) {
+    pack_and_save(0);
+}
+
+MPI_CASE(packs_and_files_beside) {
+    pack_and_save(1);
+}
+
+#if MPI_VERSION >= 4
+static void send_large_count(size_t first) {
+    char *buffer = pinned(LARGE);
+    if (rank == 0) {
+        download(STREAM, buffer, BYTES);
+        MPI_Send_c(buffer + first, (MPI_Count)(LARGE - first), MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+    } else {
+        MPI_Recv_c(buffer, LARGE, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+MPI_CASE(large_count_race) {
+    send_large_count(BYTES - 1);
+}
+
+MPI_CASE(large_count_beside) {
+    send_large_count(BYTES);
+}
+#endif
