@@ -118,6 +118,7 @@ static void walk_kernel(struct walk *walk, uint32_t index) {
     struct ptx_function *kernel = walk->program->functions.items[index];
     struct frame frame = {.walk = walk, .parameters = alloc_zeroed((kernel->parameters.count + 1) * sizeof(expr))};
     size_t arguments_size = 0;
+    walk->summary->shape = kernel->shape;
     for (size_t i = 0; i < kernel->parameters.count; i++) {
         struct ptx_parameter parameter = kernel->parameters.items[i];
         if (!parameter.in_register)

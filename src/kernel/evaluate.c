@@ -339,10 +339,10 @@ const piece_list *evaluate_launch(struct kernel_summary *summary, const struct k
     footprint->signals = footprint->system_fence = summary->system_fence;
     footprint->may_poll_unseen = summary->may_poll_unseen;
     footprint->launches_graph = summary->launches_graph;
-    if (!summary->references.count || !has_threads(launch))
+    struct kernel_launch arranged = launch_as_run(*launch, &summary->shape);
+    if (!summary->references.count || !has_threads(&arranged))
         return &pieces;
 
-    struct kernel_launch arranged = *launch;
     if (!arguments_arrange(summary, &arranged, &layout)) {
         footprint->unknown = "its arguments do not match its PTX";
         for (uint32_t offset = 0; offset + sizeof(uint64_t) <= launch->arguments_size; offset += sizeof(uint64_t))

@@ -16,6 +16,7 @@ struct reference {
     enum descriptor_kind descriptor;
     enum access_mode mode;
     struct source_line line;
+    const struct ptx_operand *operands; // tell its instruction, during the walk
     unsigned effects;
     enum atomic_scope scope;
     bool signals, polls;
@@ -30,6 +31,7 @@ struct kernel_summary {
     ARRAY(uint32_t) escaped_words; // offsets of the arguments that an access without a known base might use
     ARRAY(struct ptx_variable) variables;
     source_files files;
+    struct declared_shape shape;
     uint32_t strictest_alignment; // among the parameters
     bool system_fence, launches_graph, may_poll_unseen;
     struct inputs inputs; // of the evaluations that any footprint cache has made

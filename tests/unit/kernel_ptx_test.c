@@ -55,6 +55,22 @@ static void a_predicate_guards_its_instruction(void **state) {
     assert_touches(EXTENT_TIGHT, 152, 96);
 }
 
+static void a_widened_load_reads_only_its_used_bytes(void **state) {
+    (void)state;
+    launch("", ".pragma \"used_bytes_mask 4095\"; ld.global.v4.b32 {%r0, %r1, %r2, %r3}, [%p];");
+    assert_touches(EXTENT_TIGHT, 0, 12);
+    launch("", ".pragma \"used_bytes_mask 0x6\"; ld.global.b32 %r0, [%p]; ld.global.b32 %r0, [%p+3];");
+    assert_touches(EXTENT_TIGHT, 1, 6);
+}
+
+static void a_sink_among_the_elements_is_not_touched(void **state) {
+    (void)state;
+    launch("", "st.global.v8.b32 [%p], {_, _, %n, %n, %n, _, _, _};");
+    assert_touches(EXTENT_TIGHT, 8, 12);
+    launch("", "ld.global.v4.b64 {%a, _, _, _}, [%p];");
+    assert_touches(EXTENT_TIGHT, 0, 8);
+}
+
 static void an_inner_scope_hides_names(void **state) {
     (void)state;
     launch("", "{ .reg .b64 %p; mov.b64 %p, 0; bra over; st.u8 [%p], 0; over: }"
@@ -147,6 +163,8 @@ static void a_very_deep_expression_leaves_its_pointer(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_predicate_guards_its_instruction),
+        cmocka_unit_test(a_widened_load_reads_only_its_used_bytes),
+        cmocka_unit_test(a_sink_among_the_elements_is_not_touched),
         cmocka_unit_test(an_inner_scope_hides_names),
         cmocka_unit_test(an_indexed_branch_takes_each_target),
         cmocka_unit_test(parameters_may_be_registers),

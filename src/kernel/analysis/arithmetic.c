@@ -124,6 +124,7 @@ static void run_move(const struct step *step) {
 }
 
 static void run_select(const struct step *step) {
+    speculation_undo(step, step_source(step, 3, 1));
     if (!type_of(step).bits || type_of(step).bits > 64)
         step_write_unknown(step);
     else

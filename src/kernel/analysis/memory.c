@@ -4,7 +4,7 @@
 #include "kernel/analysis/origins.h"
 #include "kernel/analysis/walk.h"
 
-enum { TENSOR_MAP_BYTES = 128, LARGEST_TABLE = 64 };
+enum { TENSOR_MAP_BYTES = 128, LARGEST_TABLE = 64, LARGEST_VECTOR = 32 };
 
 static const uint64_t STACK_LIMIT = 1ULL << 40;
 
@@ -29,6 +29,7 @@ static size_t add_reference(const struct step *step, struct reference reference)
     reference.loop = step->exprs->open_loop;
     reference.reached = logic_and(step->exprs, step->state->reached, step->guard);
     reference.line = step->line;
+    reference.operands = step->operands;
     reference.effects = step->state->effects;
     if (reference.reached == EXPR_FALSE || !expr_spend(step->exprs, 64))
         return 0;
@@ -68,7 +69,8 @@ static void clobber_frames(const struct step *step, const struct origins *origin
 // For an address that is not a known place in the stack. Returns what add_reference does.
 static size_t access_memory(const struct step *step, enum ptx_space space, enum access_mode mode, expr address,
                             expr size) {
-    if (space == SPACE_SHARED)
+    uint64_t fixed;
+    if (space == SPACE_SHARED || (expr_is_constant(step->exprs, address, &fixed) && is_in_grid_workspace(fixed)))
         return 0;
     struct origins origins = origins_find(step->exprs, address, NULL);
     bool is_private = space == SPACE_LOCAL || space == SPACE_PARAMETER;
@@ -100,10 +102,37 @@ void memory_read_string(const struct step *step, expr address, bool reads_first_
     access_memory(step, SPACE_GENERIC, ACCESS_READ, address, expr_unknown(step->exprs, 32));
 }
 
+// A bit for each byte that a pragma or a sink among the elements leaves out.
+static uint32_t skipped_bytes(const struct step *step, enum access_mode mode, unsigned element_size) {
+    uint32_t skipped = mode == ACCESS_READ ? step->unused_bytes : 0;
+    const struct ptx_operand *element;
+    for (unsigned i = 0; mode != ACCESS_ATOMIC && (i + 1) * element_size <= LARGEST_VECTOR &&
+                         (element = step_operand(step, mode == ACCESS_WRITE, i));
+         i++)
+        if (element->is_sink)
+            skipped |= (uint32_t)(((1ULL << element_size) - 1) << i * element_size);
+    return skipped;
+}
+
+// Each run of the bytes that are left is a reference. Returns the first if it starts at the address, and else 0.
 static size_t access_vector(const struct step *step, enum access_mode mode, expr address) {
-    unsigned size = step->opcode->vector_length * step->opcode->types[0].bits / 8;
-    expr size_expr = size ? expr_constant(step->exprs, 32, size) : expr_unknown(step->exprs, 32);
-    return access_memory(step, step->opcode->spaces[0], mode, address, size_expr);
+    struct expr_table *exprs = step->exprs;
+    enum ptx_space space = step->opcode->spaces[0];
+    unsigned element_size = step->opcode->types[0].bits / 8, size = step->opcode->vector_length * element_size;
+    uint32_t skipped = size && size <= LARGEST_VECTOR ? skipped_bytes(step, mode, element_size) : 0;
+    if (!skipped)
+        return access_memory(step, space, mode, address,
+                             size ? expr_constant(exprs, 32, size) : expr_unknown(exprs, 32));
+    size_t first = 0;
+    for (unsigned start = 0, end; start < size; start = end + 1) {
+        for (end = start; end < size && !(skipped >> end & 1);)
+            end++;
+        size_t index = end > start ? access_memory(step, space, mode, algebra_with(exprs, OP_ADD, address, start),
+                                                   expr_constant(exprs, 32, end - start))
+                                   : 0;
+        first = start ? first : index;
+    }
+    return first;
 }
 
 static bool is_stack_place(const struct step *step, expr address, uint64_t *offset) {

@@ -101,6 +101,7 @@ struct step step_begin(struct frame *frame, struct state *state, const struct pt
         .opcode = instruction->opcode,
         .operands = ptx_operands(frame->function, instruction),
         .operand_count = instruction->operand_count,
+        .unused_bytes = instruction->unused_bytes,
         .guard = EXPR_TRUE,
         .line = source_line_prefer(&frame->walk->program->files, instruction->line, frame->call_line),
     };

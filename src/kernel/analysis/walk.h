@@ -39,6 +39,7 @@ struct step {
     const struct ptx_opcode *opcode;
     const struct ptx_operand *operands;
     unsigned operand_count;
+    uint32_t unused_bytes;
     expr guard;
     struct source_line line;
 };
@@ -67,6 +68,8 @@ struct handler {
 };
 extern const struct handler ARITHMETIC_HANDLERS[], MEMORY_HANDLERS[];
 
+// For a choice between the operands at positions 1 and 2.
+void speculation_undo(const struct step *step, expr condition);
 void call_run(const struct step *step);
 // For vprintf's two arguments.
 void printing_run(const struct step *step, expr format, expr arguments);

@@ -4,7 +4,14 @@
 #include "base/text.h"
 #include "kernel/image/sections.h"
 
-enum { FORMAT_SIZED = 4, EIATTR_PARAM_CBANK = 0x0a, EIATTR_INDIRECT_BRANCH_TARGETS = 0x34 };
+enum { FORMAT_SIZED = 4 };
+enum {
+    EIATTR_PARAM_CBANK = 0x0a,
+    EIATTR_REQNTID = 0x10,
+    EIATTR_INDIRECT_BRANCH_TARGETS = 0x34,
+    EIATTR_CTA_PER_CLUSTER = 0x3d,
+    EIATTR_BLOCKS_ARE_CLUSTERS = 0x5b,
+};
 // From this version of the ABI on, the architecture is in the second byte of the flags, and not in the first.
 enum { WIDE_FLAGS_VERSION = 8 };
 
@@ -86,14 +93,22 @@ static void add_jump_targets(struct machine_code *code, const struct cubin_secti
             ARRAY_PUSH(code->symbols, (struct code_symbol){SYMBOL_JUMP_TARGET, place, target, UINT32_MAX});
 }
 
+static void add_sizes(struct machine_code *code, enum code_symbol_kind kind, const struct cubin_section *sizes) {
+    for (uint32_t axis = 0, size; axis < 3 && section_item(sizes, axis, &size, sizeof size); axis++)
+        ARRAY_PUSH(code->symbols, (struct code_symbol){kind, axis, size, UINT32_MAX});
+}
+
 static void read_attributes(struct machine_code *code, const struct cubin_section *info) {
     struct {
         uint8_t format, kind;
         uint16_t size;
     } head;
+    struct cubin_section block = {0}, cluster = {0};
+    bool counts_clusters = false;
     for (size_t at = 0; info && at + sizeof head <= info->size;) {
         memcpy(&head, info->bytes + at, sizeof head);
         at += sizeof head;
+        counts_clusters |= head.kind == EIATTR_BLOCKS_ARE_CLUSTERS;
         if (head.format != FORMAT_SIZED)
             continue;
         if (head.size > info->size - at)
@@ -104,7 +119,13 @@ static void read_attributes(struct machine_code *code, const struct cubin_sectio
             code->arguments_at = offset;
         else if (head.kind == EIATTR_INDIRECT_BRANCH_TARGETS)
             add_jump_targets(code, &value);
+        else if (head.kind == EIATTR_REQNTID || head.kind == EIATTR_CTA_PER_CLUSTER)
+            *(head.kind == EIATTR_REQNTID ? &block : &cluster) = value;
         at += head.size;
+    }
+    if (counts_clusters) {
+        add_sizes(code, SYMBOL_BLOCK_SIZE, &block);
+        add_sizes(code, SYMBOL_CLUSTER_SIZE, &cluster);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "kernel/ptx/program.h"
 
 #include "base/table.h"
+#include "kernel/ptx/directives.h"
 
 enum {
     MOST_REGISTERS = 1 << 21, // in all functions together
@@ -37,6 +38,7 @@ struct parser {
     ARRAY(struct label_use) label_uses;
     struct line_reader lines;
     size_t register_count;
+    uint32_t unused_bytes; // of the next instruction
 };
 
 struct declaration {
@@ -72,20 +74,6 @@ static void bind(struct parser *parser, struct token name, enum operand_kind kin
     bind_in(parser, parser->scopes[parser->depth], name, (struct binding){.kind = kind, .index = (uint32_t)index});
 }
 
-static bool resolve_special(struct token name, struct ptx_operand *operand) {
-    static const char *const NAMES[] = {"%tid.x",    "%tid.y",    "%tid.z",  "%ctaid.x", "%ctaid.y",
-                                        "%ctaid.z",  "%ntid.x",   "%ntid.y", "%ntid.z",  "%nctaid.x",
-                                        "%nctaid.y", "%nctaid.z", "%laneid"};
-    for (uint32_t i = 0; i < COUNT_OF(NAMES); i++) {
-        if (token_is(name, NAMES[i])) {
-            operand->kind = OPERAND_SPECIAL;
-            operand->index = i;
-            return true;
-        }
-    }
-    return false;
-}
-
 static void resolve(struct parser *parser, struct token name, struct ptx_operand *operand) {
     struct token prefix = name;
     uint64_t number = 0;
@@ -104,10 +92,7 @@ static void resolve(struct parser *parser, struct token name, struct ptx_operand
             return;
         }
     }
-    if (!resolve_special(name, operand) && token_is(name, "WARP_SZ")) {
-        operand->kind = OPERAND_NUMBER;
-        operand->number = 32;
-    }
+    ptx_resolve_predefined(name, operand);
 }
 
 static bool skip_statement(struct parser *parser) {
@@ -356,6 +341,8 @@ static bool parse_instruction(struct parser *parser) {
     }
     if (!parse_operands(parser, &instruction))
         return false;
+    instruction.unused_bytes = parser->unused_bytes;
+    parser->unused_bytes = 0;
     ARRAY_PUSH(function->instructions, instruction);
     return true;
 }
@@ -391,6 +378,10 @@ static bool parse_block(struct parser *parser) {
         } else if (token_is(lexer->token, ".loc")) {
             lexer_take(lexer);
             line_reader_take(&parser->lines, lexer);
+        } else if (token_is(lexer->token, ".pragma")) {
+            lexer_take(lexer);
+            parser->unused_bytes = ptx_unused_bytes(lexer->token);
+            sound = skip_statement(parser);
         } else if (token_is_directive(lexer->token)) {
             sound = parse_variables(parser, parse_attributes(lexer));
         } else if (!lexer_accept(lexer, ';')) {
@@ -433,6 +424,8 @@ static bool parse_body(struct parser *parser) {
         }
         if (token_is(token, ".pragma"))
             skip_statement(parser);
+        else
+            ptx_read_shape(token, lexer, &parser->function->shape);
     }
     parser->function->is_defined = true;
     parser->lines.current = (struct source_line){0};

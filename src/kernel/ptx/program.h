@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "kernel/grid.h"
 #include "kernel/ptx/lines.h"
 #include "kernel/ptx/opcode.h"
 
@@ -25,7 +26,7 @@ enum ptx_special { SPECIAL_TID = 0, SPECIAL_CTAID = 3, SPECIAL_NTID = 6, SPECIAL
 struct ptx_operand {
     uint8_t kind;
     uint8_t position; // the members of a vector or list share one
-    bool is_address : 1, is_listed : 1, is_negated : 1, is_written : 1;
+    bool is_address : 1, is_listed : 1, is_negated : 1, is_written : 1, is_sink : 1;
     uint32_t index;
     uint64_t number;
 };
@@ -34,6 +35,7 @@ struct ptx_instruction {
     struct ptx_opcode *opcode; // NULL for a .branchtargets list
     struct ptx_operand guard;  // OPERAND_OTHER if it has none
     uint32_t first_operand, operand_count;
+    uint32_t unused_bytes; // a bit for each that a widened load does not need
     struct source_line line;
 };
 
@@ -51,6 +53,7 @@ struct ptx_function {
     ARRAY(struct ptx_instruction) instructions;
     ARRAY(struct ptx_operand) operands;
     uint32_t frame_size;
+    struct declared_shape shape;
 };
 
 struct ptx_variable {

@@ -85,3 +85,14 @@ void machine_code_free(struct machine_code *code) {
     ARRAY_FREE(code->symbols);
     ARRAY_FREE(code->names);
 }
+
+struct declared_shape machine_code_shape(const struct machine_code *code) {
+    struct declared_shape shape = {0};
+    ARRAY_EACH (symbol, code->symbols) {
+        if ((symbol->kind != SYMBOL_BLOCK_SIZE && symbol->kind != SYMBOL_CLUSTER_SIZE) || symbol->place >= 3)
+            continue;
+        shape.counts_clusters = true;
+        (symbol->kind == SYMBOL_BLOCK_SIZE ? shape.block : shape.cluster)[symbol->place] = symbol->amount;
+    }
+    return shape;
+}

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "kernel/grid.h"
 
 enum { INSTRUCTION_SIZE = 16, MACHINE_CODE_SIZE_MAX = 16 << 20 };
 
@@ -15,6 +16,9 @@ enum code_symbol_kind {
     SYMBOL_CONSTANT,    // it fills `amount` bytes of constant bank 3 from `place`
     SYMBOL_RELOCATION,  // the loader fills in part of the instruction at `place`
     SYMBOL_JUMP_TARGET, // the indirect branch at `place` may go to `amount`; it has no name
+    // Only a kernel whose launches count clusters has these, with no name: `amount` is the size along axis `place`.
+    SYMBOL_BLOCK_SIZE,
+    SYMBOL_CLUSTER_SIZE,
 };
 
 struct code_symbol {
@@ -44,6 +48,7 @@ void *machine_code_pack(const struct machine_code *code, size_t *size);
 // Returns false, and leaves `code` zeroed, if the bytes are damaged.
 bool machine_code_unpack(const void *packed, size_t size, struct machine_code *code);
 void machine_code_free(struct machine_code *code);
+struct declared_shape machine_code_shape(const struct machine_code *code);
 
 static inline const char *code_symbol_name(const struct machine_code *code, const struct code_symbol *symbol) {
     return symbol->name < code->names.count ? code->names.items + symbol->name : "";

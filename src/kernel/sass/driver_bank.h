@@ -14,10 +14,12 @@ struct driver_bank {
     uint32_t stack_pointer;
     uint32_t local_window;     // local memory's generic address
     uint32_t arguments_window; // the arguments' generic address, where there are tensor maps
+    uint32_t grid_workspace;   // its address, with the high half first
 };
 
 static inline const struct driver_bank *driver_bank_of(struct code_target target) {
-    static const struct driver_bank to_hopper = {0, 0xc, 0x28, 0x20, 0x198},
-                                    blackwell = {0x360, 0x370, 0x37c, 0x2f8, 0x348};
-    return target.architecture < 100 ? &to_hopper : &blackwell;
+    static const struct driver_bank ampere = {0, 0xc, 0x28, 0x20, 0x198, 0x8c},
+                                    hopper = {0, 0xc, 0x28, 0x20, 0x198, 0x44},
+                                    blackwell = {0x360, 0x370, 0x37c, 0x2f8, 0x348, 0x254};
+    return target.architecture < 90 ? &ampere : target.architecture < 100 ? &hopper : &blackwell;
 }

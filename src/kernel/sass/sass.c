@@ -114,9 +114,16 @@ static void adopt_inputs(struct sass_kernel *kernel, struct sass_inputs *inputs)
     ARRAY_INSERT(kernel->signatures, 0, (struct signature){kernel->signatures_made++, *inputs});
 }
 
+static struct sass_launch as_run(const struct sass_kernel *kernel, struct sass_launch launch) {
+    struct declared_shape declared = machine_code_shape(&kernel->program->code);
+    launch.shape = launch_as_run(launch.shape, &declared);
+    return launch;
+}
+
 static struct remembered *emulate(struct sass_kernel *kernel, const struct sass_launch *launch, int64_t *budget) {
+    struct sass_launch run = as_run(kernel, *launch);
     struct machine machine;
-    machine_open(&machine, kernel->program, launch);
+    machine_open(&machine, kernel->program, &run);
     *budget -= grid_run(&machine, SASS_LAUNCH_BUDGET);
     struct pattern pattern = pattern_of(&machine);
     adopt_inputs(kernel, &machine.algebra.inputs.used);
@@ -169,7 +176,7 @@ static void apply_with_loaded(const struct pattern *pattern, struct sass_launch 
 
 bool sass_evaluate_in(struct sass_kernel *kernel, const struct sass_launch *launch, const struct known_memory *memory,
                       int64_t *budget, struct kernel_footprint *footprint) {
-    struct sass_launch extended = *launch;
+    struct sass_launch extended = as_run(kernel, *launch);
     struct pointer_loads loads;
     struct machine machine;
     if (*budget <= 0)

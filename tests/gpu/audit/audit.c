@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "gpu/audit/library.h"
 #include "kernel/sass/disassembler.h"
+#include "kernel/sass/lower/fate.h"
 #include "kernel/sass/sass.h"
 #include "model/kernels.h"
 #include "support/byte_set.h"
@@ -385,6 +386,7 @@ static void print_tally(const char *what, const struct tally *tally) {
 int main(int argc, char **argv) {
     struct disassembler_limits limits = disassembler_usual_limits();
     limits.waiting_seconds = 3600;
+    fate_ignore();
     state.disassembler = disassembler_create_limited(limits);
     if (argc > 1 && starts_with(argv[1], "--sample=")) {
         if (!(state.sample = fopen(strchr(*++argv, '=') + 1, "wb"))) {

@@ -1,5 +1,6 @@
 // Kernels that only a GPU can run. features_test.c states their bytes.
 #include <cassert>
+#include <cooperative_groups.h>
 #include <cstdio>
 #include <cuda/atomic>
 #include <cuda_pipeline.h>
@@ -248,3 +249,25 @@ struct field_offsets {
 KERNEL offset_from_loaded(char **records, const int *fields, const __grid_constant__ field_offsets offsets) {
     records[0][offsets.bytes[fields[0]]] = 0;
 }
+
+KERNEL sum_three_members(float *out, const float4 *points) {
+    out[threadIdx.x] = points[threadIdx.x].x + points[threadIdx.x].y + points[threadIdx.x].z;
+}
+
+__constant__ int front, back;
+
+KERNEL choose_variable(int *out, int use_front) {
+    out[threadIdx.x] = use_front ? 3 * front : back;
+}
+
+KERNEL synchronise_grid(int *values) {
+    values[blockIdx.x] = 1;
+    cooperative_groups::this_grid().sync();
+    values[2 + blockIdx.x] = 2;
+}
+
+#if __CUDACC_VER_MAJOR__ >= 13
+extern "C" __block_size__((32, 1, 1), (2, 1, 1)) __global__ void count_clusters(int *out) {
+    out[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+}
+#endif

@@ -44,6 +44,8 @@ static const struct stated FEATURES[] = {
      1,
      {P(0), P(1)},
      "read p0+0:8; write~ p0+0; read p1+0:4; write~ p1+0; unknown: a pointer loaded from memory"},
+    {"sum_three_members", 1, 8, {P(0), P(1)}, "write p0+0:32; read p1+0:12 8*16"},
+    {"count_clusters", 4, 1, {P(0)}, "write p0+0:1024"},
     {"delay_then_store", 1, 8, {P(0)}, "write p0+0:32"},
     {"overflowing_index", 5000000, 1024, {P(0)}, "write p0+0:4294967296"},
     {"huge_grid_stride", 132, 1024, {P(0), 1000000001}, "write p0+0:4000000004"},
@@ -92,6 +94,10 @@ static void features_have_their_stated_footprints(void **state) {
         free(text);
     }
     assert_int_equal(wrong, 0);
+    if (architecture == 90) { // later ones find the barrier's memory by way of the cluster's size, which is not known
+        launch_on_pointers(architecture, "synchronise_grid");
+        assert_null(footprint.unknown);
+    }
 }
 
 static void a_tensor_map_is_found_where_its_alignment_puts_it(void **state) {

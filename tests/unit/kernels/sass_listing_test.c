@@ -69,6 +69,11 @@ static const struct {
     {"LDC.64 R8, c[0x4][0x8] ;\n@P0 CALL.ABS.NOINC R8 ;\n" STORE, READ "write p0+0:128"},
     {"LDC.64 R8, c[0x4][0x10] ;\nCALL.ABS.NOINC R8 ;\n" STORE, READ "unknown: a call of code that is not seen"},
     {"FFMA R8, R6, c[0x3][0x8], R6 ;\nLDC.64 R2, c[0x4][0x0] ;\n" STORE, READ "read constant+8:4; write variable+0:4"},
+    // What is loaded in vain is not sure to be read.
+    {"LDG.E.128 R8, desc[UR4][R4.64+0x10] ;\nFADD R0, R9, R10 ;\n" STORE, READ "read p1+20:8; write p0+0:128"},
+    {"LDC R0, c[0x3][0x4] ;\n@P0 LDC R0, c[0x3][0x10] ;\n" STORE,
+     READ "read? constant+4:4; read constant+16:4; write p0+0:128"},
+    {"SEL R0, R6, c[0x3][0x4], P0 ;\n" STORE, READ "read? constant+4:4; write p0+0:128"},
     // A loop without end.
     {"IADD3 R2, R2, 0x4, RZ ;\nIMAD R0, R0, R0, R2 ;\nISETP.NE.AND P1, PT, R0, R0, PT ;\n@P1 STG.E desc[UR4][R2.64], "
      "R0 ;\nBRA 0x60 ;",

@@ -242,7 +242,9 @@ static void lower_block(struct cutting *cutting, uint32_t index) {
 }
 
 bool blocks_lower(struct program *program, const struct listing *listing) {
-    struct cutting cutting = {{.program = program}, program, .listing = listing};
+    struct cutting cutting = {{program, .listing_end = listing->instructions.items + listing->instructions.count},
+                              program,
+                              .listing = listing};
     lower_constant(&cutting.lowering, 0);
     survey(&cutting);
     ARRAY_PUSH(cutting.frames, (struct frame){0});

@@ -22,6 +22,7 @@ struct result {
 
 struct lowering {
     struct program *program;
+    const struct instruction *listing_end;
     struct key_map constants;
     bool has_dependency_wait;
     uint32_t block;

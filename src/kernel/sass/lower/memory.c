@@ -1,5 +1,6 @@
 // Instructions that touch global, local or constant memory.
 #include "kernel/kernel.h"
+#include "kernel/sass/lower/fate.h"
 #include "kernel/sass/lower/opcodes.h"
 
 #define SIZES "U8.S8.U16.S16.64.128."
@@ -14,6 +15,14 @@ static slot add_site(struct lowering *lowering, struct site site, slot address, 
     return emit(lowering, MICRO_ACCESS, (uint32_t)lowering->program->sites.count - 1, address, guard, NO_SLOT);
 }
 
+static bool loads_in_vain(const struct lowering *lowering, uint32_t size) {
+    const struct operand *result = lowering->instruction->operands;
+    for (uint32_t word = 0; result->form == FORM_REGISTER && word < (size + 3) / 4; word++)
+        if (fate_of(lowering, result->reg + word) != FATE_USED)
+            return true;
+    return false;
+}
+
 // A size of 0 stands for an operand that may have 32 bits or 64.
 void lower_constant_reads(struct lowering *lowering, uint32_t size) {
     const struct instruction *instruction = lowering->instruction;
@@ -25,7 +34,9 @@ void lower_constant_reads(struct lowering *lowering, uint32_t size) {
             !size && (strstr(instruction->modifiers, "64.") || has(lowering, "WIDE") || has(lowering, "HI"));
         bool may_be_narrow = !size && (*operand->suffix || strstr(instruction->modifiers, "16.") ||
                                        strstr(instruction->modifiers, "8."));
-        add_site(lowering, (struct site){size ? size : 4, .constant = true, .partial = may_be_narrow}, offset,
+        bool may_be_unwanted = instruction_chooses(instruction) || (size && loads_in_vain(lowering, size));
+        add_site(lowering,
+                 (struct site){size ? size : 4, .constant = true, .partial = may_be_narrow || may_be_unwanted}, offset,
                  lowering->guard);
         if (may_be_wide && operand->integer % 8 == 0)
             add_site(lowering, (struct site){8, .constant = true, .partial = true}, offset, lowering->guard);
@@ -74,6 +85,24 @@ static void skip_registers(struct lowering *lowering) {
         lowering->next++;
 }
 
+// A vector that is loaded for only some of its members counts as those.
+static slot add_used_words(struct lowering *lowering, struct site site, const struct operand *result, slot address,
+                           slot guard) {
+    uint32_t words = site.size / 4;
+    slot loaded = NO_SLOT;
+    for (uint32_t start = 0, end; start < words; start = end + 1) {
+        for (end = start; end < words && fate_of(lowering, result->reg + end) != FATE_UNUSED;)
+            end++;
+        if (end == start)
+            continue;
+        struct site run = site;
+        run.size = 4 * (end - start);
+        slot place = start ? emit_binary(lowering, MICRO_ADD, address, lower_constant(lowering, 4 * start)) : address;
+        loaded = add_site(lowering, run, place, guard);
+    }
+    return loaded == NO_SLOT ? add_site(lowering, site, address, guard) : loaded;
+}
+
 // 256 bits go to two runs of registers, and a mask may leave out some of their words.
 void lower_load(struct lowering *lowering) {
     next_if_predicate(lowering);
@@ -84,7 +113,9 @@ void lower_load(struct lowering *lowering) {
     slot address = next_address(lowering);
     site.partial = second && lowering->next->form == FORM_INTEGER;
     lowering->next += site.partial;
-    slot loaded = add_site(lowering, site, address, next_guard(lowering));
+    slot guard = next_guard(lowering);
+    slot loaded = site.size == 16 && !site.strong ? add_used_words(lowering, site, result, address, guard)
+                                                  : add_site(lowering, site, address, guard);
     if (site.size >= sizeof(uint64_t) && !site.strong && !second)
         write_loaded_pointers(lowering, result, site.size, address, loaded);
     else

@@ -41,6 +41,9 @@ static struct value load_from_driver(const struct machine *machine, uint64_t off
         return read_bytes(shape->grid, sizeof shape->grid, offset - layout->grid_size, size);
     if (offset - layout->arguments_window < sizeof(uint64_t) && machine->program->has_tensor_maps)
         return read_bytes(&(uint64_t){ARGUMENTS_WINDOW}, sizeof(uint64_t), offset - layout->arguments_window, size);
+    if (offset - layout->grid_workspace < sizeof(uint64_t))
+        return read_bytes((uint32_t[]){GRID_WORKSPACE >> 32, (uint32_t)GRID_WORKSPACE}, sizeof(uint64_t),
+                          offset - layout->grid_workspace, size);
     if (offset == layout->stack_pointer && size == 4)
         return value_of(STACK_TOP);
     if (offset == layout->local_window && size == 4) // a callee takes it off again, so any number serves

@@ -148,6 +148,8 @@ static struct value access(struct machine *machine, struct threads *threads, uin
         touch_anywhere(machine, threads, kind, address.may_point);
         return loaded;
     }
+    if (is_in_grid_workspace(address.affine.first))
+        return (struct value){.unknown = true};
     if (address.affine.first - ARGUMENTS_WINDOW < machine->launch->shape.arguments_size) { // it may load any of them
         machine->touches.hidden |= 1U << HIDDEN_POINTER;
         return loaded;
