@@ -145,6 +145,45 @@ static uint64_t distance_from(const struct access *foreseen, const struct access
     return foreseen->open ? measured->region.start - foreseen->region.start : 0;
 }
 
+// Code whose accesses are all known bounds them, where a measurement has only bounds of its own or a widened load.
+// Returns false if the measured access must stand as it is. Otherwise all that it adds has been added.
+static bool narrow_to_code(const struct access *measured, access_list *accesses, size_t foreseen) {
+    bool any = false, only_exact = true;
+    for (const struct access *one = accesses->items; one < accesses->items + foreseen; one++) {
+        if (!may_fulfil(measured, one))
+            continue;
+        if (one->open || region_covers(&one->region, &measured->region))
+            return false;
+        any = true;
+        only_exact &= one->certainty == CERTAINTY_EXACT;
+    }
+    if (measured->certainty == CERTAINTY_EXACT)
+        return any && only_exact;
+    for (size_t i = 0; i < foreseen; i++) {
+        struct access narrowed = *measured;
+        if (accesses->items[i].certainty == CERTAINTY_EXACT || !may_fulfil(measured, &accesses->items[i]))
+            continue;
+        narrowed.region = accesses->items[i].region;
+        if (region_is_contiguous(&narrowed.region)) {
+            struct byte_range own = access_extent(measured), bound = access_extent(&narrowed);
+            uint64_t start = own.start > bound.start ? own.start : bound.start;
+            narrowed.region = region_of_range(start, (own.end < bound.end ? own.end : bound.end) - start);
+        }
+        ARRAY_PUSH(*accesses, narrowed);
+    }
+    return true;
+}
+
+static void narrow_all_to_code(access_list *accesses, size_t foreseen) {
+    size_t measured_end = accesses->count, kept = foreseen;
+    for (size_t i = foreseen; i < accesses->count; i++) {
+        struct access access = accesses->items[i];
+        if (i >= measured_end || !narrow_to_code(&access, accesses, foreseen))
+            accesses->items[kept++] = access;
+    }
+    accesses->count = kept;
+}
+
 // Returns false if PTX already has all of it. A flag that could make an error is taken only if all candidates agree.
 static bool inherit(struct access *measured, const struct access *foreseen, size_t count) {
     const struct access *best = NULL;
@@ -272,6 +311,8 @@ void measured_apply(const struct accesses_record *measured, const struct operati
     bool code_unread = flags & ACCESSES_CODE_UNREAD, signals_in_doubt = code_unread && !(flags & ACCESSES_MAY_SIGNAL);
     for (uint32_t i = 0; i < measured->count; i++)
         add_operand(&operands[i], code_unread, space, accesses);
+    if (knows_flags && !knowledge->missed)
+        narrow_all_to_code(accesses, foreseen);
     if (signals_in_doubt && shows_flag(accesses->items + foreseen, accesses->count - foreseen))
         flags |= ACCESSES_MAY_SIGNAL | ACCESSES_MAY_POLL;
     for (size_t i = foreseen; i < accesses->count; i++) {

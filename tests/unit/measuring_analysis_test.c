@@ -231,6 +231,21 @@ TEST(an_endless_kernel_does_not_hold_records_without_limit) {
     free(large);
 }
 
+TEST(scattered_bounds_stay_within_those_of_the_ptx) {
+    static const char masked_ptx[] = PTX_HEAD ".visible .entry scatter(.param .u64 p) {\n"
+                                              ".reg .b64 %rd<5>; ld.param.u64 %rd1, [p]; ld.global.u64 %rd2, [%rd1];\n"
+                                              "and.b64 %rd3, %rd2, 60; add.s64 %rd4, %rd1, %rd3;\n"
+                                              "st.global.u32 [%rd4], 1; ret;\n}\n";
+    for (uint64_t offset = 60; offset <= 64; offset += 4) {
+        begin();
+        struct operand_item bound = written(8, BYTES - 8);
+        bound.flags = OPERAND_SCATTERED;
+        measure(AT(launch_measured(one, masked_ptx)), 0, bound);
+        AT(writes(other, buffer + offset, 4));
+        EXPECT(offset < 64 ? "warning stream-race" : "");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_measurement_settles_a_guess_either_way),
@@ -250,6 +265,7 @@ int main(void) {
         cmocka_unit_test(what_ptx_knows_is_kept),
         cmocka_unit_test(each_node_of_each_launch_has_its_own_accesses),
         cmocka_unit_test(an_endless_kernel_does_not_hold_records_without_limit),
+        cmocka_unit_test(scattered_bounds_stay_within_those_of_the_ptx),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
