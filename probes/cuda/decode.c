@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "base/text.h"
@@ -19,12 +20,16 @@ static const char *const harmless[] = {
     "cu*AsyncNotification",
 };
 static const char *const queueing[] = {
-    "*_pt[sd][sz]",       "*Async*",           "cuLaunch*",
-    "cuMemcpy*",          "cuMemset*",         "cu64Mem[cs][pe]*",
-    "*Synchronize*",      "cuStreamWait*",     "cuGraphAdd*",
-    "cuGraph*SetParams*", "cuEGLStream*Frame", "cuGL*apBufferObject*",
-    "cuSemaphore*",       "cuMultiKernel*",    "cuCheckpoint*",
-    "cuStreamSetFlags*",  "cuStreamCreate*",   "cuMulticastBind*",
+    "*_pt[sd][sz]",      "*Async*",
+    "cuLaunch*",         "cuMemcpy*",
+    "cuMemset*",         "cu64Mem[cs][pe]*",
+    "*Synchronize*",     "cuStreamWait*",
+    "cuGraphAdd*",       "cuGraph*SetParams*",
+    "cuEGLStream*Frame", "cuGL*apBufferObject*",
+    "cuSemaphore*",      "cuMultiKernel*",
+    "cuCheckpoint*",     "cuStreamSetFlags*",
+    "cuStreamCreate*",   "cuMulticastBind*",
+    "cuStream*Capture*", "cuLogicalEndpointBind*",
 };
 static const struct decoder unmodelled = {.name = "", .exit = count_unmodelled};
 
@@ -47,6 +52,12 @@ bool decode_bind(const char *function, struct bound_call *bound) {
     bound->decoder = decoder_find(name);
     if (!bound->decoder && !matches_any(name, harmless, COUNT_OF(harmless)) &&
         matches_any(function, queueing, COUNT_OF(queueing)))
+        bound->decoder = &unmodelled;
+    return bound->decoder;
+}
+
+bool decode_bind_unreviewed(const char *function, struct bound_call *bound) {
+    if (!decode_bind(function, bound) && !strstr(function, "Get"))
         bound->decoder = &unmodelled;
     return bound->decoder;
 }
@@ -99,6 +110,8 @@ void decode_exit(CUcontext context, CUresult result) {
         current.call.context = HANDLE(context);
         contexts_note_current(context);
         wait_end(&current);
+        if (result != CUDA_SUCCESS)
+            wait_note_failure(&current);
         if (decoder->exit && (result == CUDA_SUCCESS || decoder->flags & SEES_FAILURE))
             decoder->exit(&current);
         if (current.site_taken && result == CUDA_SUCCESS)

@@ -14,6 +14,8 @@ struct bound_call {
 // `function` is a driver function with its suffixes, such as cuMemcpyHtoDAsync_v2_ptsz, and must outlive the process.
 // Returns false for calls that neither queue nor order work.
 bool decode_bind(const char *function, struct bound_call *bound);
+// For a call that is newer than our table: unless it only asks for something, it is at least a blind spot.
+bool decode_bind_unreviewed(const char *function, struct bound_call *bound);
 
 // `parameters` is the call's struct from generated_cuda_meta.h; an entry may change it.
 void decode_enter(const struct bound_call *bound, const void *parameters, CUcontext context);

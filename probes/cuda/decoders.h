@@ -66,6 +66,7 @@ decode_step create_stream, create_green_stream, create_event, open_shared_event,
 // waits.c
 void wait_begin(struct api_call *api, enum wait_scope scope, uint64_t handle, uint32_t flags);
 void wait_end(struct api_call *api);
+void wait_note_failure(struct api_call *api);
 void wait_forget_polls(void);
 decode_step enter_stream_wait, enter_event_wait, enter_context_wait, enter_named_context_wait, enter_implicit_wait,
     enter_copy;
@@ -81,6 +82,7 @@ decode_step wait_outside_cuda, count_unmodelled;
 // host_functions.c
 void describe_host_node(struct api_call *api, const CUDA_HOST_NODE_PARAMS *node);
 decode_step enter_host_function, exit_host_function, enter_host_node, enter_any_node, reveal_host_node;
+decode_step reveal_any_node;
 
 // launches.c
 void describe_kernel_node(struct api_call *api, const CUDA_KERNEL_NODE_PARAMS *node);
@@ -92,7 +94,7 @@ size_t format_element_size(CUarray_format format, unsigned channels); // 0 for a
 void describe_copy_node(struct api_call *api, const CUDA_MEMCPY3D *node);
 void describe_fill_node(struct api_call *api, const CUDA_MEMSET_NODE_PARAMS *node);
 decode_step copy_linear, copy_peer, copy_with_array, copy_2d, copy_3d, copy_3d_peer, copy_batch, copy_3d_batch;
-decode_step fill_linear, fill_2d, discard_batch, decompress_batch;
+decode_step copy_with_attributes, copy_3d_with_attributes, fill_linear, fill_2d, discard_batch, decompress_batch;
 
 // memory.c
 void describe_memory(struct api_call *api, enum record_type type, uint64_t stream, uint64_t address, uint64_t size);
@@ -123,6 +125,14 @@ void graphs_send_copies(struct api_call *api, CUgraph copy, CUgraph original);
 void graphs_send_child_update(struct api_call *api, CUgraphExec exec, CUgraphNode node, CUgraph child);
 decode_step clone_graph, enter_destroy_graph, instantiate_graph, instantiate_with_parameters;
 decode_step update_exec, launch_graph;
+
+// user_objects.c
+// A clone, a parent or an executable graph takes references to the graph's objects. An update drops its earlier ones.
+void user_objects_pass_on(struct api_call *api, void *heir, CUgraph graph, bool is_exec);
+void user_objects_drop(void *holder);
+void user_objects_note_launch(struct api_call *api, CUgraphExec exec, uint64_t stream);
+decode_step enter_create_user_object, create_user_object, retain_user_object, enter_release_user_object;
+decode_step enter_destroy_exec;
 
 // work.c
 decode_step begin_capture, enter_end_capture, end_capture;

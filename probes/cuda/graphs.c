@@ -91,6 +91,7 @@ void graphs_send_copies(struct api_call *api, CUgraph copy, CUgraph original) {
 void clone_graph(struct api_call *api) {
     const cuGraphClone_params *p = api->parameters;
     graphs_send_copies(api, *p->phGraphClone, p->originalGraph);
+    user_objects_pass_on(api, *p->phGraphClone, p->originalGraph, false);
 }
 
 static void send_ends(struct api_call *api, CUgraph graph) {
@@ -109,6 +110,7 @@ void enter_destroy_graph(struct api_call *api) {
     CUgraph graph = ((const cuGraphDestroy_params *)api->parameters)->hGraph;
     if (graph)
         send_ends(api, graph);
+    user_objects_drop(graph);
 }
 
 struct shape {
@@ -206,6 +208,10 @@ static void send_exec(struct api_call *api, CUgraphExec exec, CUgraph graph, CUg
                                  0};
     streamsan_emit(&record.head, sizeof record, shape.items.items, shape.items.count * sizeof *shape.items.items);
     ARRAY_FREE(shape.items);
+    if (child)
+        user_objects_drop(exec);
+    else
+        user_objects_pass_on(api, exec, graph, true);
 }
 
 // The instantiating calls all start with the result and the graph.
@@ -248,5 +254,7 @@ void launch_graph(struct api_call *api) {
     uint32_t flags = api->result == CUDA_SUCCESS ? work_measured(api, stream) : GRAPH_LAUNCH_REFUSED;
     struct pair_record *record = work_add(api, RECORD_GRAPH_LAUNCH, sizeof *record, stream, flags);
     record->object = *(uint64_t *)api->parameters;
+    if (api->result == CUDA_SUCCESS)
+        user_objects_note_launch(api, *(CUgraphExec *)api->parameters, stream);
     work_submit(api, stream);
 }

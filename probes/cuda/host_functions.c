@@ -105,10 +105,21 @@ void describe_host_node(struct api_call *api, const CUDA_HOST_NODE_PARAMS *node)
 }
 
 // A program that asks gets its own function back.
+static void unwrap_node(CUhostFn *function, void **data) {
+    if (*function != run_host_function)
+        return;
+    const struct closure *closure = *data;
+    *function = (CUhostFn)closure->function;
+    *data = closure->data;
+}
+
 void reveal_host_node(struct api_call *api) {
     CUDA_HOST_NODE_PARAMS *node = ((cuGraphHostNodeGetParams_params *)api->parameters)->nodeParams;
-    if (node->fn != run_host_function)
-        return;
-    const struct closure *closure = node->userData;
-    *node = (CUDA_HOST_NODE_PARAMS){(CUhostFn)closure->function, closure->data};
+    unwrap_node(&node->fn, &node->userData);
+}
+
+void reveal_any_node(struct api_call *api) {
+    CUgraphNodeParams *node = ((cuGraphNodeSetParams_params *)api->parameters)->nodeParams;
+    if (node->type == CU_GRAPH_NODE_TYPE_HOST)
+        unwrap_node(&node->host.fn, &node->host.userData);
 }

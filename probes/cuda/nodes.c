@@ -98,6 +98,7 @@ static void note_child(struct api_call *api, CUgraphNode node, CUgraph original)
 void add_child_node(struct api_call *api) {
     const cuGraphAddChildGraphNode_params *p = api->parameters;
     note_child(api, *p->phGraphNode, p->childGraph);
+    user_objects_pass_on(api, p->hGraph, p->childGraph, false);
 }
 
 static const CUgraphNodeParams *any_node_parameters(const struct api_call *api) {

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "cuda/decoders.h"
+#include "cuda/later_calls.h"
 
 #define AT(call, member) offsetof(call##_params, member)
 #define ROW(call, ...) \
@@ -15,6 +16,12 @@
 #define ANY_NODE(call, decoder) ROW(call, .enter = enter_any_node, .exit = (decoder), .detail = AT(call, nodeParams))
 #define HOST_NODE(call, decoder) ROW(call, .enter = enter_host_node, .exit = (decoder), .detail = AT(call, nodeParams))
 #define TENSOR_MAP(call) ROW(call, .exit = encode_tensor_map, .detail = AT(call, interleave))
+// For a later call whose parameters start like those of `model`.
+#define QUEUED_LIKE(call, model, ...) ROW(call, .stream_end = AT(model, hStream) + sizeof(CUstream), __VA_ARGS__)
+#define ANY_NODE_LIKE(call, model, decoder) \
+    ROW(call, .enter = enter_any_node, .exit = (decoder), .detail = AT(model, nodeParams))
+#define LATER_COPY(call, decoder) \
+    ROW(call, .stream_end = sizeof(struct decoder), .enter = enter_copy, .exit = (decoder))
 #define EXEC_EDIT(call, type, size) \
     ROW(call, .exit = set_exec_node, .node_type = CU_GRAPH_NODE_TYPE_##type, .detail = (size))
 
@@ -33,6 +40,7 @@ static const struct decoder decoders[] = {
     ROW(cuParamSetf, .exit = set_old_word),
     ROW(cuParamSetv, .exit = set_old_bytes),
     QUEUED(cuLaunchHostFunc, hStream, .enter = enter_host_function, .exit = exit_host_function),
+    QUEUED_LIKE(cuLaunchHostFunc_v2, cuLaunchHostFunc, .enter = enter_host_function, .exit = exit_host_function),
     QUEUED(cuStreamAddCallback, hStream, .enter = enter_host_function, .flags = HAS_FLAGS),
 
     // Copies
@@ -63,6 +71,8 @@ static const struct decoder decoders[] = {
 #if CUDA_VERSION >= 12080
     QUEUED_COPY(cuMemcpyBatchAsync, copy_batch, 0),
     QUEUED_COPY(cuMemcpy3DBatchAsync, copy_3d_batch, 0),
+    LATER_COPY(cuMemcpyWithAttributesAsync, copy_with_attributes),
+    LATER_COPY(cuMemcpy3DWithAttributesAsync, copy_3d_with_attributes),
     QUEUED(cuMemBatchDecompressAsync, stream, .exit = decompress_batch),
 #endif
 #if CUDA_VERSION >= 13000
@@ -210,6 +220,7 @@ static const struct decoder decoders[] = {
     QUEUED(cuStreamBeginCapture, hStream, .exit = begin_capture),
     QUEUED(cuStreamBeginCapture_v2, hStream, .exit = begin_capture),
     QUEUED(cuStreamBeginCaptureToGraph, hStream, .exit = begin_capture),
+    QUEUED_LIKE(cuStreamBeginRecaptureToGraph, cuStreamBeginCapture, .exit = begin_capture),
     QUEUED(cuStreamEndCapture, hStream, .enter = enter_end_capture, .exit = end_capture, .flags = SEES_FAILURE),
 
     // Nodes
@@ -228,6 +239,7 @@ static const struct decoder decoders[] = {
     HOST_NODE(cuGraphAddHostNode, add_node),
     ANY_NODE(cuGraphAddNode, add_any_node),
     ANY_NODE(cuGraphAddNode_v2, add_any_node),
+    ANY_NODE_LIKE(cuGraphAddNode_v3, cuGraphAddNode_v2, add_any_node),
     ROW(cuGraphKernelNodeSetParams, .exit = set_node),
     ROW(cuGraphKernelNodeSetParams_v2, .exit = set_node),
     ROW(cuGraphMemcpyNodeSetParams, .exit = set_node),
@@ -239,7 +251,9 @@ static const struct decoder decoders[] = {
     ROW(cuGraphBatchMemOpNodeSetParams, .exit = set_node),
     HOST_NODE(cuGraphHostNodeSetParams, set_node),
     ANY_NODE(cuGraphNodeSetParams, set_any_node),
+    ANY_NODE_LIKE(cuGraphNodeSetParams_v2, cuGraphNodeSetParams, set_any_node),
     ROW(cuGraphHostNodeGetParams, .exit = reveal_host_node),
+    ROW(cuGraphNodeGetParams, .exit = reveal_any_node),
 
     // Graphs
     ROW(cuGraphClone, .exit = clone_graph),
@@ -250,7 +264,10 @@ static const struct decoder decoders[] = {
     ROW(cuGraphInstantiateWithParams, .exit = instantiate_with_parameters),
     QUEUED(cuGraphUpload, hStream, .exit = mark_stream),
     QUEUED(cuGraphLaunch, hStream, .exit = launch_graph, .flags = SEES_FAILURE),
-    ROW(cuGraphExecDestroy, .exit = end_handle, .detail = RECORD_EXEC_END),
+    ROW(cuGraphExecDestroy, .enter = enter_destroy_exec, .exit = end_handle, .detail = RECORD_EXEC_END),
+    ROW(cuUserObjectCreate, .enter = enter_create_user_object, .exit = create_user_object, .flags = SEES_FAILURE),
+    ROW(cuGraphRetainUserObject, .exit = retain_user_object),
+    ROW(cuGraphReleaseUserObject, .enter = enter_release_user_object),
 
     // Edits of an executable graph
     ROW(cuGraphExecUpdate, .exit = update_exec),

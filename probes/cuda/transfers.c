@@ -1,5 +1,6 @@
 // Copies and memsets of every shape. Each becomes a list of operands, classed by what the driver says of the memory.
 #include "base/array.h"
+#include "cuda/later_calls.h"
 #include "cuda/work.h"
 
 struct box {
@@ -49,6 +50,14 @@ static void classify(struct operand_item *operand, const struct place *place) {
     operand->flags |= waits ? OPERAND_SYNC_MEMOPS : 0;
 }
 
+// Such memory has no context of its own, and a plain copy's ordering depends on whether it leaves the device.
+static bool is_on_current_device(CUdeviceptr address) {
+    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+    CUdevice own = -1, current;
+    return DRIVER_ASK(pointer_attributes, 1, &question, &(void *){&own}, address) &&
+           DRIVER_ASK(current_device, &current) && own == current;
+}
+
 static void add_operand(enum access_mode mode, struct place place, struct box box) {
     if (!box.width || !box.height || !box.depth)
         return;
@@ -68,9 +77,11 @@ static void add_operand(enum access_mode mode, struct place place, struct box bo
         classify(&operand, &place);
     unsigned context_flags;
     struct transfer_record *record = work_latest();
-    if (!(record->call.flags & TRANSFER_ASYNC) && DRIVER_ASK(context_flags, &context_flags) &&
-        context_flags & CU_CTX_SYNC_MEMOPS)
+    bool is_plain = !(record->call.flags & TRANSFER_ASYNC);
+    if (is_plain && DRIVER_ASK(context_flags, &context_flags) && context_flags & CU_CTX_SYNC_MEMOPS)
         operand.flags |= OPERAND_SYNC_MEMOPS;
+    if (is_plain && operand.memory == MEMORY_DEVICE && !operand.context && is_on_current_device(operand.region.start))
+        operand.context = record->call.context;
     record->count++;
     memcpy(work_extend(sizeof operand), &operand, sizeof operand);
 }
@@ -226,10 +237,9 @@ static struct place batch_place(const CUmemcpy3DOperand *operand, CUextent3D ext
                           .flags = flags};
 }
 
-void copy_3d_batch(struct api_call *api) {
-    const cuMemcpy3DBatchAsync_params *p = api->parameters;
+static void submit_3d_batch(struct api_call *api, const CUDA_MEMCPY3D_BATCH_OP *copies, size_t count) {
     start(api, TRANSFER_BATCH);
-    for (const CUDA_MEMCPY3D_BATCH_OP *copy = p->opList; copy < p->opList + p->numOps; copy++) {
+    for (const CUDA_MEMCPY3D_BATCH_OP *copy = copies; copy < copies + count; copy++) {
         size_t element = element_size(copy->src.type == CU_MEMCPY_OPERAND_TYPE_ARRAY ? &copy->src : &copy->dst);
         if (!element)
             blind_spot("batched copy of an array with a packed format");
@@ -238,6 +248,23 @@ void copy_3d_batch(struct api_call *api) {
                  (struct box){copy->extent.width * element, copy->extent.height, copy->extent.depth});
     }
     work_submit(api, api_stream(api));
+}
+
+void copy_3d_batch(struct api_call *api) {
+    const cuMemcpy3DBatchAsync_params *p = api->parameters;
+    submit_3d_batch(api, p->opList, p->numOps);
+}
+
+// These two are batches of one.
+void copy_3d_with_attributes(struct api_call *api) {
+    submit_3d_batch(api, ((const struct copy_3d_with_attributes *)api->parameters)->op, 1);
+}
+
+void copy_with_attributes(struct api_call *api) {
+    const struct copy_with_attributes *p = api->parameters;
+    uint32_t flags = p->attr ? source_flags(p->attr->srcAccessOrder) : 0;
+    submit_copy(api, TRANSFER_BATCH, (struct place){.address = p->src, .flags = flags},
+                (struct place){.address = p->dst}, line(p->size));
 }
 
 // The size of the output is not known in advance; its first byte is.

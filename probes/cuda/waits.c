@@ -28,6 +28,20 @@ void wait_end(struct api_call *api) {
         send_wait(api, RECORD_WAIT_END, api->wait.scope, api->wait.handle, flags);
 }
 
+// By cuda.h, these leave the context unusable.
+static bool is_sticky(CUresult result) {
+    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+// None of the context's work runs after such an error, so the host may look at what it left.
+void wait_note_failure(struct api_call *api) {
+    if (!is_sticky(api->result) || !api->call.context)
+        return;
+    send_wait(api, RECORD_WAIT_BEGIN, WAIT_CONTEXT, api->call.context, 0);
+    send_wait(api, RECORD_WAIT_END, WAIT_CONTEXT, api->call.context, 0);
+}
+
 void wait_forget_polls(void) {
     polls.failing_since = 0;
     polls.reported = false;

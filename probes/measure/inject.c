@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cuda/decode.h"
 #include "cuda/injection.h"
+#include "cuda/later_calls.h"
 #include "measure/measure.h"
 #include "measure/modules.h"
 #include "measure/originals.h"
@@ -28,7 +29,7 @@ static struct driver_call {
 } calls[CALLBACK_ID_LIMIT];
 
 static void name_call(struct driver_call *call, const char *name) {
-    if (decode_bind(name, &call->bound))
+    if ((call - calls < FIRST_UNREVIEWED_CALL ? decode_bind : decode_bind_unreviewed)(name, &call->bound))
         call->role = decode_is_launch(&call->bound)            ? ROLE_LAUNCH
                      : starts_with(name, "cuGraphInstantiate") ? ROLE_INSTANTIATE
                      : strcmp(name, "cuGraphDestroy") == 0     ? ROLE_DESTROY_GRAPH

@@ -1,4 +1,4 @@
-// expect: error use-after-free
+// expect: warning use-after-free
 // A texture object is destroyed without a wait for the kernel that was handed it.
 #include "graph.h"
 

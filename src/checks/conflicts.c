@@ -35,6 +35,7 @@ struct conflicts {
     struct site_pair pairs[RECENT_PAIRS];
     ARRAY(struct held_conflict) held;
     uint64_t seen_knowledge;
+    uint64_t texture_key; // of the first that was destroyed in use: it is one habit, and the rest repeat it
     struct repeats repeats;
     ARRAY(struct keyed_conflict) in_hand;
 };
@@ -76,11 +77,18 @@ static const char *guess_doubt(const struct conflict *conflict) {
                  "--confirm settles it by measuring";
 }
 
+static bool destroys_texture(const struct conflict *conflict) {
+    return conflict->kind == CONFLICT_AFTER_FREE &&
+           (conflict->allocation->kind == MEMORY_TEXTURE || conflict->allocation->kind == MEMORY_SURFACE);
+}
+
 // What keeps a conflict that nothing orders from being an error.
 static const char *doubt_of(const struct conflict *conflict, const struct circumstances *circumstances) {
     const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
     if (conflict->certainty != CERTAINTY_EXACT)
         return guess_doubt(conflict);
+    if (destroys_texture(conflict))
+        return "No document says whether that is allowed. Driver 580 keeps the object until pending work ends";
     if (circumstances->may_be_ordered)
         return "A wait on memory, or for another process, lies between them and may order them unseen";
     if (operations_may_signal_unseen(earlier, later))
@@ -276,6 +284,10 @@ static void on_conflicts(struct checks *checks, void *self, const struct conflic
     repeats_find_leaders(&state->repeats, checks->process, state->in_hand.items, state->in_hand.count, clock);
     size_t repeats = 0;
     ARRAY_EACH (keyed, state->in_hand) {
+        if (destroys_texture(keyed->conflict)) {
+            state->texture_key = state->texture_key ? state->texture_key : keyed->key;
+            keyed->leader = keyed->key == state->texture_key ? 0 : state->texture_key;
+        }
         if (keyed->leader)
             state->in_hand.items[repeats++] = *keyed;
         else if (!recounts_error(checks, keyed))

@@ -241,9 +241,11 @@ struct allocation *space_array(struct address_space *space, uint64_t handle) {
     return array ? array : space_add(space, MEMORY_ARRAY, handle, 0, 0, &(struct call){0});
 }
 
-struct allocation *space_variable(struct address_space *space, uint32_t image, uint32_t device, const char *name) {
-    uint64_t handle = hash_string(hash_word(image, device), name);
-    struct allocation *variable = space_by_handle(space, MEMORY_VARIABLE, handle);
+struct allocation *space_variable(struct address_space *space, uint32_t image, uint32_t module_copy, const char *name) {
+    uint64_t named = hash_string(image, name), handle = hash_word(named, module_copy);
+    struct allocation *variable = space_by_handle(space, MEMORY_VARIABLE, hash_word(named, EVERY_MODULE_COPY));
+    if (!variable)
+        variable = space_by_handle(space, MEMORY_VARIABLE, handle);
     if (!variable) {
         variable = create(space, MEMORY_VARIABLE, (struct allocation_key){MEMORY_VARIABLE, handle}, NULL);
         variable->name = alloc_string(name);

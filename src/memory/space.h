@@ -49,7 +49,8 @@ bool space_has_textures(const struct address_space *space);
 struct allocation *space_unseen(const struct address_space *space);
 // These two make one on first use.
 struct allocation *space_array(struct address_space *space, uint64_t handle);
-struct allocation *space_variable(struct address_space *space, uint32_t image, uint32_t device, const char *name);
+enum { EVERY_MODULE_COPY = 1 << 16 }; // they share a managed variable
+struct allocation *space_variable(struct address_space *space, uint32_t image, uint32_t module_copy, const char *name);
 // It keeps its backing, so what kernels did before the host looked it up still counts. Nothing is mapped there.
 void space_place_variable(struct address_space *space, struct allocation *variable, uint64_t address, uint64_t size);
 

@@ -36,12 +36,12 @@ static void note_pool(struct process *process, struct node_uses *node, const str
 
 static void attach_uses(struct process *process, const struct node_record *record) {
     struct node_uses *node = NEW(struct node_uses);
-    uint32_t device = order_device(process->order, record->call.context);
+    uint32_t module_copy = order_module_copy(process->order, record->call.context);
     node->attachment.release = release_uses;
     order_attach(process->order, &node->attachment);
     NODE_WORK_EACH (work, record) {
         struct launch_knowledge knowledge;
-        struct operation *operation = work_describe(process, work, device, &knowledge);
+        struct operation *operation = work_describe(process, work, module_copy, &knowledge);
         if (!operation)
             continue;
         ARRAY_EACH (access, process->accesses) {

@@ -91,7 +91,7 @@ void kernels_free(struct kernels *kernels) {
 }
 
 static const struct kernel_footprint *footprint_of(struct process *process, const struct kernel *kernel,
-                                                   const struct launch_record *launch, uint32_t device) {
+                                                   const struct launch_record *launch, uint32_t module_copy) {
     struct kernels *kernels = &process->kernels;
     if (!kernels->footprints)
         kernels->footprints = footprint_cache_create();
@@ -99,7 +99,7 @@ static const struct kernel_footprint *footprint_of(struct process *process, cons
     const struct kernel_footprint *footprint = footprint_cache_get(kernels->footprints, kernel->summary, &shape);
     if (!footprint->unknown || !process->tables.count)
         return footprint;
-    struct tables_view view = tables_view_of(process, kernel, device);
+    struct tables_view view = tables_view_of(process, kernel, module_copy);
     if (!tables_may_explain(&view, footprint))
         return footprint;
     kernel_evaluate_in(kernel->summary, &shape, &view.memory, &kernels->through_tables);
@@ -108,11 +108,11 @@ static const struct kernel_footprint *footprint_of(struct process *process, cons
 
 // A deferred launch has no table in reach.
 static const struct kernel_footprint *emulated_footprint_of(struct process *process, struct kernel *kernel,
-                                                            const struct launch_record *launch, uint32_t device,
+                                                            const struct launch_record *launch, uint32_t module_copy,
                                                             const struct former_accesses *former,
                                                             const char **why_not) {
     const struct kernel_footprint *footprint = emulation_footprint(process, kernel, launch, former, NULL, why_not);
-    struct tables_view view = tables_view_of(process, kernel, device);
+    struct tables_view view = tables_view_of(process, kernel, module_copy);
     if (!footprint || !footprint->unknown || former || !process->tables.count || !tables_may_explain(&view, footprint))
         return footprint;
     footprint = emulation_footprint(process, kernel, launch, NULL, &view.memory, why_not);
@@ -301,7 +301,7 @@ static void resolve_bound(const struct launch_in_hand *hand) {
     space_resolve_last(hand->space, hand->accesses);
 }
 
-static void add_found(const struct launch_in_hand *hand, const struct kernel_access *found, uint32_t device) {
+static void add_found(const struct launch_in_hand *hand, const struct kernel_access *found, uint32_t module_copy) {
     struct access *access = access_add(hand->accesses, &found->region, found->mode, hand->evidence);
     access->file = found->file;
     access->line = found->line;
@@ -328,7 +328,7 @@ static void add_found(const struct launch_in_hand *hand, const struct kernel_acc
             space_resolve_last(hand->space, hand->accesses);
         return;
     }
-    access->allocation = space_variable(hand->space, hand->kernel->image, device, found->variable);
+    access->allocation = space_variable(hand->space, hand->kernel->image, module_copy, found->variable);
     access->region.start += access->allocation->mapping.origin;
     hand->accesses->count -= !region_normalise(&access->region) || !access->region.width;
 }
@@ -360,7 +360,7 @@ static const char *add_descriptors(const struct launch_in_hand *hand, const stru
 
 // Returns likewise.
 static const char *add_footprint(const struct launch_in_hand *hand, const struct kernel_footprint *footprint,
-                                 uint32_t device, struct launch_knowledge *knowledge) {
+                                 uint32_t module_copy, struct launch_knowledge *knowledge) {
     size_t first = hand->accesses->count;
     bool may_signal = footprint->system_fence;
     knowledge->exact = !footprint->unknown && !footprint->descriptors.count && !hand->other_target;
@@ -369,7 +369,7 @@ static const char *add_footprint(const struct launch_in_hand *hand, const struct
     knowledge->system_fence = footprint->system_fence;
     scan_arguments(hand, footprint);
     ARRAY_EACH (found, footprint->accesses) {
-        add_found(hand, found, device);
+        add_found(hand, found, module_copy);
         knowledge->exact &= found->extent == EXTENT_TIGHT;
         may_signal |= found->signals;
     }
@@ -378,7 +378,7 @@ static const char *add_footprint(const struct launch_in_hand *hand, const struct
     return add_descriptors(hand, footprint);
 }
 
-const struct kernel *kernels_accesses(struct process *process, const struct launch_record *launch, uint32_t device,
+const struct kernel *kernels_accesses(struct process *process, const struct launch_record *launch, uint32_t module_copy,
                                       struct launch_knowledge *knowledge) {
     struct kernels *kernels = &process->kernels;
     struct coverage *coverage = process->coverage;
@@ -398,7 +398,8 @@ const struct kernel *kernels_accesses(struct process *process, const struct laun
         scan_arguments(&hand, NULL);
         return kernel;
     }
-    const char *unknown = add_footprint(&hand, footprint_of(process, kernel, launch, device), device, knowledge);
+    const char *unknown =
+        add_footprint(&hand, footprint_of(process, kernel, launch, module_copy), module_copy, knowledge);
     if (unknown && unknown != kernel->missed_reason) {
         kernel->missed_reason = unknown;
         kernel->missed = not_understood(coverage, unknown);
@@ -407,18 +408,19 @@ const struct kernel *kernels_accesses(struct process *process, const struct laun
     return kernel;
 }
 
-bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t device,
+bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t module_copy,
                      const struct former_accesses *former, struct launch_knowledge *knowledge) {
     struct kernel *kernel = kernels_find(&process->kernels, launch->kernel);
     struct launch_in_hand hand = {
         process->space,  &process->kernels.tensor_maps, kernel, launch, &process->accesses, EVIDENCE_SASS,
         .former = former};
     const char *why_not;
-    const struct kernel_footprint *footprint = emulated_footprint_of(process, kernel, launch, device, former, &why_not);
+    const struct kernel_footprint *footprint =
+        emulated_footprint_of(process, kernel, launch, module_copy, former, &why_not);
     process->accesses.count = 0;
     if (footprint) {
         *knowledge = (struct launch_knowledge){0};
-        why_not = add_footprint(&hand, footprint, device, knowledge);
+        why_not = add_footprint(&hand, footprint, module_copy, knowledge);
         if (!why_not && footprint->sampled)
             why_not = "it has too many threads to emulate all";
         knowledge->exact &= !why_not;

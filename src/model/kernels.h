@@ -31,12 +31,12 @@ struct launch_knowledge {
 };
 
 // Appends the launch's accesses to process->accesses, fills in `knowledge`, which is zeroed, and returns the kernel.
-const struct kernel *kernels_accesses(struct process *process, const struct launch_record *launch, uint32_t device,
+const struct kernel *kernels_accesses(struct process *process, const struct launch_record *launch, uint32_t module_copy,
                                       struct launch_knowledge *knowledge);
 
 // The same from the kernel's machine code, which it must have, in place of process->accesses. `former` is NULL unless
 // the launch was deferred. Returns false if that gives nothing; of `knowledge` it then changes only `missed`.
-bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t device,
+bool kernels_emulate(struct process *process, const struct launch_record *launch, uint32_t module_copy,
                      const struct former_accesses *former, struct launch_knowledge *knowledge);
 
 static inline void operation_take_knowledge(struct operation *operation, const struct launch_knowledge *knowledge) {

@@ -66,10 +66,10 @@ static bool add_batch(struct process *process, const struct library_operand_item
 }
 
 // What the kernel's code or arguments suggest is kept for the operands that the call does not give.
-static void guess_the_rest(struct process *process, const struct launch_record *launch, uint32_t device) {
+static void guess_the_rest(struct process *process, const struct launch_record *launch, uint32_t module_copy) {
     access_list *accesses = &process->accesses;
     size_t kept = 0;
-    kernels_accesses(process, launch, device, &(struct launch_knowledge){0});
+    kernels_accesses(process, launch, module_copy, &(struct launch_knowledge){0});
     ARRAY_EACH (access, *accesses)
         if (access->certainty == CERTAINTY_EXACT || !operand_under(record_library_call(&launch->head), access))
             accesses->items[kept++] = *access;
@@ -79,11 +79,11 @@ static void guess_the_rest(struct process *process, const struct launch_record *
 // The call as a whole touches its operands, in the order of its stream, so each kernel there stands for all of it.
 // A stream of the library's own may not follow that one, unless its kernel is handed an operand.
 const struct kernel *library_launch_accesses(struct process *process, const struct launch_record *launch,
-                                             uint32_t device, struct launch_knowledge *knowledge) {
+                                             uint32_t module_copy, struct launch_knowledge *knowledge) {
     const struct library_call_item *call = record_library_call(&launch->head);
     bool partial = call->flags & LIBRARY_CALL_PARTIAL, elsewhere = call->flags & LIBRARY_CALL_ELSEWHERE;
     if (partial)
-        guess_the_rest(process, launch, device);
+        guess_the_rest(process, launch, module_copy);
     knowledge->exact = true;
     knowledge->communicates = call->flags & LIBRARY_CALL_COMMUNICATES;
     LIBRARY_OPERAND_EACH (operand, call) {

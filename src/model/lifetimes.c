@@ -118,8 +118,10 @@ static void take_free(struct process *process, const struct memory_record *recor
 }
 
 static void take_variable(struct process *process, const struct variable_record *record) {
-    uint32_t device = order_device(process->order, record->context);
-    struct allocation *variable = space_variable(process->space, record->image, device, record_string(&record->head));
+    uint32_t module_copy =
+        record->memory == MEMORY_MANAGED ? EVERY_MODULE_COPY : order_module_copy(process->order, record->context);
+    struct allocation *variable =
+        space_variable(process->space, record->image, module_copy, record_string(&record->head));
     if (space_at(process->space, record->address) == variable)
         return;
     allocation_keep(variable);

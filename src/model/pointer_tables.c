@@ -178,14 +178,15 @@ static bool find_in_view(const struct known_memory *self, const char *variable, 
     const struct tables_view *view = (const struct tables_view *)self;
     if (!variable)
         return find_first(view->process, start, end, word);
-    struct byte_range range = space_variable(view->process->space, view->image, view->device, variable)->mapping.range;
+    struct byte_range range =
+        space_variable(view->process->space, view->image, view->module_copy, variable)->mapping.range;
     uint64_t size = range.end - range.start;
     return start < size &&
            find_first(view->process, range.start + start, range.start + (end < size ? end : size), word);
 }
 
-struct tables_view tables_view_of(struct process *process, const struct kernel *kernel, uint32_t device) {
-    return (struct tables_view){{find_in_view}, process, kernel->image, device};
+struct tables_view tables_view_of(struct process *process, const struct kernel *kernel, uint32_t module_copy) {
+    return (struct tables_view){{find_in_view}, process, kernel->image, module_copy};
 }
 
 static bool is_touched(const struct tables_view *view, const struct kernel_footprint *footprint, bool by_writes) {

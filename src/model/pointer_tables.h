@@ -27,10 +27,10 @@ bool tables_pointer_at(const struct process *process, uint64_t address, uint64_t
 struct tables_view {
     struct known_memory memory;
     struct process *process;
-    uint32_t image, device;
+    uint32_t image, module_copy;
 };
 
-struct tables_view tables_view_of(struct process *process, const struct kernel *kernel, uint32_t device);
+struct tables_view tables_view_of(struct process *process, const struct kernel *kernel, uint32_t module_copy);
 // Whether it is worth evaluating the launch again with them.
 bool tables_may_explain(const struct tables_view *view, const struct kernel_footprint *footprint);
 // A kernel that changes a table may load other pointers than it began with.

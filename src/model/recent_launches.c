@@ -14,7 +14,7 @@ struct known_launch {
     uint64_t version;
     const struct kernel *kernel;
     struct launch_knowledge knowledge;
-    uint32_t device;
+    uint32_t module_copy;
     size_t word_count, access_count;
     uint64_t words[];
 };
@@ -43,20 +43,20 @@ static uint64_t version_of(const struct process *process) {
     return process->recent_launches.kernels_version + space_version(process->space);
 }
 
-static bool is_launch(const struct known_launch *known, struct launch_words words, uint32_t device) {
-    return known->device == device && known->word_count == words.count &&
+static bool is_launch(const struct known_launch *known, struct launch_words words, uint32_t module_copy) {
+    return known->module_copy == module_copy && known->word_count == words.count &&
            memcmp(known->words, words.bytes, words.count * sizeof(uint64_t)) == 0;
 }
 
 __attribute__((noinline)) static void remember(const struct process *process, struct launch_slot *slot,
-                                               struct launch_words words, uint32_t device, const struct kernel *kernel,
-                                               const struct launch_knowledge *knowledge) {
+                                               struct launch_words words, uint32_t module_copy,
+                                               const struct kernel *kernel, const struct launch_knowledge *knowledge) {
     const access_list *accesses = &process->accesses;
     size_t words_size = words.count * sizeof(uint64_t), accesses_size = accesses->count * sizeof(struct access);
     if (words_size + accesses_size > KNOWN_LAUNCH_BYTES_MAX)
         return;
     struct known_launch *known = slot->launch = alloc_resize(slot->launch, sizeof *known + words_size + accesses_size);
-    *known = (struct known_launch){version_of(process), kernel, *knowledge, device, words.count, accesses->count};
+    *known = (struct known_launch){version_of(process), kernel, *knowledge, module_copy, words.count, accesses->count};
     memcpy(known->words, words.bytes, words_size);
     if (accesses_size)
         memcpy(known->words + words.count, accesses->items, accesses_size);
@@ -75,18 +75,18 @@ static const struct kernel *recall(const struct known_launch *known, access_list
 
 // One that comes only once in a version costs no copy.
 const struct kernel *recent_launches_accesses(struct process *process, const struct launch_record *launch,
-                                              uint32_t device, struct launch_knowledge *knowledge) {
+                                              uint32_t module_copy, struct launch_knowledge *knowledge) {
     struct launch_words words = words_of(launch);
     uint64_t version = version_of(process), hash = hash_of(words);
     struct launch_slot *slot = &process->recent_launches.slots[(hash >> 32) * RECENT_LAUNCHES >> 32];
     const struct known_launch *known = slot->launch;
     bool comes_again = slot->hash == hash + version;
     slot->hash = hash + version;
-    if (comes_again && known && known->version == version && is_launch(known, words, device))
+    if (comes_again && known && known->version == version && is_launch(known, words, module_copy))
         return recall(known, &process->accesses, knowledge);
-    const struct kernel *kernel = kernels_accesses(process, launch, device, knowledge);
+    const struct kernel *kernel = kernels_accesses(process, launch, module_copy, knowledge);
     if (comes_again)
-        remember(process, slot, words, device, kernel, knowledge);
+        remember(process, slot, words, module_copy, kernel, knowledge);
     return kernel;
 }
 

@@ -16,7 +16,7 @@ struct recent_launches {
 
 // Does what kernels_accesses does, while process->accesses is empty.
 const struct kernel *recent_launches_accesses(struct process *process, const struct launch_record *launch,
-                                              uint32_t device, struct launch_knowledge *knowledge);
+                                              uint32_t module_copy, struct launch_knowledge *knowledge);
 // Call it whenever more is learnt about a kernel, or a known pointer changes.
 static inline void recent_launches_forget(struct recent_launches *recent) {
     recent->kernels_version++;

@@ -63,9 +63,9 @@ static void swap_accesses(struct process *process) {
 }
 
 void revise_in_hand(struct process *process, const struct launch_record *launch, struct operation *operation,
-                    uint32_t device, struct launch_knowledge *knowledge) {
+                    uint32_t module_copy, struct launch_knowledge *knowledge) {
     swap_accesses(process);
-    operation->emulated = kernels_emulate(process, launch, device, NULL, knowledge);
+    operation->emulated = kernels_emulate(process, launch, module_copy, NULL, knowledge);
     if (operation->emulated)
         borrow_lines(&process->accesses, process->set_aside.items, process->set_aside.count);
     else
@@ -137,7 +137,8 @@ uint64_t revise_deferred(struct process *process, const struct deferred_work *wo
     struct operation *operation = work->operation;
     struct launch_knowledge knowledge = {0};
     swap_accesses(process);
-    operation->emulated = kernels_emulate(process, work->launch, operation->stream.device, &work->guesses, &knowledge);
+    operation->emulated =
+        kernels_emulate(process, work->launch, operation->stream.module_copy, &work->guesses, &knowledge);
     operation_take_knowledge(operation, &knowledge);
     restore_circumstances(&process->accesses, work);
     borrow_lines(&process->accesses, work->guesses.items, work->guesses.count);

@@ -8,7 +8,7 @@
 bool revision_is_due(struct process *process, const struct launch_record *launch,
                      const struct launch_knowledge *knowledge, const struct order_step *step);
 void revise_in_hand(struct process *process, const struct launch_record *launch, struct operation *operation,
-                    uint32_t device, struct launch_knowledge *knowledge);
+                    uint32_t module_copy, struct launch_knowledge *knowledge);
 
 // process->accesses stays as it is. Returns a bit for each wait that the launch turns out to spin in.
 uint64_t revise_deferred(struct process *process, const struct deferred_work *work, bool is_beside_work);

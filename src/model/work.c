@@ -40,21 +40,21 @@ static struct operation *describe_transfer(struct process *process, const struct
 }
 
 // No measurement shows reads of constants, or which side of a dependency wait an access is on.
-static struct operation *describe_launch(struct process *process, const struct launch_record *launch, uint32_t device,
-                                         struct launch_knowledge *knowledge) {
+static struct operation *describe_launch(struct process *process, const struct launch_record *launch,
+                                         uint32_t module_copy, struct launch_knowledge *knowledge) {
     struct operation *operation = operation_create(OPERATION_KERNEL, &launch->call);
     const struct accesses_record *measured = process->measured.chosen;
     const struct library_call_item *call = record_library_call(&launch->head);
     if (call && !kernels_find(&process->kernels, launch->kernel)->code) {
         operation->library_call = call->serial;
-        operation->kernel = library_launch_accesses(process, launch, device, knowledge);
+        operation->kernel = library_launch_accesses(process, launch, module_copy, knowledge);
     } else {
-        operation->kernel = recent_launches_accesses(process, launch, device, knowledge);
+        operation->kernel = recent_launches_accesses(process, launch, module_copy, knowledge);
         if (knowledge->missed && operation->kernel->closed)
             library_blame_call(process, operation, knowledge);
     }
     if (measured && operation->kernel->code)
-        revise_in_hand(process, launch, operation, device, knowledge);
+        revise_in_hand(process, launch, operation, module_copy, knowledge);
     if (measured)
         measured_apply(measured, operation, process->space, process->coverage, &process->accesses, knowledge);
     operation_take_knowledge(operation, knowledge);
@@ -69,13 +69,13 @@ static struct operation *describe_value(struct process *process, const struct va
     return operation_create(waits ? OPERATION_VALUE_WAIT : OPERATION_VALUE_WRITE, &value->call);
 }
 
-struct operation *work_describe(struct process *process, const struct record *record, uint32_t device,
+struct operation *work_describe(struct process *process, const struct record *record, uint32_t module_copy,
                                 struct launch_knowledge *knowledge) {
     process->accesses.count = 0;
     *knowledge = (struct launch_knowledge){0};
     switch (record->type) {
     case RECORD_LAUNCH:
-        return describe_launch(process, (const struct launch_record *)record, device, knowledge);
+        return describe_launch(process, (const struct launch_record *)record, module_copy, knowledge);
     case RECORD_TRANSFER:
         return describe_transfer(process, (const struct transfer_record *)record);
     case RECORD_VALUE_WAIT:
@@ -258,7 +258,7 @@ __attribute__((noinline)) static bool revise_or_defer(struct process *process, c
     const struct order_step *step = placement->step;
     bool is_due = placement->needs_code || revision_is_due(process, launch, knowledge, step);
     if (is_due)
-        revise_in_hand(process, launch, operation, step->stream->device, knowledge);
+        revise_in_hand(process, launch, operation, step->stream->module_copy, knowledge);
     else
         knowledge->missed = NULL; // that remains to be seen
     return !is_due;
@@ -267,7 +267,7 @@ __attribute__((noinline)) static bool revise_or_defer(struct process *process, c
 void work_run(struct process *process, const struct record *record, const struct placement *placement) {
     const struct order_step *step = placement->step;
     struct launch_knowledge knowledge;
-    struct operation *operation = work_describe(process, record, step->stream->device, &knowledge);
+    struct operation *operation = work_describe(process, record, step->stream->module_copy, &knowledge);
     if (!operation) {
         work_order(process, record, step);
         return;

@@ -4,7 +4,7 @@
 #include "model/process.h"
 
 // Makes the record's operation, or NULL if it only orders, and leaves its accesses in process->accesses.
-struct operation *work_describe(struct process *process, const struct record *record, uint32_t device,
+struct operation *work_describe(struct process *process, const struct record *record, uint32_t module_copy,
                                 struct launch_knowledge *knowledge);
 void work_run(struct process *process, const struct record *record, const struct placement *placement);
 // The same, for work that only orders.

@@ -64,17 +64,27 @@ static void gate_context(struct order_process *process, const struct context *co
     }
 }
 
+static void join_context(struct order_process *process, const struct context *context, bool placed) {
+    if (placed)
+        gate_context(process, context, &process->stream->clock);
+    else
+        contexts_add_work(process, context, &process->stream->clock);
+}
+
 // A plain copy between devices is a barrier for the contexts of both ends and the current one.
 static void join_devices(struct order_process *process, const struct transfer_record *transfer, bool placed) {
     const struct operand_item *operands = RECORD_ITEMS(transfer);
     const uint64_t handles[] = {transfer->call.context, operands[0].context, operands[1].context};
-    for (size_t i = 0; i < COUNT_OF(handles); i++) {
-        struct context *context = context_of(process, handles[i] ? handles[i] : handles[0]);
-        if (placed)
-            gate_context(process, context, &process->stream->clock);
-        else
-            contexts_add_work(process, context, &process->stream->clock);
+    uint32_t device = context_of(process, handles[0])->device;
+    bool joins = process->taught.joins_devices;
+    HASH_EACH (context, process->contexts) {
+        if (process->taught.may_leave_device && !context->alias_of && context->device != device) {
+            join_context(process, context, placed);
+            joins = true;
+        }
     }
+    for (size_t i = 0; joins && i < COUNT_OF(handles); i++)
+        join_context(process, context_of(process, handles[i] ? handles[i] : handles[0]), placed);
 }
 
 // A call is recorded when it returns, so it is placed after what other threads queued while it blocked. Its return
@@ -88,7 +98,7 @@ static void note_overtaking(struct order_process *process, const struct transfer
 
 static void place_transfer(struct order_process *process, const struct transfer_record *transfer) {
     struct order_step *step = &process->step;
-    if (process->taught.joins_devices)
+    if (process->taught.joins_devices || process->taught.may_leave_device)
         join_devices(process, transfer, false);
     if (!step->clock_at_start && process->taught.earlier > process->taught.itself)
         process->awaited = clock_copy(&process->stream->clock);
@@ -109,7 +119,7 @@ void edges_finish_transfer(struct order_process *process, const struct transfer_
         if (beside)
             lanes_release(&process->order->lanes, timestamp->own.lane);
     }
-    if (process->taught.joins_devices)
+    if (process->taught.joins_devices || process->taught.may_leave_device)
         join_devices(process, transfer, true);
 }
 

@@ -8,13 +8,18 @@ struct context *context_of(struct order_process *process, uint64_t handle) {
     if (!context) {
         context = NEW(struct context);
         context->handle = handle;
+        context->number = HASH_COUNT(process->contexts);
         TABLE_ADD(process->contexts, handle, context);
     }
     return context->alias_of ? context->alias_of : context;
 }
 
-uint32_t order_device(struct order_process *process, uint64_t context) {
-    return context_of(process, context)->device;
+static uint16_t module_copy_of(const struct context *context) {
+    return (uint16_t)(context->kind == CONTEXT_ORDINARY ? UINT8_MAX + 1 + context->number : context->device);
+}
+
+uint32_t order_module_copy(struct order_process *process, uint64_t context) {
+    return module_copy_of(context_of(process, context));
 }
 
 bool order_same_context(struct order_process *process, uint64_t one, uint64_t other) {
@@ -55,7 +60,8 @@ static struct stream *add_stream(struct order_process *process, struct stream_ke
         .number =
             kind >= STREAM_BLOCKING ? ++process->created_streams : FIRST_DEFAULT_STREAM + process->default_streams++,
         .kind = kind,
-        .device = (uint16_t)context->device,
+        .device = (uint8_t)context->device,
+        .module_copy = module_copy_of(context),
         .thread = (uint32_t)key.thread,
     };
     if (kind == STREAM_LEGACY)

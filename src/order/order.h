@@ -18,10 +18,11 @@ enum stream_kind { STREAM_LEGACY, STREAM_PER_THREAD, STREAM_BLOCKING, STREAM_UNT
 // How reports tell a process's streams apart.
 struct stream_label {
     uint32_t number; // created streams count from 1; default streams have their own numbers above those
-    uint16_t kind;   // enum stream_kind
-    uint16_t device;
-    uint32_t thread; // of a per-thread stream
-    uint32_t stack;  // of the call that created it, or 0
+    uint8_t kind;    // enum stream_kind
+    uint8_t device;
+    uint16_t module_copy; // its context's
+    uint32_t thread;      // of a per-thread stream
+    uint32_t stack;       // of the call that created it, or 0
 };
 
 struct event {
@@ -101,7 +102,8 @@ size_t order_lane_count(const struct order *order);
 
 // These two adopt a handle that they have not seen. `call` says whose default stream a special handle means.
 const struct stream_label *order_stream(struct order_process *process, const struct call *call, uint64_t handle);
-uint32_t order_device(struct order_process *process, uint64_t context);
+// Each context has its own copy of a module's variables, but a green one uses its device's primary one's.
+uint32_t order_module_copy(struct order_process *process, uint64_t context);
 bool order_same_context(struct order_process *process, uint64_t one, uint64_t other);
 // These two are for created streams; the first gives NULL for an unknown one.
 const struct stream_label *order_created_stream(const struct order_process *process, uint64_t handle);

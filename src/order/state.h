@@ -19,7 +19,7 @@ struct group_clock {
 struct context {
     uint64_t handle;
     struct context *alias_of;
-    uint32_t device;
+    uint32_t device, number; // the second counts a process's contexts
     enum context_kind kind;
     struct stream *legacy;
     struct group_clock groups[GROUPS]; // the blocking streams' goes back only to the last legacy operation

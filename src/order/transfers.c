@@ -21,10 +21,12 @@ static struct transfer_return plain_copy(const struct operand_item *from, const 
     bool managed = from->memory == MEMORY_MANAGED || to->memory == MEMORY_MANAGED;
     struct transfer_return result = done(managed ? GRADE_PRACTICAL : GRADE_NONE);
     // Pageable data is staged once the stream is idle, and may reach the device after the call returns.
-    if (from->memory == MEMORY_PAGEABLE)
+    if (from->memory == MEMORY_PAGEABLE) {
         result.earlier = GRADE_GUARANTEED;
-    else
-        result.joins_devices = peer || (!managed && from->context && to->context && from->context != to->context);
+        return result;
+    }
+    result.joins_devices = peer || (!managed && from->context && to->context && from->context != to->context);
+    result.may_leave_device = !managed && ((!from->context && !from->array) || (!to->context && !to->array));
     return result;
 }
 

@@ -7,9 +7,10 @@
 #include "order/knowledge.h"
 
 struct transfer_return {
-    enum grade itself;  // the transfer and all before it are complete
-    enum grade earlier; // the stream's earlier work is
-    bool joins_devices; // it follows and precedes all work of the contexts concerned
+    enum grade itself;     // the transfer and all before it are complete
+    enum grade earlier;    // the stream's earlier work is
+    bool joins_devices;    // it follows and precedes all work of the contexts concerned
+    bool may_leave_device; // an end has no context, as pool and virtual memory have none, and may be on any other GPU
 };
 
 struct transfer_return transfer_return(const struct transfer_record *transfer);

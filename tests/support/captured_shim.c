@@ -61,6 +61,11 @@ uint64_t streamsan_now(void) {
     return ++now;
 }
 
+struct call streamsan_call(const char *name) {
+    uint64_t now = streamsan_now();
+    return (struct call){now, now, .thread = streamsan_thread(), .name = streamsan_name(name)};
+}
+
 uint32_t streamsan_thread(void) {
     return 1;
 }

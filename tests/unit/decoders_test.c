@@ -1,6 +1,7 @@
 // The decoders, driven with the toolkit's own parameter structs and a driver that knows three kinds of address.
 #include "cuda/decode.h"
 #include "cuda/decoders.h"
+#include "cuda/later_calls.h"
 #include "support/captured_shim.h"
 #include "support/check.h"
 #include "trace/schema.h"
@@ -393,6 +394,67 @@ TEST(unknown_calls_are_blind_spots_only_if_they_may_queue_work) {
     assert_false(decode_bind("cuStreamIsCapturing_ptsz", &bound));
 }
 
+TEST(a_call_newer_than_the_table_is_silent_only_if_it_asks) {
+    struct bound_call bound;
+    assert_true(decode_bind_unreviewed("cuEventSignal", &bound));
+    assert_false(decode_bind_unreviewed("cuEventGetId", &bound));
+    call_giving(CUDA_SUCCESS, "cuStreamBeginCaptureToCig", NULL);
+    assert_non_null(captured_last(RECORD_BLIND_SPOT));
+}
+
+static void count_call(void *calls) {
+    ++*(int *)calls;
+}
+
+TEST(calls_added_after_cuda_13_0_are_followed) {
+    int calls = 0;
+    cuLaunchHostFunc_params function = {STREAM, count_call, &calls};
+    call_giving(CUDA_SUCCESS, "cuLaunchHostFunc_v2", &function);
+    assert_int_equal(record_handle(captured_last(RECORD_HOST_FUNCTION)), HANDLE(STREAM));
+    function.fn(function.userData);
+    assert_int_equal(calls, 1);
+    assert_non_null(captured_last(RECORD_HOST_FUNCTION_START));
+#if CUDA_VERSION >= 12080
+    CUmemcpyAttributes attributes = {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL};
+    call_giving(CUDA_SUCCESS, "cuMemcpyWithAttributesAsync_ptsz",
+                &(struct copy_with_attributes){DEVICE, PINNED, 24, &attributes, NULL});
+    assert_operand(0, ACCESS_READ, MEMORY_PINNED, region_of_range(PINNED, 24));
+    assert_operand(1, ACCESS_WRITE, MEMORY_DEVICE, region_of_range(DEVICE, 24));
+    assert_int_equal(((const struct operand_item *)RECORD_ITEMS(transfer()))->flags, OPERAND_READ_IN_CALL);
+    assert_int_equal(transfer()->stream, STREAM_HANDLE_PER_THREAD);
+#endif
+}
+
+TEST(a_sticky_error_ends_all_of_the_contexts_work) {
+    call_giving(CUDA_ERROR_ASSERT, "cuStreamSynchronize", &(cuStreamSynchronize_params){STREAM});
+    const struct wait_record *wait = captured_last(RECORD_WAIT_END);
+    assert_true(wait->scope == WAIT_CONTEXT && wait->handle == HANDLE(CONTEXT) && !wait->call.flags);
+    call_giving(CUDA_ERROR_INVALID_HANDLE, "cuStreamSynchronize", &(cuStreamSynchronize_params){STREAM});
+    wait = captured_last(RECORD_WAIT_END);
+    assert_true(wait->scope == WAIT_STREAM && wait->call.flags == WAIT_FAILED);
+}
+
+TEST(a_user_objects_destructor_knows_of_the_launches_that_held_it) {
+    int calls = 0;
+    CUuserObject object = (CUuserObject)0x600;
+    CUgraph graph = (CUgraph)0x700, clone = (CUgraph)0x710, plain = (CUgraph)0x720;
+    CUgraphExec exec = (CUgraphExec)0x800;
+    cuUserObjectCreate_params made = {&object, &calls, count_call, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC};
+    call_giving(CUDA_SUCCESS, "cuUserObjectCreate", &made);
+    CALL(cuGraphRetainUserObject, graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
+    CALL(cuGraphClone, &clone, graph);
+    CALL(cuGraphInstantiateWithFlags, &exec, clone, 0);
+    CALL(cuGraphLaunch, exec, STREAM);
+    struct pair_record recorded = *(const struct pair_record *)captured_last(RECORD_EVENT_RECORD);
+    assert_int_equal(recorded.stream, HANDLE(STREAM));
+    CALL(cuGraphExecUpdate_v2, exec, plain, NULL);
+    CALL(cuGraphLaunch, exec, STREAM);
+    assert_null(captured_last(RECORD_EVENT_RECORD));
+    made.destroy(made.ptr);
+    assert_int_equal(calls, 1);
+    assert_int_equal(record_handle(captured_last(RECORD_WAIT_END)), recorded.object);
+}
+
 static uint32_t flags_of_last_image(void) {
     assert_int_equal(captured_count(RECORD_IMAGE), 1);
     return ((const struct image_record *)captured_last(RECORD_IMAGE))->flags;
@@ -448,6 +510,10 @@ int main(void) {
         cmocka_unit_test(a_link_sends_its_output_unless_a_closed_library_went_in),
         cmocka_unit_test(a_module_that_nobody_loaded_is_the_drivers_own),
         cmocka_unit_test(unknown_calls_are_blind_spots_only_if_they_may_queue_work),
+        cmocka_unit_test(a_call_newer_than_the_table_is_silent_only_if_it_asks),
+        cmocka_unit_test(calls_added_after_cuda_13_0_are_followed),
+        cmocka_unit_test(a_sticky_error_ends_all_of_the_contexts_work),
+        cmocka_unit_test(a_user_objects_destructor_knows_of_the_launches_that_held_it),
     };
     // Decoders read the host's memory.
     if (mmap((void *)PAGEABLE, DEVICE - PAGEABLE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,

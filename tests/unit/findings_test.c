@@ -330,6 +330,19 @@ TEST(wait_that_puts_a_free_before_its_use_excuses_nothing) {
     EXPECT("error use-after-free");
 }
 
+TEST(all_textures_destroyed_in_use_are_one_warning) {
+    begin();
+    for (uint64_t handle = 1; handle <= 3; handle++) {
+        script_send(RECORD_TEXTURE,
+                    &(struct texture_record){.call = script_call(0), .handle = handle, .address = buffer}, NULL, 0);
+        script.line = (unsigned)handle;
+        launch(one, new_kernel("_Z4worky", ""), handle, 0);
+        AT(script_handle(RECORD_TEXTURE_END, handle, 0));
+    }
+    EXPECT("warning use-after-free");
+    assert_int_equal(HASH_COUNT(analysis.findings.repeats), 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(repeats_are_one_finding_with_a_count),
@@ -359,6 +372,7 @@ int main(void) {
         cmocka_unit_test(too_many_pending_accesses_are_a_blind_spot),
         cmocka_unit_test(access_in_a_host_function_excuses_no_later_one),
         cmocka_unit_test(wait_that_puts_a_free_before_its_use_excuses_nothing),
+        cmocka_unit_test(all_textures_destroyed_in_use_are_one_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -441,6 +441,34 @@ TEST(wait_that_a_known_value_ends_does_not_vouch_for_other_writers_of_its_flag) 
     }
 }
 
+TEST(a_plain_copy_of_memory_without_a_context_is_a_barrier_only_if_it_may_leave_the_device) {
+    for (uint32_t device = 0; device < 2; device++) {
+        begin();
+        define_context(0x9000, device, CONTEXT_ORDINARY);
+        uint64_t target = new_memory(MEMORY_DEVICE, BYTES);
+        struct operand_item ends[] = {operand(ACCESS_READ, MEMORY_DEVICE, buffer, BYTES),
+                                      operand(ACCESS_WRITE, MEMORY_DEVICE, target, BYTES)};
+        ends[0].context = ends[1].context = 0;
+        AT(transfer(STREAM_HANDLE_LEGACY, 0, ends, 2));
+        script.context = 0x9000;
+        AT(reads(STREAM_HANDLE_LEGACY, target, BYTES));
+        EXPECT(device ? "" : "error stream-race");
+    }
+}
+
+TEST(each_context_has_its_own_variables_but_a_green_one) {
+    for (int green = 0; green < 2; green++) {
+        begin();
+        define_context(0x8000, 0, CONTEXT_PRIMARY);
+        define_context(0x9000, 0, green ? CONTEXT_GREEN : CONTEXT_ORDINARY);
+        uint32_t add = new_kernel("add", ".version 8.0\n.target sm_90\n.address_size 64\n.global .u32 counter;\n"
+                                         ".visible .entry add(.param .u64 p) { st.global.u32 [counter], 1; ret; }\n");
+        for (script.context = 0x8000; script.context <= 0x9000; script.context += 0x1000)
+            AT(launch(new_stream(STREAM_NON_BLOCKING), add, 0, 0));
+        EXPECT(green ? "error stream-race" : "");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(legacy_stream_orders_blocking_streams_only),
@@ -475,6 +503,8 @@ int main(void) {
         cmocka_unit_test(strict_threads_names_the_call_that_the_other_thread_learnt_by),
         cmocka_unit_test(new_wait_does_not_excuse_work_that_followed_only_a_finished_one),
         cmocka_unit_test(wait_that_a_known_value_ends_does_not_vouch_for_other_writers_of_its_flag),
+        cmocka_unit_test(a_plain_copy_of_memory_without_a_context_is_a_barrier_only_if_it_may_leave_the_device),
+        cmocka_unit_test(each_context_has_its_own_variables_but_a_green_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
