@@ -3,7 +3,9 @@
 #include <dlfcn.h>
 
 #include "cuda/decode.h"
+#include "cuda/driver.h"
 #include "cuda/injection.h"
+#include "cuda/later_calls.h"
 #include "protocol/cupti_library.h"
 #include "protocol/variables.h"
 
@@ -40,10 +42,7 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     }
 }
 
-static bool load_cupti(void) {
-    void *library = cupti_library_open();
-    if (!library)
-        return false;
+static bool load_functions(void *library) {
     cupti.subscribe = (__typeof__(cupti.subscribe))dlsym(library, "cuptiSubscribe");
     cupti.enable = (__typeof__(cupti.enable))dlsym(library, "cuptiEnableCallback");
     cupti.callback_name = (__typeof__(cupti.callback_name))dlsym(library, "cuptiGetCallbackName");
@@ -56,10 +55,11 @@ static void enable_callbacks(CUpti_SubscriberHandle subscriber) {
     for (CUpti_CallbackId id = 1; id < CALLBACK_ID_LIMIT; id++) {
         const char *name = NULL;
         if (cupti.callback_name(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name ||
-            !decode_bind(name, &bound_calls[id]))
+            !(id < FIRST_UNREVIEWED_CALL ? decode_bind : decode_bind_unreviewed)(name, &bound_calls[id]))
             continue;
         CUptiResult result = cupti.enable(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-        if (result != CUPTI_SUCCESS) {
+        // A CUPTI that is newer than the driver refuses the calls that the driver lacks.
+        if (result != CUPTI_SUCCESS && (result != CUPTI_ERROR_INVALID_PARAMETER || driver_has(name))) {
             cupti_problem("CUPTI refused to report the driver's calls", result);
             return;
         }
@@ -69,9 +69,16 @@ static void enable_callbacks(CUpti_SubscriberHandle subscriber) {
 }
 
 void callback_source_start(void) {
-    if (!load_cupti()) {
+    void *library = cupti_library_open();
+    if (!library || !load_functions(library)) {
         injection_problem("no CUPTI library that suits the driver was found: install the CUDA toolkit's CUPTI, "
                           "or name the file in " CUPTI_VARIABLE,
+                          NULL);
+        return;
+    }
+    if (cupti_is_older_than_program(library)) {
+        injection_problem("the program uses CUDA 13, and the CUPTI that was found is of CUDA 12, which would miss its "
+                          "waits: install a later one (pip install nvidia-cuda-cupti), or name it in " CUPTI_VARIABLE,
                           NULL);
         return;
     }

@@ -49,3 +49,4 @@ extern struct driver {
 
 // Returns false if the driver is too old to give kernels' parameters (before CUDA 12.4).
 bool driver_load(void);
+bool driver_has(const char *function);

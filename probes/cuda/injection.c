@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "base/alloc.h"
 #include "cuda/driver.h"
 #include "runtime/shim.h"
 
@@ -17,6 +18,7 @@ void injection_problem(const char *what, const char *cause) {
 static void start(void) {
     if (!streamsan_start())
         return;
+    alloc_keep_reserve(streamsan_run_out_of_memory);
     if (driver_load())
         callback_source_start();
     else

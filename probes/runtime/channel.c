@@ -59,8 +59,8 @@ bool channel_open(void) {
             munmap(mapping, sizeof *ring);
     }
     close(memory);
-    if (!active)
-        send_ring(-1);
+    if (!active && !send_ring(-1))
+        control_notify(&command, NOTICE_UNREACHABLE);
     return active;
 }
 
@@ -70,6 +70,11 @@ void channel_set_listeners(struct shim_listener *all) {
 
 bool streamsan_active(void) {
     return atomic_load_explicit(&active, memory_order_relaxed);
+}
+
+void streamsan_run_out_of_memory(void) {
+    ring->out_of_memory = true;
+    active = false;
 }
 
 uint64_t streamsan_changes(void) {

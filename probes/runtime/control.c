@@ -2,16 +2,30 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <unistd.h>
 
-static int connect_to_command(const struct control_address *address, int flags) {
+static int connect_to(const struct sockaddr_un *name, socklen_t size, int flags) {
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
-    if (connection >= 0 && connect(connection, (const struct sockaddr *)&address->socket, address->size) != 0) {
+    if (connection >= 0 && connect(connection, (const struct sockaddr *)name, size) != 0) {
         int cause = errno;
         close(connection);
         errno = cause;
         return -1;
     }
+    return connection;
+}
+
+// Fails with ECONNREFUSED if neither socket is there.
+static int connect_to_command(const struct control_address *address, int flags) {
+    int connection = connect_to(&address->socket, address->size, flags);
+    if (connection >= 0 || errno != ECONNREFUSED || address->held_socket < 0)
+        return connection;
+    struct sockaddr_un held = {.sun_family = AF_UNIX};
+    snprintf(held.sun_path, sizeof held.sun_path, "/proc/%d/fd/%d", address->command, address->held_socket);
+    connection = connect_to(&held, sizeof held, flags);
+    if (connection < 0 && (errno == ENOENT || errno == EACCES))
+        errno = ECONNREFUSED;
     return connection;
 }
 

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/hash.h"
 #include "protocol/job_launchers.h"
 #include "runtime/channel.h"
@@ -22,6 +23,12 @@ static struct shim_listener *listeners;
 static SHIM_THREAD_LOCAL uint32_t thread_id;
 static SHIM_THREAD_LOCAL unsigned driver_depth;
 static SHIM_THREAD_LOCAL struct library_call *library_call;
+
+// Otherwise a target built with ASan refuses to start behind a preload.
+SHIM_EXPORT const char *asan_defaults(void) __asm__("__asan_default_options");
+const char *asan_defaults(void) {
+    return "verify_asan_link_order=0";
+}
 
 void shim_listen(struct shim_listener *listener) {
     listener->next = listeners;
@@ -64,6 +71,7 @@ static void introduce_process(void) {
 static void start_once(void) {
     if (!channel_open())
         return;
+    alloc_keep_reserve(streamsan_run_out_of_memory);
     introduce_process();
     stacks_start();
     for (struct shim_listener *listener = listeners; listener; listener = listener->next)

@@ -15,6 +15,8 @@
 // Connects to the command, once. Returns whether the channel is open.
 SHIM_EXPORT bool streamsan_start(void);
 SHIM_EXPORT bool streamsan_active(void);
+// Closes the channel, and the run is incomplete.
+SHIM_EXPORT void streamsan_run_out_of_memory(void);
 
 // Sends a record: its fixed struct, whose type must be set, then `tail`. Fills in the size and pads.
 // Waits while the command is behind.

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
+#include <gnu/lib-names.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -45,9 +46,12 @@ static size_t script_frames(enum script_kind kind, void **addresses, size_t capa
 
 // libunwind caches each frame's layout, which makes it over ten times faster than glibc's backtrace.
 // Our copy has a private name and stays local, or it could take over the target's C++ exceptions.
+// It unmaps a thread's cache so late that ThreadSanitizer, which has forgotten the thread by then, crashes.
+// The C library is then asked by name, past that sanitizer's own frame.
 void stacks_start(void) {
-    void *library = loaded_open_sibling("libstreamsan-unwind.so"), *warm_up[1];
-    void *function = library ? dlsym(library, "unw_backtrace") : NULL;
+    bool has_tsan = dlsym(RTLD_DEFAULT, "__tsan_init");
+    void *library = has_tsan ? dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD) : loaded_open_sibling("libstreamsan-unwind.so");
+    void *function = library ? dlsym(library, has_tsan ? "backtrace" : "unw_backtrace") : NULL, *warm_up[1];
     if (function)
         unwind = (int (*)(void **, int))function;
     unwind(warm_up, 1);

@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,29 +10,50 @@
 
 #include "base/status.h"
 
-static void *checked(void *block) {
-    if (!block) {
+enum { RESERVE_BYTES = 32 << 20 }; // of address space: it is never touched
+
+static void *_Atomic reserve;
+static void (*on_exhaustion)(void);
+
+void alloc_keep_reserve(void (*give_up)(void)) {
+    on_exhaustion = give_up;
+    reserve = malloc(RESERVE_BYTES);
+}
+
+// Returns only if another try may succeed.
+static void run_out(void) {
+    void *spare = atomic_exchange(&reserve, NULL);
+    if (!spare) {
         fputs("streamsan: out of memory\n", stderr);
         _exit(STATUS_TOOL_FAILED);
     }
-    return block;
+    on_exhaustion();
+    free(spare);
 }
 
 void *alloc_zeroed(size_t size) {
-    return checked(calloc(1, size ? size : 1));
+    void *block;
+    while (!(block = calloc(1, size ? size : 1)))
+        run_out();
+    return block;
 }
 
 void *alloc_table(size_t size) {
     enum { CACHE_LINE_PAIR = 128 };
     size_t alignment = size < ALLOC_HUGE ? CACHE_LINE_PAIR : ALLOC_HUGE;
-    void *table = checked(aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment));
+    void *table;
+    while (!(table = aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment)))
+        run_out();
     if (size >= ALLOC_HUGE)
         madvise(table, size, MADV_HUGEPAGE);
     return table;
 }
 
 void *alloc_resize(void *block, size_t size) {
-    return checked(realloc(block, size ? size : 1));
+    void *resized;
+    while (!(resized = realloc(block, size ? size : 1)))
+        run_out();
+    return resized;
 }
 
 void *alloc_copy(const void *bytes, size_t size) {
@@ -40,14 +62,17 @@ void *alloc_copy(const void *bytes, size_t size) {
 }
 
 char *alloc_string(const char *string) {
-    return checked(strdup(string));
+    return alloc_copy(string, strlen(string) + 1);
 }
 
 char *alloc_format(const char *format, ...) {
-    va_list arguments;
-    char *string = NULL;
-    va_start(arguments, format);
-    int length = vasprintf(&string, format, arguments);
-    va_end(arguments);
-    return checked(length < 0 ? NULL : string);
+    for (;; run_out()) {
+        va_list arguments;
+        char *string;
+        va_start(arguments, format);
+        int length = vasprintf(&string, format, arguments);
+        va_end(arguments);
+        if (length >= 0)
+            return string;
+    }
 }

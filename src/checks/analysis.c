@@ -235,6 +235,9 @@ __attribute__((noinline)) static void take_other(struct analysed_run *run, const
     case RECORD_PROBLEM:
         take_problem(run, record_string(record));
         break;
+    case RECORD_GUARDING:
+        run->analysis->guarded_pages = true;
+        break;
     case RECORD_PROCESS:
         if (!run->current)
             start_process(run, (const struct process_record *)record);

@@ -27,6 +27,7 @@ struct analysis {
     string_list arguments;
     int exit_status; // of those that are not 0
     bool timed_out;
+    bool guarded_pages;   // in some process
     bool recorded;        // some trace is one of a suite's, made by --record
     string_list problems; // why the result is incomplete
     string_list remarks;  // on how it was reached

@@ -69,7 +69,11 @@ static bool check_cupti(bool has_gpu) {
         return say(false, "CUPTI", "%s is held by another profiler", found.dli_fname);
     if (result != 0)
         return say(false, "CUPTI", "%s does not start (error %d)", found.dli_fname, result);
-    return say(true, "CUPTI", "%s", found.dli_fname);
+    if (!has_gpu || !cupti_is_older_than_driver(library))
+        return say(true, "CUPTI", "%s", found.dli_fname);
+    printf("%-8s%-9s%s is of CUDA 12: programs of CUDA 13 need a later one (pip install nvidia-cuda-cupti)\n",
+           "limited", "CUPTI", found.dli_fname);
+    return true;
 }
 
 // Only --exact and --confirm need it, so its absence is no failure.

@@ -21,6 +21,7 @@ int main(int count, char **arguments) {
         [COMMAND_VERSION] = command_version,
     };
     struct options options;
+    output_prepare_standard_streams();
     int status =
         options_parse(&options, arguments + (count > 0)) ? commands[options.command](&options) : STATUS_TOOL_FAILED;
     options_free(&options);

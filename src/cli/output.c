@@ -2,11 +2,42 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "cli/options.h"
+
+static ssize_t write_patiently(void *cookie, const char *bytes, size_t size) {
+    int file = (int)(intptr_t)cookie;
+    size_t done = 0;
+    while (done < size) {
+        ssize_t written = write(file, bytes + done, size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = file, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            break;
+    }
+    return (ssize_t)done;
+}
+
+static FILE *patient_stream(int file, int buffering) {
+    FILE *stream = fopencookie((void *)(intptr_t)file, "w", (cookie_io_functions_t){.write = write_patiently});
+    setvbuf(stream, NULL, buffering, 0);
+    return stream;
+}
+
+void output_prepare_standard_streams(void) {
+    stdout = patient_stream(STDOUT_FILENO, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF);
+    stderr = patient_stream(STDERR_FILENO, _IONBF);
+}
+
+bool output_is_terminal(FILE *file) {
+    return isatty(file == stdout ? STDOUT_FILENO : file == stderr ? STDERR_FILENO : fileno(file));
+}
 
 static bool is_standard(const char *path) {
     return strcmp(path, "-") == 0;

@@ -13,3 +13,6 @@ FILE *output_open(const char *path);
 bool output_close(FILE *file, const char *path);
 // For what is written at once: the file is replaced whole, or not at all.
 bool output_replace(const char *path, void (*write)(FILE *file, const void *data), const void *data);
+// Makes them wait for room: any process that shares their pipe or terminal can make it non-blocking.
+void output_prepare_standard_streams(void);
+bool output_is_terminal(FILE *file);

@@ -37,8 +37,12 @@ int command_record(const struct options *options) {
         complain("%s", *problem);
     if (!end.flags && session.target.has_descendants)
         complain("a child outlived the program without having used CUDA, and is not recorded");
+    recorder_save_problems(&recorder);
     bool failed = recorder.problems.count;
     recorder_free(&recorder);
     int status = tracing_await(&session, &end);
-    return end.flags & END_TIMED_OUT ? STATUS_TIMED_OUT : status || !failed ? status : STATUS_TOOL_FAILED;
+    if (end.flags & END_TIMED_OUT)
+        return STATUS_TIMED_OUT;
+    target_die_alike(&session.target);
+    return status || !failed ? status : STATUS_TOOL_FAILED;
 }

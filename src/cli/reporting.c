@@ -47,7 +47,8 @@ bool reporting_prepare(struct reporting *reporting, const struct options *option
 void reporting_start(struct reporting *reporting) {
     char *const *outputs = reporting->options->outputs;
     FILE *log = outputs[OUTPUT_LOG] ? output_open(outputs[OUTPUT_LOG]) : stderr;
-    reporting->text = text_report_to(log ? log : stderr);
+    FILE *out = log ? log : stderr;
+    reporting->text = text_report_to(out, output_is_terminal(out));
     reporting->output_failed = !log;
     reporting->timeline = outputs[OUTPUT_TIMELINE] ? timeline_create(&reporting->analysis) : NULL;
 }

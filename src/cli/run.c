@@ -37,6 +37,7 @@ static bool halt(struct run *run, const struct finding *error) {
         complain("to get a debugger there, run with --halt-on-error=wait, then attach with gdb -p PID");
         return true;
     }
+    run->session.target.may_be_halted = true;
     if (pid > 0 && kill(pid, SIGSTOP) == 0)
         complain("process %d is stopped at the error: attach with 'gdb -p %d', or let it go on with 'kill -CONT %d'",
                  pid, pid, pid);
@@ -56,10 +57,12 @@ static bool review(void *self, bool periodic) {
     return false;
 }
 
-static char *explain_absence(void) {
+static char *explain_absence(const struct target *target) {
+    if (target->notices & notice_bit(NOTICE_NESTED))
+        return alloc_string("nothing was traced: the program ran under a streamsan of its own, and one is enough");
     return alloc_string(environment_has_driver()
-                            ? "nothing was traced: the program never used CUDA. If it did, a wrapper or profiler in "
-                              "between replaced CUDA_INJECTION64_PATH, or it has no GPU to use"
+                            ? "nothing was traced: the program never used CUDA. If it did, it has no GPU to use, or a "
+                              "wrapper such as sudo or docker came between"
                             : "nothing was traced: the program never used CUDA, and there is no NVIDIA driver here "
                               "(libcuda.so.1) that it could use");
 }
@@ -112,7 +115,7 @@ static struct end_record trace(struct run *run) {
     tracing_announce(session, options, options->confirm ? RUN_CONFIRMS : 0);
     struct end_record end = tracing_follow(session, options, start_error);
     if (!start_error && !session->collector.client_count && !session->collector.refused)
-        tracing_add_problem(session, explain_absence());
+        tracing_add_problem(session, explain_absence(&session->target));
     if (options->confirm)
         confirm(run, &end);
     char *unmatched = tracing_unmatched_codelets(session);
@@ -167,5 +170,8 @@ int command_run(const struct options *options) {
                  tracing_prepare(&run.session, options, every_stack, take, &run);
     int status = ready ? trace_and_report(&run) : STATUS_TOOL_FAILED;
     reporting_free(&run.reporting);
+    // A shell goes on with its loop or script unless Ctrl-C is what ended its command.
+    if (run.session.target.saw_sigint && run.session.target.fatal_signal == SIGINT)
+        target_die_alike(&run.session.target);
     return status;
 }

@@ -16,6 +16,9 @@ bool tracing_prepare(struct session *session, const struct options *options, boo
                      void *self) {
     *session =
         (struct session){.timeout = options->timeout, .lockstep = options->halting && !options->record, .self = self};
+    struct control_address outer;
+    if (control_locate(SERVICE_RING, &outer))
+        control_notify(&outer, NOTICE_NESTED);
     if (!collector_open(&session->collector, every_stack, take, self)) {
         complain("cannot open a socket for the probes: %s", strerror(errno));
         return false;

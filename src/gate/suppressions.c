@@ -20,6 +20,20 @@ static char *trimmed(char *text) {
     return text;
 }
 
+// Text pasted from a web page or a chat brings spaces of other widths, some of none.
+static void normalise_spaces(char *line) {
+    static const struct {
+        const char *pasted, *plain;
+    } spaces[] = {{"\u00a0", " "}, {"\u2002", " "}, {"\u2003", " "}, {"\u2007", " "}, {"\u2009", " "},
+                  {"\u202f", " "}, {"\u3000", " "}, {"\u200b", ""},  {"\u2060", ""},  {"\ufeff", ""}};
+    for (size_t i = 0; i < COUNT_OF(spaces); i++) {
+        for (char *found; (found = strstr(line, spaces[i].pasted));) {
+            const char *rest = found + strlen(spaces[i].pasted);
+            memmove(mempcpy(found, spaces[i].plain, strlen(spaces[i].plain)), rest, strlen(rest) + 1);
+        }
+    }
+}
+
 // A lambda's name holds a # too, but never after a space.
 static void cut_comment(char *line) {
     for (char *mark = line; (mark = strchr(mark, '#')); mark++) {
@@ -51,6 +65,7 @@ char *suppressions_parse(suppression_list *list, const char *text, const char *f
         size_t length = strcspn(text, "\r\n");
         char *line = alloc_format("%.*s", (int)length, text);
         text += length + (starts_with(text + length, "\r\n") ? 2 : text[length] != '\0');
+        normalise_spaces(line);
         cut_comment(line);
         struct suppression suppression = {.line = number};
         char *content = trimmed(line), *fault = *content ? parse_line(content, &suppression) : NULL;

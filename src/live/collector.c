@@ -3,11 +3,10 @@
 // A ring that runs dry with more in sight stops all others until it is refilled: its next record may be the earliest.
 #include "live/collector.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 #include "live/control.h"
+#include "live/pids.h"
 #include "live/ring_reader.h"
 #include "trace/schema.h"
 
@@ -128,6 +127,10 @@ static bool settle(struct collector *collector, struct client *client) {
     }
     if (!client->ending)
         return false;
+    if (client->reader.ring->out_of_memory) {
+        switch_to(collector, client);
+        collector_add_text(collector, RECORD_PROBLEM, "a process ran out of memory, and went on untraced");
+    }
     end_client(collector, client);
     return true;
 }
@@ -221,7 +224,7 @@ pid_t collector_pid_of(const struct collector *collector, pid_t own) {
 void collector_end_exited(struct collector *collector) {
     welcome_all(collector);
     ARRAY_EACH (client, collector->clients)
-        if (kill(client->pid, 0) != 0 && errno == ESRCH)
+        if (pid_has_ended(client->pid))
             begin_ending(client, 0);
     if (any_is_ending(collector))
         finish_ending(collector, begin_round(collector));

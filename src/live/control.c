@@ -1,6 +1,7 @@
 #include "live/control.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <pthread.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "live/pids.h"
 
 enum { ACCEPT_TRIES = 200, ACCEPT_PAUSE_MILLISECONDS = 10 };
 
@@ -23,9 +25,10 @@ static struct service {
 
 static char name[32];
 static unsigned offered;
-static int listener, stop;
+static int listener, second_listener, held_socket, stop;
 static pthread_t acceptor;
 static atomic_int failure;
+static atomic_bool refused_descendant;
 
 struct connection {
     int socket;
@@ -88,6 +91,8 @@ static void admit(int socket) {
         ARRAY_PUSH(open_sockets, socket);
     pthread_mutex_unlock(&sockets_lock);
     if (!admitted) {
+        if (connection.peer > 0 && pid_is_descendant(connection.peer))
+            refused_descendant = true;
         close(socket);
         return;
     }
@@ -101,11 +106,12 @@ static void admit(int socket) {
 
 // Descriptors may run out for a moment. If that lasts, closing the listener keeps probes from waiting for good.
 static void *accept_all(void *unused) {
-    struct pollfd sources[] = {{.fd = listener, .events = POLLIN}, {.fd = stop, .events = POLLIN}};
+    struct pollfd sources[] = {
+        {.fd = stop, .events = POLLIN}, {.fd = listener, .events = POLLIN}, {.fd = second_listener, .events = POLLIN}};
     for (int failures = 0; !failure;) {
-        if (poll(sources, COUNT_OF(sources), -1) > 0 && sources[1].revents)
+        if (poll(sources, COUNT_OF(sources), -1) > 0 && sources[0].revents)
             break;
-        int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+        int socket = accept4(sources[2].revents ? second_listener : listener, NULL, NULL, SOCK_CLOEXEC);
         if (socket >= 0) {
             failures = 0;
             admit(socket);
@@ -115,6 +121,8 @@ static void *accept_all(void *unused) {
         }
     }
     close(listener);
+    close(second_listener);
+    close(held_socket);
     return unused;
 }
 
@@ -129,13 +137,30 @@ static bool listen_under_new_name(void) {
            listen(listener, SOMAXCONN) == 0;
 }
 
+// Without it, only processes in another network namespace go untraced.
+static void listen_on_held_socket(void) {
+    struct sockaddr_un path = {.sun_family = AF_UNIX};
+    snprintf(path.sun_path, sizeof path.sun_path, P_tmpdir "/%s-held", name);
+    held_socket = -1;
+    second_listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (bind(second_listener, (struct sockaddr *)&path, sizeof path) == 0) {
+        held_socket = open(path.sun_path, O_PATH | O_CLOEXEC);
+        unlink(path.sun_path);
+    }
+    if (listen(second_listener, SOMAXCONN) != 0) {
+        close(second_listener);
+        second_listener = -1;
+    }
+}
+
 // Signals are the main thread's business.
 bool control_open(void) {
     offered = 0;
     failure = 0;
-    closing = false;
+    closing = refused_descendant = false;
     if (!listen_under_new_name() || (stop = eventfd(0, EFD_CLOEXEC)) < 0)
         return false;
+    listen_on_held_socket();
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -155,7 +180,7 @@ static void set_handler(struct service *service, control_handler *handler, void 
 void control_offer(enum control_service service, control_handler *handler, void *self) {
     set_handler(&services[service], handler, self);
     offered |= 1U << service;
-    control_publish(name, offered);
+    control_publish(name, held_socket, offered);
 }
 
 void control_withdraw(enum control_service service) {
@@ -164,6 +189,10 @@ void control_withdraw(enum control_service service) {
 
 int control_failure(void) {
     return failure;
+}
+
+bool control_refused_descendant(void) {
+    return refused_descendant;
 }
 
 void control_close(void) {

@@ -30,5 +30,7 @@ void control_offer(enum control_service service, control_handler *handler, void 
 void control_withdraw(enum control_service service);
 // The errno for which the channel had to turn all processes away, or 0.
 int control_failure(void);
+// Whether one of the program's processes was turned away for being another user's.
+bool control_refused_descendant(void);
 // Processes that ask or wait from now on find the command gone.
 void control_close(void);

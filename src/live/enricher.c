@@ -42,6 +42,7 @@ struct image_part {
 struct process_files {
     uint32_t id;
     ARRAY(struct module) modules;
+    ARRAY(struct binary *) binaries; // that it holds open
     struct raw_stack *stacks;
     struct script_frame *script_frames;
     ARRAY(struct image_part) images;
@@ -74,13 +75,19 @@ void enricher_show_paths(struct enricher *enricher, void (*see)(void *self, cons
     enricher->seer = self;
 }
 
+static struct binary *hold_binary(struct enricher *enricher, struct process_files *files, const char *path,
+                                  const struct build_id *build_id) {
+    struct binary *binary = binary_open(&enricher->binaries, path, build_id);
+    ARRAY_PUSH(files->binaries, binary);
+    return binary;
+}
+
 static void take_module(struct enricher *enricher, struct process_files *files, const struct module_record *record) {
     const char *path = record_string(&record->head), *name = path_basename(path);
     bool hidden = starts_with(name, "libstreamsan-") || starts_with(name, "libcupti.") ||
                   starts_with(name, "libsanitizer-public.") || starts_with(name, "libcuda.");
-    ARRAY_PUSH(files->modules,
-               (struct module){record->start, record->end, record->bias,
-                               hidden ? NULL : binary_open(&enricher->binaries, path, &record->build_id)});
+    ARRAY_PUSH(files->modules, (struct module){record->start, record->end, record->bias,
+                                               hidden ? NULL : hold_binary(enricher, files, path, &record->build_id)});
 }
 
 static const struct module *module_at(const struct process_files *files, size_t count, uint64_t address) {
@@ -180,7 +187,7 @@ static void take_image(struct enricher *enricher, struct process_files *files, c
     if (!record->count) {
         size_t size;
         const unsigned char *bytes =
-            binary_bytes(binary_open(&enricher->binaries, record_string(&record->head), &record->build_id), &size);
+            binary_bytes(hold_binary(enricher, files, record_string(&record->head), &record->build_id), &size);
         part.image = record->offset < size ? code_image_open(bytes + record->offset, size - record->offset) : NULL;
     } else if (enricher->copied + record->count <= COPIED_IMAGES_MAX) {
         part.copy = alloc_copy(RECORD_ITEMS(record), record->count);
@@ -258,6 +265,10 @@ static void forget_process(struct enricher *enricher, struct process_files *file
     TABLE_FREE(files->stacks, raw_stack_free);
     TABLE_FREE(files->script_frames, script_frame_free);
     ARRAY_FREE(files->modules);
+    ARRAY_EACH (binary, files->binaries)
+        binary_release(*binary);
+    ARRAY_FREE(files->binaries);
+    binaries_trim(&enricher->binaries);
     free(files);
 }
 

@@ -12,8 +12,6 @@
 #include "protocol/job_launchers.h"
 #include "protocol/variables.h"
 
-#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
-
 static void cut_last_name(char *path) {
     char *slash = strrchr(path, '/');
     *(slash ? slash : path) = '\0';
@@ -91,7 +89,7 @@ static void preload(char *shim) {
         cut_last_name(shim);
         append_to_variable("LD_LIBRARY_PATH", shim);
     }
-    // Otherwise a target built with ASan refuses to start behind a preload.
+    // The shim makes this ASan's default too, but a program may have defaults of its own.
     append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
@@ -109,7 +107,7 @@ char *environment_prepare(bool host_guard) {
         problem = alloc_format("cannot preload %s: move streamsan to a folder without a colon in its path", shim);
     } else {
         setenv(INJECTION_VARIABLE, probe, true);
-        setenv("NVTX_INJECTION64_PATH", shim, false); // NVTX takes one tool too, and ours can do without it
+        setenv(NVTX_INJECTION_VARIABLE, shim, false); // NVTX takes one tool too, and ours can do without it
         if (!host_guard)
             setenv(HOST_GUARD_VARIABLE, "0", true);
         environment_list_cupti_folders();

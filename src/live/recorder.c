@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "base/table.h"
 #include "base/text.h"
@@ -26,9 +27,7 @@ static void add_name_part(struct text *name, const char *part) {
 }
 
 // Containers share host names and pids, hence the random part.
-static char *path_for(const struct recorder *recorder, const struct process_record *process) {
-    struct strings strings = record_strings(&process->head);
-    const char *host = strings_next(&strings), *program = path_basename(strings_next(&strings));
+static char *path_for(const struct recorder *recorder, const char *program, const char *host, int32_t pid) {
     struct text path = {0};
     uint64_t random = 0;
     if (getrandom(&random, sizeof random, 0) < 0)
@@ -36,7 +35,7 @@ static char *path_for(const struct recorder *recorder, const struct process_reco
     text_add(&path, "%s/", recorder->folder);
     add_name_part(&path, *program ? program : "program");
     add_name_part(&path, host);
-    text_add(&path, "%" PRId32 ".%016" PRIx64 ".trace", process->pid, random);
+    text_add(&path, "%" PRId32 ".%016" PRIx64 ".trace", pid, random);
     return text_take(&path);
 }
 
@@ -45,7 +44,9 @@ static void fail(struct recorder *recorder, const char *path) {
 }
 
 static void start(struct recorder *recorder, const struct process_record *process) {
-    char *path = path_for(recorder, process);
+    struct strings strings = record_strings(&process->head);
+    const char *host = strings_next(&strings);
+    char *path = path_for(recorder, path_basename(strings_next(&strings)), host, process->pid);
     FILE *file = fopen(path, "wxe");
     recorder->any = true;
     if (!file) {
@@ -94,6 +95,23 @@ void recorder_take(void *self, const struct record *record) {
 void recorder_flush(struct recorder *recorder) {
     HASH_EACH (recording, recorder->recordings)
         fflush(recording->file);
+}
+
+void recorder_save_problems(const struct recorder *recorder) {
+    char *path = path_for(recorder, "untraced", "", getpid());
+    FILE *file = recorder->problems.count ? fopen(path, "wxe") : NULL;
+    free(path);
+    if (!file)
+        return;
+    trace_write_header(file);
+    trace_write(file, recorder->run);
+    ARRAY_EACH (problem, recorder->problems) {
+        struct record *record = record_create(RECORD_PROBLEM, &(struct text_record){0}, *problem, strlen(*problem) + 1);
+        trace_write(file, record);
+        free(record);
+    }
+    trace_write(file, &(struct end_record){.head = {sizeof(struct end_record), RECORD_RUN_END, 0}}.head);
+    fclose(file);
 }
 
 void recorder_free(struct recorder *recorder) {

@@ -17,4 +17,6 @@ struct recorder {
 
 void recorder_take(void *self, const struct record *record);
 void recorder_flush(struct recorder *recorder);
+// Leaves a trace of the problems that belong to no process's, so that they fail the later report too.
+void recorder_save_problems(const struct recorder *recorder);
 void recorder_free(struct recorder *recorder);

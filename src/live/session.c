@@ -132,18 +132,37 @@ static void set_meanwhile(struct session *session, struct disassembler_hook hook
         disassembler_set_meanwhile(session->backlog.disassembler, hook);
 }
 
+static void add_refusal(struct session *session, const char *problem) {
+    collector_add_text(&session->collector, RECORD_PROBLEM, problem);
+    session->collector.refused = true;
+}
+
+static void report_untraced(struct session *session) {
+    target_update(&session->target);
+    unsigned notices = session->target.notices;
+    if (control_failure()) {
+        char *problem = alloc_format("processes could not be traced: cannot take their connections: %s",
+                                     strerror(control_failure()));
+        add_refusal(session, problem);
+        free(problem);
+    }
+    if (notices & notice_bit(NOTICE_UNREACHABLE) || control_refused_descendant())
+        add_refusal(session, "a process could not be traced: it ran as another user, or in a sandbox that cuts it off "
+                             "from streamsan. Start streamsan as that user, or inside the sandbox");
+    if (notices & notice_bit(NOTICE_RIVAL))
+        add_refusal(session, "a process could not be traced: it was started with another tool in "
+                             "CUDA_INJECTION64_PATH, and CUDA takes only one");
+    if (notices & notice_bit(NOTICE_NESTED))
+        collector_add_text(&session->collector, RECORD_BLIND_SPOT,
+                           "program that ran under a streamsan of its own, which alone reports on it");
+}
+
 uint32_t session_follow(struct session *session) {
     struct following following = {session, .started = seconds_now()};
     set_meanwhile(session, (struct disassembler_hook){keep_up, &following});
     follow(&following);
     set_meanwhile(session, (struct disassembler_hook){0});
     backlog_close(&session->backlog);
-    if (control_failure()) {
-        char *problem = alloc_format("processes could not be traced: cannot take their connections: %s",
-                                     strerror(control_failure()));
-        collector_add_text(&session->collector, RECORD_PROBLEM, problem);
-        session->collector.refused = true;
-        free(problem);
-    }
+    report_untraced(session);
     return following.flags | (following.interrupted ? END_INTERRUPTED : 0);
 }

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -14,6 +13,7 @@
 
 #include "base/array.h"
 #include "base/status.h"
+#include "live/pids.h"
 
 enum { KILL_ROUNDS = 300, KILL_PAUSE_MILLISECONDS = 10 };
 
@@ -50,6 +50,7 @@ static int watch_signals(void) {
     sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
+    sigaddset(&watched, NOTICE_SIGNAL);
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         if (!is_ignored(passed_on[i]))
             sigaddset(&watched, passed_on[i]);
@@ -93,47 +94,55 @@ int target_start(struct target *target, char *const *arguments, const int *strea
 // The program and its orphans are children of the main thread. Our own helpers are those of other threads.
 enum { NOT_HELPERS = __WNOTHREAD };
 
+static bool is_in_foreground(void) {
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+    close(terminal);
+    return is;
+}
+
+// The shell watches only us. Elsewhere nobody would wake us when the program goes on.
+static void stop_alike(const struct target *target) {
+    if (target->may_be_halted || !is_in_foreground())
+        return;
+    raise(SIGTSTP);
+    kill(target->pid, SIGCONT);
+}
+
 static void reap(struct target *target) {
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG | NOT_HELPERS)) > 0) {
-        if (pid == target->pid) {
+    while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | NOT_HELPERS)) > 0) {
+        if (pid == target->pid && WIFSTOPPED(status)) {
+            stop_alike(target);
+        } else if (pid == target->pid) {
             target->exited = true;
-            target->status = WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+            target->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+            target->status = target->fatal_signal ? STATUS_SIGNAL_BASE + target->fatal_signal : WEXITSTATUS(status);
         }
     }
     target->has_descendants = pid == 0;
 }
 
-static pid_t parent_of(pid_t pid) {
-    char path[32], line[512] = "";
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    // After the name, which may hold anything, come a state letter and the parent.
-    const char *name_end = fread(line, 1, sizeof line - 1, file) ? strrchr(line, ')') : NULL;
-    fclose(file);
-    return name_end && strlen(name_end) > strlen(") S ") ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10) : 0;
-}
-
-static bool is_descendant(pid_t pid) {
-    while (pid > 0 && pid != getpid())
-        pid = parent_of(pid);
-    return pid > 0;
+static void take_signal(struct target *target, const struct signalfd_siginfo *info) {
+    int number = (int)info->ssi_signo;
+    if (number == NOTICE_SIGNAL && info->ssi_code == SI_QUEUE && info->ssi_int >= NOTICE_UNREACHABLE &&
+        info->ssi_int < NOTICE_LIMIT)
+        target->notices |= notice_bit((enum control_notice)info->ssi_int);
+    // The terminal's keys, and what the program's own processes send, go to the whole group: it has those already.
+    if (number == SIGCHLD || number == NOTICE_SIGNAL ||
+        (info->ssi_code != SI_KERNEL && pid_is_descendant((pid_t)info->ssi_pid)))
+        return;
+    if (!(info->ssi_code == SI_KERNEL && number != SIGHUP) && !target->exited)
+        kill(target->pid, number);
+    target->interruptions += number != SIGUSR1 && number != SIGUSR2;
+    target->saw_sigint |= number == SIGINT;
 }
 
 void target_update(struct target *target) {
     struct signalfd_siginfo info;
-    while (read(target->signals, &info, sizeof info) == sizeof info) {
-        int number = (int)info.ssi_signo;
-        // The terminal's keys, and what the program's own processes send, go to the whole group: it has those already.
-        if (number == SIGCHLD || (info.ssi_code != SI_KERNEL && is_descendant((pid_t)info.ssi_pid)))
-            continue;
-        if (!(info.ssi_code == SI_KERNEL && number != SIGHUP) && !target->exited)
-            kill(target->pid, number);
-        target->interruptions += number != SIGUSR1 && number != SIGUSR2;
-    }
+    while (read(target->signals, &info, sizeof info) == sizeof info)
+        take_signal(target, &info);
     reap(target);
 }
 
@@ -168,4 +177,18 @@ void target_kill_all(struct target *target) {
 void target_wait(struct target *target) {
     for (target_update(target); !target->exited; target_update(target))
         poll(&(struct pollfd){.fd = target->signals, .events = POLLIN}, 1, -1);
+}
+
+// The program has left its own core, if any.
+void target_die_alike(const struct target *target) {
+    sigset_t fatal;
+    if (!target->fatal_signal)
+        return;
+    fflush(NULL);
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(target->fatal_signal, SIG_DFL);
+    sigemptyset(&fatal);
+    sigaddset(&fatal, target->fatal_signal);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    raise(target->fatal_signal);
 }

@@ -17,18 +17,26 @@ struct control_address control_address_of(const char *name, size_t length) {
     return address;
 }
 
-void control_publish(const char *name, unsigned services) {
-    char value[sizeof(struct sockaddr_un) + sizeof ":ffffffff"];
-    snprintf(value, sizeof value, "%s:%x", name, services);
+void control_publish(const char *name, int held_socket, unsigned services) {
+    char value[2 * sizeof(struct sockaddr_un)];
+    snprintf(value, sizeof value, "%s:%x:%d:%d", name, services, getpid(), held_socket);
     setenv(CONTROL_VARIABLE, value, true);
 }
 
 bool control_locate(enum control_service service, struct control_address *address) {
     const char *value = getenv(CONTROL_VARIABLE), *colon = value ? strchr(value, ':') : NULL;
-    if (!colon || !(strtoul(colon + 1, NULL, 16) >> service & 1))
+    char *rest;
+    if (!colon || !(strtoul(colon + 1, &rest, 16) >> service & 1))
         return false;
     *address = control_address_of(value, (size_t)(colon - value));
+    address->command = *rest ? (pid_t)strtol(rest + 1, &rest, 10) : 0;
+    address->held_socket = *rest ? (int)strtol(rest + 1, NULL, 10) : -1;
     return true;
+}
+
+void control_notify(const struct control_address *address, enum control_notice notice) {
+    if (address->command > 0)
+        sigqueue(address->command, NOTICE_SIGNAL, (union sigval){.sival_int = (int)notice});
 }
 
 bool control_trusts_peer(int connection, enum control_end own_end, pid_t *peer) {

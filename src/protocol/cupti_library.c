@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +59,42 @@ static int driver_major(void) {
     return get_version && get_version(&version) == 0 ? version / 1000 : NEWEST_MAJOR;
 }
 
+// From CUDA 13 on, the version is the toolkit's, as in 130001.
+bool cupti_is_older_than_driver(void *library) {
+    int (*get_version)(uint32_t *) = (int (*)(uint32_t *))dlsym(library, "cuptiGetVersion");
+    uint32_t version;
+    return get_version && get_version(&version) == 0 && version / 10000 <= OLDEST_MAJOR &&
+           driver_major() > OLDEST_MAJOR;
+}
+
+// Shared or linked in, a runtime holds the names of all the driver's functions that it knows.
+static int holds_runtime_13(struct dl_phdr_info *info, size_t size, void *unused) {
+    (void)size, (void)unused;
+    static const char added_in_13[] = "cuDeviceGetHostAtomicCapabilities";
+    const char *name = path_basename(info->dlpi_name);
+    if (starts_with(name, "libcuda.so") || starts_with(name, "libnvidia-") || starts_with(name, "libcudadebugger") ||
+        starts_with(name, "libcupti.") || starts_with(name, "libstreamsan-"))
+        return 0;
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
+            memmem((const void *)(info->dlpi_addr + segment->p_vaddr), segment->p_filesz, added_in_13,
+                   sizeof added_in_13))
+            return 1;
+    return 0;
+}
+
+static int has_name(struct dl_phdr_info *info, size_t size, void *name) {
+    (void)size;
+    return starts_with(path_basename(info->dlpi_name), name);
+}
+
+// A shared runtime of CUDA 12 spares the search, which would read all of a framework's libraries.
+bool cupti_is_older_than_program(void *library) {
+    return cupti_is_older_than_driver(library) &&
+           (dl_iterate_phdr(has_name, (void *)"libcudart.so.13") ||
+            (!dl_iterate_phdr(has_name, (void *)"libcudart.so.12") && dl_iterate_phdr(holds_runtime_13, NULL)));
+}
+
 void *cupti_library_open(void) {
     const char *named = getenv(CUPTI_VARIABLE);
     if (named && *named)
@@ -66,6 +103,8 @@ void *cupti_library_open(void) {
     int newest = driver_major();
     for (int major = newest; major >= OLDEST_MAJOR && !library; major--)
         library = open_in("", 0, major, RTLD_NOLOAD);
+    if (library && cupti_is_older_than_program(library))
+        library = NULL;
     for (int major = newest; major >= OLDEST_MAJOR && !library; major--) {
         library = open_near_runtime(major);
         library = library ? library : open_in("", 0, major, 0);

@@ -1,4 +1,9 @@
 // Finds the CUPTI library to use. It is loaded by hand, so that a copy which the target brought is the one we get.
 #pragma once
 
+#include <stdbool.h>
+
 void *cupti_library_open(void);
+// A CUPTI does not report calls that are newer than itself. CUDA 13 replaced the one behind cudaDeviceSynchronize.
+bool cupti_is_older_than_driver(void *library);
+bool cupti_is_older_than_program(void *library);

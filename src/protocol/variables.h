@@ -1,7 +1,10 @@
 // The environment variables that the probes read. The command sets them, but for those that are said to be the user's.
 #pragma once
 
-// The control channel's name and services. Without it, the probes do nothing.
+#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
+#define NVTX_INJECTION_VARIABLE "NVTX_INJECTION64_PATH"
+
+// The control channel's sockets and services. Without it, or if it is empty, the probes do nothing.
 #define CONTROL_VARIABLE "STREAMSAN_SOCKET"
 #define PROVOKE_SEED_VARIABLE "STREAMSAN_PROVOKE_SEED" // set only for random places
 

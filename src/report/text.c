@@ -1,7 +1,6 @@
 #include "report/text.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "checks/blind_spots.h"
@@ -12,9 +11,9 @@ enum { FRAMES_SHOWN = 4, FRAMES_SHOWN_WITHOUT_LINES = 8, FUNCTION_WIDTH = 100 };
 static const char *const severity_colours[] = {"\033[1;36m", "\033[1;33m", "\033[1;31m"};
 static const char bold[] = "\033[1m", plain[] = "\033[0m";
 
-struct text_report text_report_to(FILE *out) {
+struct text_report text_report_to(FILE *out, bool is_terminal) {
     const char *refused = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    bool capable = isatty(fileno(out)) && !(terminal && strcmp(terminal, "dumb") == 0);
+    bool capable = is_terminal && !(terminal && strcmp(terminal, "dumb") == 0);
     return (struct text_report){.out = out, .colour = capable && !(refused && *refused)};
 }
 
@@ -253,5 +252,8 @@ void text_report_finish(struct text_report *report, struct analysis *analysis, c
         add_line(&page, "streamsan: ", *problem);
     if (analysis_saw_work(analysis) || analysis->findings.table)
         add_summary(&page, analysis);
+    if (analysis->guarded_pages && analysis->exit_status && !analysis->timed_out)
+        text_add(&page, "streamsan: hint: the program failed while pages of its memory were guarded. If it works "
+                        "alone, try --no-host-guard\n");
     print(report, &page);
 }

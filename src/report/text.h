@@ -11,7 +11,7 @@ struct text_report {
     bool lacked_lines; // some stack had no source line
 };
 
-struct text_report text_report_to(FILE *out);
+struct text_report text_report_to(FILE *out, bool is_terminal);
 // Prints the findings that are new and that it has not printed yet. The gate must have judged them.
 void text_report_update(struct text_report *report, struct analysis *analysis);
 // The rest of them, the blind spots, any problems, and the summary line.

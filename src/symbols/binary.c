@@ -11,6 +11,9 @@
 #include "base/text.h"
 #include "symbols/lines.h"
 
+// The next test of a suite is likely to load the same libraries.
+enum { IDLE_TRIMS_MAX = 8 };
+
 struct mapped_elf {
     void *bytes;
     size_t size;
@@ -25,6 +28,8 @@ struct symbol {
 struct binary {
     char *path;
     struct build_id build_id;
+    struct stat status; // when it was opened
+    unsigned users, idle_trims;
     struct mapped_elf file, debug_file;
     bool indexed;
     ARRAY(struct symbol) symbols; // sorted by start
@@ -63,31 +68,59 @@ static struct mapped_elf map_elf(const char *path, const struct build_id *build_
     return mapped;
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+// Without a build id, only the file's status shows that it was rebuilt.
 struct binary *binary_open(struct binary **all, const char *path, const struct build_id *build_id) {
-    for (struct binary *binary = *all; binary; binary = binary->next)
-        if (strcmp(binary->path, path) == 0 && memcmp(&binary->build_id, build_id, sizeof *build_id) == 0)
+    struct stat status = {0};
+    bool exists = stat(path, &status) == 0;
+    for (struct binary *binary = *all; binary; binary = binary->next) {
+        if (strcmp(binary->path, path) == 0 && memcmp(&binary->build_id, build_id, sizeof *build_id) == 0 &&
+            (build_id->size || !exists || is_same_file(&binary->status, &status))) {
+            binary->users++;
             return binary;
+        }
+    }
     elf_version(EV_CURRENT);
     struct binary *binary = NEW(struct binary);
-    binary->path = alloc_string(path);
+    *binary = (struct binary){alloc_string(path), .status = status, .users = 1, .next = *all};
     if (build_id->size <= BUILD_ID_MAX)
         binary->build_id = *build_id;
     binary->file = map_elf(path, &binary->build_id);
-    binary->next = *all;
     return *all = binary;
 }
 
-void binaries_free(struct binary **all) {
+void binary_release(struct binary *binary) {
+    binary->users--;
+    binary->idle_trims = 0;
+}
+
+static void free_first(struct binary **list) {
+    struct binary *binary = *list;
+    *list = binary->next;
+    lines_close(binary->lines);
+    unmap_elf(&binary->file);
+    unmap_elf(&binary->debug_file);
+    ARRAY_FREE(binary->symbols);
+    free(binary->path);
+    free(binary);
+}
+
+void binaries_trim(struct binary **all) {
     while (*all) {
-        struct binary *binary = *all;
-        *all = binary->next;
-        lines_close(binary->lines);
-        unmap_elf(&binary->file);
-        unmap_elf(&binary->debug_file);
-        ARRAY_FREE(binary->symbols);
-        free(binary->path);
-        free(binary);
+        if (!(*all)->users && ++(*all)->idle_trims > IDLE_TRIMS_MAX)
+            free_first(all);
+        else
+            all = &(*all)->next;
     }
+}
+
+void binaries_free(struct binary **all) {
+    while (*all)
+        free_first(all);
 }
 
 const char *binary_path(const struct binary *binary) {

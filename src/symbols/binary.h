@@ -19,6 +19,9 @@ typedef ARRAY(struct location) location_list;
 // Binaries are shared through `all`, and opened at once, since programs delete what they generate.
 // A file that is missing or has another build id gives a binary with no contents.
 struct binary *binary_open(struct binary **all, const char *path, const struct build_id *build_id);
+void binary_release(struct binary *binary);
+// Closes those that have had no user for the last few calls of this.
+void binaries_trim(struct binary **all);
 void binaries_free(struct binary **all);
 
 const char *binary_path(const struct binary *binary);

@@ -35,6 +35,7 @@ enum record_type {
     RECORD_CONTEXT,
     RECORD_TENSOR_MAP,
     RECORD_POINTERS,
+    RECORD_GUARDING,
     // Lives of objects.
     RECORD_CONTEXT_END = 32,
     RECORD_STREAM,
@@ -113,7 +114,7 @@ enum { STREAM_HANDLE_LEGACY = 1, STREAM_HANDLE_PER_THREAD = 2 };
 // RUN: the program's arguments, then its folder within its repository; `id` holds RUN_ flags.
 // RERUN: the processes of --confirm's second run follow; a PROBLEM after it concerns that run alone.
 // PROBLEM: why tracing failed. BLIND_SPOT: what was missed. NAME: a call's name.
-// SWITCH: later records belong to process `id`.
+// SWITCH: later records belong to process `id`. GUARDING: the guard has begun to protect pages.
 enum { RUN_CONFIRMS = 1, RUN_RECORDED = 2 };
 struct text_record {
     struct record head;

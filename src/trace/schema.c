@@ -92,6 +92,7 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     ROW(CONTEXT, context_record, ),
     ROW(TENSOR_MAP, tensor_map_record, COUNTED(tensor_map_record, 1)),
     ROW(POINTERS, pointers_record, ITEMS(pointers_record, pointer_item)),
+    ROW(GUARDING, text_record, ),
     ROW(CONTEXT_END, handle_record, ),
     ROW(STREAM, handle_record, ),
     ROW(STREAM_END, handle_record, ),

@@ -149,7 +149,9 @@ load ../support/common
     local hammer=$BUILD/tests/threads/hammer
     [[ -x $hammer ]] || skip "no ThreadSanitizer, or no CUDA toolkit"
     # ThreadSanitizer cannot start under the widest address randomisation.
-    run -0 streamsan --json=r.json setarch -R env -u LD_PRELOAD "$hammer"
+    # shellcheck disable=SC2016 # for the inner shell. An empty socket keeps the shim from being preloaded again
+    run -0 streamsan --json=r.json sh -c 'STREAMSAN_SOCKET= env -u LD_PRELOAD STREAMSAN_SOCKET="$STREAMSAN_SOCKET" "$@"' \
+        sh setarch -R "$hammer"
     refute_output --partial ThreadSanitizer
     assert_json r.json '[.complete, .summary.kernels]' '[true,12000]'
 }
@@ -171,4 +173,90 @@ load ../support/common
     needs_probes
     run -125 --separate-stderr setsid -w streamsan bash -c 'trap "echo got it" USR1; kill -USR1 0; sleep 0.5'
     assert_output 'got it'
+}
+
+# ending_of COMMAND...: prints its exit status, or minus the signal that ended it.
+ending_of() {
+    python3 -c 'import subprocess, sys; print(subprocess.run(sys.argv[1:], stderr=subprocess.DEVNULL).returncode)' "$@"
+}
+
+@test "under --record, the command dies of the signal that ended the program" {
+    needs_probes
+    assert_equal "$(ending_of streamsan --record=traces "$app" start correct crash)" -11
+    assert_equal "$(ending_of streamsan "$app" start correct crash)" 139
+    run -0 streamsan report traces
+}
+
+@test "Ctrl-C ends a shell's loop" {
+    needs_probes
+    mkfifo input
+    # shellcheck disable=SC2016 # for the inner shell
+    setsid env --default-signal=INT bash -c 'for _ in 1 2; do streamsan "$0" start race linger; done' "$app" \
+        <input >out 2>log 3>&- &
+    tool=$!
+    exec 8>input
+    await grep -q lingering out
+    kill -INT -- "-$tool"
+    finish
+    assert_failure 130
+    assert_output --partial 'error[stream-race]'
+    assert_equal "$(grep -c lingering out)" 1
+}
+
+@test "a program that stops itself gives the prompt back, and goes on with fg" {
+    needs_probes
+    run timeout 30 script -qec "bash -mc \"streamsan '$app' start stop race; echo prompt; fg; echo status \\\$?\"" /dev/null
+    assert_output --regexp 'prompt.*error.*status 66'
+}
+
+@test "a report waits for room in a non-blocking pipe" {
+    run python3 - streamsan report --fail-on=never "$traces"/[a-g]*.bug.trace <<'END'
+import fcntl, os, subprocess, sys, time
+reader, writer = os.pipe()
+os.set_blocking(writer, False)
+fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
+whole = subprocess.run(sys.argv[1:], capture_output=True).stderr
+subprocess.Popen(sys.argv[1:], stderr=writer)
+os.close(writer)
+time.sleep(2)
+print(len(whole) > 4096, os.fdopen(reader, "rb").read() == whole)
+END
+    assert_output 'True True'
+}
+
+@test "a probe that runs out of memory lets the program go on, and the run does not pass" {
+    live start correct starve keep_errno
+    assert_failure 125
+    assert_line 'errno kept'
+    assert_output --partial 'a process ran out of memory'
+}
+
+@test "a program built with AddressSanitizer may set its own options" {
+    [[ -x $app-address ]] || skip "no AddressSanitizer, or no CUDA toolkit"
+    run -66 streamsan env ASAN_OPTIONS=detect_leaks=0 "$app-address" start race
+}
+
+@test "a program built with ThreadSanitizer survives the end of a thread that used CUDA" {
+    [[ -x $app-thread ]] || skip "no ThreadSanitizer, or no CUDA toolkit"
+    run -66 streamsan --json=r.json setarch -R "$app-thread" start short_lived_thread race
+    assert_json r.json '[.program.exit_status, .findings[0].operations[0].stack[0].function]' '[0,"race"]'
+}
+
+@test "a CUPTI of CUDA 12 is refused for a program of CUDA 13, and for no other" {
+    export FAKE_CUPTI_12=1
+    live start race
+    assert_failure 66
+    LD_LIBRARY_PATH=${app%/*} run -0 streamsan doctor
+    assert_line --regexp '^limited +CUPTI .* is of CUDA 12'
+    "$NVCC" --version | grep -q 'release 1[3-9]' || skip "the toolkit is older than CUDA 13"
+    run -125 streamsan "$app-runtime" start race
+    assert_output --partial 'the program uses CUDA 13, and the CUPTI that was found is of CUDA 12'
+}
+
+@test "CUPTI may refuse a call that the driver lacks, but no other" {
+    live start correct
+    assert_success
+    FAKE_CUPTI_REFUSES=1 live start correct
+    assert_failure 125
+    assert_output --partial "CUPTI refused to report the driver's calls"
 }

@@ -208,3 +208,9 @@ EOF
     assert_output --partial 'increment<<<'
     refute_output --partial 'copy<<<'
 }
+
+@test "spaces that were pasted from a web page read like plain ones" {
+    printf 'stream-race:\xc2\xa0main\xe2\x80\x8b\xc2\xa0# why\n' >pasted.supp
+    run -0 streamsan report --suppressions=pasted.supp "$traces/double-buffer-refilled-early.bug.trace"
+    assert_output --partial 'stream-race:main, matched'
+}

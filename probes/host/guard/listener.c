@@ -3,6 +3,7 @@
 //
 // Locks nest in one order: the channel's, under which all of this file runs, then the guard's.
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/array.h"
 #include "host/guard/blind_spots.h"
@@ -247,8 +248,11 @@ static void on_record(const struct record *record) {
 
 // Decoders read the program's memory after their last record, too.
 static void on_driver_left(void) {
+    static atomic_bool announced;
     close_driver_openings();
     blind_spots_send();
+    if (!announced && protection_was_used() && !atomic_exchange(&announced, true))
+        streamsan_emit_text(RECORD_GUARDING, 0, "");
 }
 
 static void stand_down_in_child(void) {

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "protocol/control.h"
 #include "protocol/variables.h"
 #include "runtime/interpose.h"
 
@@ -51,7 +52,7 @@ __attribute__((constructor)) static void read_setting(void) {
     if (known || !environ)
         return;
     const char *choice = getenv(HOST_GUARD_VARIABLE);
-    wanted = getenv(CONTROL_VARIABLE) && !(choice && strcmp(choice, "0") == 0);
+    wanted = control_locate(SERVICE_RING, &(struct control_address){0}) && !(choice && strcmp(choice, "0") == 0);
     known = true;
     if (wanted)
         masks_adopt_thread();

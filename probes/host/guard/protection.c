@@ -50,6 +50,10 @@ uint64_t protection_relaxations(void) {
     return relaxations;
 }
 
+bool protection_was_used(void) {
+    return highest;
+}
+
 bool protection_ever_near(uintptr_t address) {
     return address >= lowest && address < highest;
 }

@@ -16,6 +16,7 @@ bool protection_has_keys(void);
 void protection_set(struct span pages, struct protection protection);
 // Grows whenever pages are about to become more accessible.
 uint64_t protection_relaxations(void);
+bool protection_was_used(void);
 bool protection_ever_near(uintptr_t address);
 // A fork may fall between a change of the tables and the system call that follows it.
 void protection_note_relaxing(struct span pages, bool keyed);

@@ -24,6 +24,7 @@ nccl, identity, comm = Library("nccl", "nccl.h"), np.zeros(128, np.uint8), ctype
 if RANK == 0:
     nccl.ncclGetUniqueId(identity)
     untraced = {name: value for name, value in os.environ.items() if name not in ("LD_PRELOAD", "CUDA_INJECTION64_PATH")}
+    untraced["STREAMSAN_SOCKET"] = ""
     peer = subprocess.Popen(["timeout", "100", sys.executable, __file__], stdout=subprocess.DEVNULL,
                             env={**untraced, "TOUR_RANK": "1", "TOUR_ID": identity.tobytes().hex()})
 else:

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -197,6 +198,36 @@ static void close_all(void) {
     closefrom(3);
 }
 
+static void stop(void) {
+    raise(SIGSTOP);
+}
+
+// Leaves no memory for anyone, and then needs the probe to ask for some.
+static void starve(void) {
+    struct rlimit limit;
+    FILE *size = fopen("/proc/self/statm", "r");
+    char pages[32];
+    if (!size || !fgets(pages, sizeof pages, size) || getrlimit(RLIMIT_AS, &limit) != 0)
+        exit(3);
+    setrlimit(RLIMIT_AS, &(struct rlimit){strtoul(pages, NULL, 10) * getpagesize(), limit.rlim_max});
+    for (void *volatile block; (block = malloc(1));) // NOLINT(clang-analyzer-unix.Malloc): that is the point
+        (void)block;
+    kernel();
+    setrlimit(RLIMIT_AS, &limit);
+    fclose(size);
+}
+
+static void *run_correct(void *unused) {
+    correct();
+    return unused;
+}
+
+static void short_lived_thread(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, run_correct, NULL);
+    pthread_join(thread, NULL);
+}
+
 static void crash(void) {
     raise(SIGSEGV);
 }
@@ -232,19 +263,35 @@ static const struct {
     const char *name;
     void (*run)(void);
 } steps[] = {
-    STEP(start),         STEP(race),
-    STEP(two_races),     STEP(repeat_race),
-    STEP(correct),       STEP(kernel),
-    STEP(copied_kernel), STEP(opaque_kernel),
-    STEP(pageable),      STEP(legacy),
-    STEP(unmodelled),    STEP(poll_in_vain),
-    STEP(flood),         STEP(keep_errno),
-    STEP(fork_and_wait), STEP(daemonise),
-    STEP(close_all),     STEP(crash),
-    STEP(die),           STEP(quit),
-    STEP(ignore_term),   STEP(race_at_exit),
-    STEP(linger),        STEP(take_turns),
-    STEP(file_kernel),   STEP(lone_file_kernel),
+    STEP(start),
+    STEP(race),
+    STEP(two_races),
+    STEP(repeat_race),
+    STEP(correct),
+    STEP(kernel),
+    STEP(copied_kernel),
+    STEP(opaque_kernel),
+    STEP(pageable),
+    STEP(legacy),
+    STEP(unmodelled),
+    STEP(poll_in_vain),
+    STEP(flood),
+    STEP(keep_errno),
+    STEP(fork_and_wait),
+    STEP(daemonise),
+    STEP(close_all),
+    STEP(crash),
+    STEP(die),
+    STEP(quit),
+    STEP(ignore_term),
+    STEP(race_at_exit),
+    STEP(linger),
+    STEP(take_turns),
+    STEP(file_kernel),
+    STEP(lone_file_kernel),
+    STEP(stop),
+    STEP(starve),
+    STEP(short_lived_thread),
 };
 
 int main(int count, char **arguments) {

@@ -1,7 +1,15 @@
 // A stand-in for CUPTI. With FAKE_CUPTI_TAKEN set, it acts as if another profiler had subscribed first.
+// It knows one call that the driver lacks, and refuses to report that; with FAKE_CUPTI_REFUSES, any call.
 #include <stdlib.h>
 
 #include "subscription.h"
+
+enum { LACKED_BY_DRIVER = CUPTI_DRIVER_TRACE_CBID_cuLaunchHostFunc };
+
+CUptiResult cuptiGetVersion(uint32_t *version) {
+    *version = getenv("FAKE_CUPTI_12") ? 28 : 130001;
+    return CUPTI_SUCCESS;
+}
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *userdata) {
     (void)userdata;
@@ -15,6 +23,8 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId cbid) {
     (void)subscriber;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && (cbid == LACKED_BY_DRIVER || getenv("FAKE_CUPTI_REFUSES")))
+        return CUPTI_ERROR_INVALID_PARAMETER;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
         fake_subscription.enabled[cbid] = enable;
     return CUPTI_SUCCESS;
@@ -23,9 +33,10 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name) {
 #define NAME_CALL(call) [CUPTI_DRIVER_TRACE_CBID_##call] = #call
     static const char *const names[FAKE_ID_LIMIT] = {
-        NAME_CALL(cuMemAlloc_v2),  NAME_CALL(cuMemsetD8Async),     NAME_CALL(cuMemcpyHtoDAsync_v2),
-        NAME_CALL(cuStreamCreate), NAME_CALL(cuStreamSynchronize), NAME_CALL(cuStreamQuery),
-        NAME_CALL(cuLaunchKernel), NAME_CALL(cuModuleLoadData),    NAME_CALL(cuGLMapBufferObjectAsync_v2),
+        NAME_CALL(cuMemAlloc_v2),    NAME_CALL(cuMemsetD8Async),     NAME_CALL(cuMemcpyHtoDAsync_v2),
+        NAME_CALL(cuStreamCreate),   NAME_CALL(cuStreamSynchronize), NAME_CALL(cuStreamQuery),
+        NAME_CALL(cuLaunchKernel),   NAME_CALL(cuModuleLoadData),    NAME_CALL(cuGLMapBufferObjectAsync_v2),
+        NAME_CALL(cuLaunchHostFunc),
     };
     *name = domain == CUPTI_CB_DOMAIN_DRIVER_API && cbid < FAKE_ID_LIMIT ? names[cbid] : NULL;
     return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
