@@ -4,7 +4,9 @@
 #include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #ifdef __x86_64__
 enum { MACHINE_SUPPORTED = 1, TRAP_FLAG = 0x100, FAULT_WAS_WRITE = 2 };
@@ -37,6 +39,16 @@ static inline bool machine_is_atomic(uintptr_t pc) {
     return *code == 0xf0 || *code == 0x86 || *code == 0x87;
 }
 
+// Past the C library and any hook on it. Returns minus the error's number if it fails.
+static inline long machine_system_call(long number, const uintptr_t words[6]) {
+    register uintptr_t fourth __asm__("r10") = words[3], fifth __asm__("r8") = words[4], sixth __asm__("r9") = words[5];
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(words[0]), "S"(words[1]), "d"(words[2]), "r"(fourth), "r"(fifth), "r"(sixth)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
 // Whether a relocation of this type leaves a symbol's address in a whole word.
 static inline bool machine_relocates_address(uint64_t type) {
     return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
@@ -49,4 +61,8 @@ enum { MACHINE_SUPPORTED = 0, MACHINE_READ_AHEAD_BYTES = 1, MACHINE_MEMMOVE_BYTE
 #define machine_set_stepping(context, on) ((void)(context), (void)(on))
 #define machine_is_atomic(pc) ((void)(pc), false)
 #define machine_relocates_address(type) ((void)(type), false)
+#define machine_system_call(number, ...) \
+    syscall(number, (__VA_ARGS__)[0], (__VA_ARGS__)[1], (__VA_ARGS__)[2], (__VA_ARGS__)[3])
 #endif
+
+#define SYSTEM_CALL(name, ...) machine_system_call(SYS_##name, (const uintptr_t[6]){__VA_ARGS__})

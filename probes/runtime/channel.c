@@ -16,7 +16,8 @@
 
 enum { PAUSE_NANOSECONDS = 20000, PAUSES_PER_PING = 2000, USUAL_RECORD_MAX = 1 << 20 };
 
-static struct ring *ring;
+static struct ring *ring, *first_ring; // the second is of the process that started CUDA
+static bool is_child, has_asked;
 static atomic_bool active;
 static bool lockstep;
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -24,44 +25,74 @@ static uint64_t staged, writable_until; // bytes copied in, and the last known e
 static _Atomic uint64_t changes;
 static struct control_address command;
 static struct shim_listener *listeners;
-static SHIM_THREAD_LOCAL bool emitting;
+static SHIM_THREAD_LOCAL bool emitting, speaking;
 
 static bool send_ring(int memory) {
     return streamsan_ask(&command, &(struct control_message){.service = SERVICE_RING}, memory, NULL, NULL);
 }
 
 static void close_in_child(void) {
-    active = false;
+    is_child = true;
+    active = lockstep = has_asked = speaking = false;
+    ring = NULL;
+    listeners = NULL;
+    staged = writable_until = 0;
+    lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+}
+
+static struct ring *hand_over_ring(int32_t parent) {
+    // Growing a file past the limit would kill the process.
+    struct rlimit file_size;
+    bool allowed = getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur >= sizeof *ring;
+    int memory = allowed ? memfd_create("streamsan", MFD_CLOEXEC) : -1;
+    struct ring *made = ftruncate(memory, sizeof *ring) == 0
+                            ? mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memory, 0)
+                            : MAP_FAILED;
+    bool sent = made != MAP_FAILED;
+    if (sent) {
+        made->version = TRACE_VERSION;
+        made->pid = getpid();
+        made->parent = parent;
+        if (!(sent = send_ring(memory)))
+            munmap(made, sizeof *ring);
+    }
+    close(memory);
+    return sent ? made : NULL;
 }
 
 bool channel_open(void) {
     if (!control_locate(SERVICE_RING, &command))
         return false;
-    // Growing a file past the limit would kill the process.
-    struct rlimit file_size;
-    bool allowed = getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur >= sizeof *ring;
-    int memory = allowed ? memfd_create("streamsan", MFD_CLOEXEC) : -1;
     const char *stepping = getenv(LOCKSTEP_VARIABLE);
     lockstep = stepping;
     if (stepping && strcmp(stepping, "wait") == 0)
         prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-    void *mapping = ftruncate(memory, sizeof *ring) == 0
-                        ? mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memory, 0)
-                        : MAP_FAILED;
-    if (mapping != MAP_FAILED) {
-        ring = mapping;
-        ring->version = TRACE_VERSION;
-        ring->pid = getpid();
-        active = send_ring(memory);
-        if (active)
-            pthread_atfork(NULL, NULL, close_in_child);
-        else
-            munmap(mapping, sizeof *ring);
-    }
-    close(memory);
-    if (!active && !send_ring(-1))
+    first_ring = ring = hand_over_ring(0);
+    active = ring;
+    if (active)
+        pthread_atfork(NULL, NULL, close_in_child);
+    else if (!send_ring(-1))
         control_notify(&command, NOTICE_UNREACHABLE);
     return active;
+}
+
+// Few children ever have anything to say, so their rings are made on demand.
+bool channel_speak_for_parent(bool speaks) {
+    if (!is_child || emitting)
+        return false;
+    int saved_errno = errno;
+    pthread_mutex_lock(&lock);
+    if (speaks && !has_asked && !first_ring->abandoned)
+        ring = hand_over_ring(first_ring->pid);
+    has_asked |= speaks;
+    speaking = speaks && ring && !ring->abandoned;
+    pthread_mutex_unlock(&lock);
+    errno = saved_errno;
+    return true;
+}
+
+_Atomic uint32_t *channel_definitions(void) {
+    return &first_ring->definitions;
 }
 
 void channel_set_listeners(struct shim_listener *all) {
@@ -69,11 +100,12 @@ void channel_set_listeners(struct shim_listener *all) {
 }
 
 bool streamsan_active(void) {
-    return atomic_load_explicit(&active, memory_order_relaxed);
+    return atomic_load_explicit(&active, memory_order_relaxed) || speaking;
 }
 
 void streamsan_run_out_of_memory(void) {
-    ring->out_of_memory = true;
+    if (!is_child)
+        ring->out_of_memory = true;
     active = false;
 }
 
@@ -88,10 +120,10 @@ static uint64_t wait_for_command(_Atomic uint64_t *counter, uint64_t wanted) {
     uint64_t reached;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     atomic_store_explicit(&ring->written, staged, memory_order_release);
-    for (unsigned pauses = 1; (reached = atomic_load_explicit(counter, memory_order_acquire)) < wanted && active;
-         pauses++) {
+    for (unsigned pauses = 1;
+         (reached = atomic_load_explicit(counter, memory_order_acquire)) < wanted && streamsan_active(); pauses++) {
         if (ring->abandoned || (pauses % PAUSES_PER_PING == 0 && control_command_is_gone(&command)))
-            active = false;
+            active = speaking = false;
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
     }
     pthread_setcancelstate(cancellable, NULL);

@@ -25,3 +25,7 @@
     }                                                                                   \
     SHIM_EXPORT type hook_##name parameters __asm__(#name);                             \
     type hook_##name parameters
+
+// Where every parameter travels in an integer register, one signature serves for all.
+#define WORDS (uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f)
+#define CALL_NEXT(name) next_##name()(a, b, c, d, e, f)

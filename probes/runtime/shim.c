@@ -127,6 +127,11 @@ void streamsan_host_function_returned(void) {
             listener->host_function_returned();
 }
 
+void shim_speak_for_parent(bool speaks) {
+    if (channel_speak_for_parent(speaks))
+        thread_id = 0;
+}
+
 bool shim_in_driver(void) {
     return driver_depth > 0;
 }

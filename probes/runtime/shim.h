@@ -63,6 +63,9 @@ SHIM_EXPORT struct call streamsan_call(const char *name);
 SHIM_EXPORT void streamsan_driver_entered(void);
 SHIM_EXPORT void streamsan_driver_left(void);
 bool shim_in_driver(void);
+// In between, a thread of a forked child is active, and what it sends counts as its parent's. Elsewhere it does
+// nothing.
+void shim_speak_for_parent(bool speaks);
 SHIM_EXPORT void streamsan_host_function_returned(void);
 
 // For the shim's own parts, from their constructors.

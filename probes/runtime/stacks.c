@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "protocol/provoke.h"
+#include "runtime/channel.h"
 #include "runtime/library_call.h"
 #include "runtime/loaded.h"
 #include "trace/script_frames.h"
@@ -23,7 +24,6 @@ static struct known {
     _Atomic uint64_t hash;
     uint32_t id;
 } known[KNOWN_SLOTS];
-static _Atomic uint32_t known_count;
 static uint64_t script_places[KNOWN_LIMIT + 1]; // by id
 static pthread_mutex_t defining = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
@@ -44,6 +44,10 @@ static size_t script_frames(enum script_kind kind, void **addresses, size_t capa
     return sources[kind].frames ? sources[kind].frames(addresses, capacity) : 0;
 }
 
+static void unlock_in_child(void) {
+    defining = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+}
+
 // libunwind caches each frame's layout, which makes it over ten times faster than glibc's backtrace.
 // Our copy has a private name and stays local, or it could take over the target's C++ exceptions.
 // It unmaps a thread's cache so late that ThreadSanitizer, which has forgotten the thread by then, crashes.
@@ -55,6 +59,7 @@ void stacks_start(void) {
     if (function)
         unwind = (int (*)(void **, int))function;
     unwind(warm_up, 1);
+    pthread_atfork(NULL, NULL, unlock_in_child);
     for (enum script_kind kind = 0; kind < SCRIPT_KINDS; kind++)
         if (sources[kind].start)
             sources[kind].start();
@@ -138,11 +143,12 @@ static uint32_t id_of(uint64_t hash, void (*send)(uint32_t, const void *, size_t
         return 0;
     int saved_errno = errno;
     slot = slot_of(hash);
-    if (slot->hash != hash && known_count < KNOWN_LIMIT) {
-        slot->id = ++known_count;
+    uint32_t fresh = slot->hash != hash && *channel_definitions() < KNOWN_LIMIT ? ++*channel_definitions() : 0;
+    if (fresh && fresh <= KNOWN_LIMIT) {
+        slot->id = fresh;
         send(slot->id, what, count);
         atomic_store_explicit(&slot->hash, hash, memory_order_release);
-        if (known_count == KNOWN_LIMIT)
+        if (fresh == KNOWN_LIMIT)
             streamsan_emit_text(RECORD_BLIND_SPOT, 0, "too many distinct stacks: later ones are not shown");
     }
     uint32_t id = slot->id;
@@ -187,7 +193,7 @@ static uint32_t complete_stack(void *addresses[STACK_DEPTH], size_t count) {
     if (ranges) {
         // Ranges multiply a program's stacks, so new ones go without them long before the table is full.
         uint64_t whole = hash_bytes(hash, addresses + count, ranges * sizeof *addresses);
-        if (known_count < RANGES_LIMIT || is_known(whole))
+        if (*channel_definitions() < RANGES_LIMIT || is_known(whole))
             return id_of(whole, send_stack, addresses, count + ranges);
     }
     return id_of(hash, send_stack, addresses, count);

@@ -17,6 +17,7 @@ struct client {
     bool ending; // it ends once its reader reaches the limit
     uint32_t end_flags;
     bool after_exec; // its earlier image has yet to end
+    bool is_guest;   // a forked child: it has its parent's id, and comes before it among the clients
     bool damage_told;
 };
 
@@ -48,18 +49,28 @@ static void deliver(struct collector *collector, const struct client *client, co
 }
 
 // A process that still runs could write for ever, so its limit moves no more.
-static void begin_ending(struct client *client, uint32_t flags) {
-    if (client->ending)
-        return;
-    ring_reader_look(&client->reader);
-    client->ending = true;
-    client->end_flags = flags;
+static void begin_ending(struct collector *collector, const struct client *leaving, uint32_t flags) {
+    ARRAY_EACH (client, collector->clients) {
+        if (client->ending || (client != leaving && (leaving->is_guest || client->id != leaving->id)))
+            continue;
+        ring_reader_look(&client->reader);
+        client->ending = true;
+        client->end_flags = flags;
+    }
+}
+
+static bool has_guest(const struct collector *collector, const struct client *host) {
+    for (const struct client *client = collector->clients.items; client < host && !host->is_guest; client++)
+        if (client->id == host->id)
+            return true;
+    return false;
 }
 
 static void end_client(struct collector *collector, struct client *client) {
     struct end_record end = {{sizeof end, RECORD_PROCESS_END, 0}, .flags = client->end_flags};
     pid_t pid = client->pid;
-    deliver(collector, client, &end.head);
+    if (!client->is_guest)
+        deliver(collector, client, &end.head);
     ring_let_go(client->reader.ring);
     splitter_free(&client->reader.splitter);
     const struct client *last = collector->clients.items + --collector->clients.count;
@@ -68,6 +79,17 @@ static void end_client(struct collector *collector, struct client *client) {
         client++;
     if (client < last)
         client->after_exec = false;
+}
+
+static void welcome_guest(struct collector *collector, const struct arrival *arrival) {
+    ARRAY_EACH (host, collector->clients) {
+        if (host->reader.ring->pid == arrival->ring->parent && !host->is_guest && !host->ending) {
+            struct client guest = {.id = host->id, .pid = arrival->pid, .reader.ring = arrival->ring, .is_guest = true};
+            ARRAY_INSERT(collector->clients, 0, guest);
+            return;
+        }
+    }
+    ring_let_go(arrival->ring);
 }
 
 static void welcome(struct collector *collector, const struct arrival *arrival) {
@@ -80,10 +102,14 @@ static void welcome(struct collector *collector, const struct arrival *arrival) 
                                : "a process could not be traced: its probe does not match this command");
         return;
     }
+    if (arrival->ring->parent) {
+        welcome_guest(collector, arrival);
+        return;
+    }
     struct client fresh = {.id = ++collector->client_count, .pid = arrival->pid, .reader.ring = arrival->ring};
     ARRAY_EACH (client, collector->clients)
         if (client->pid == fresh.pid) {
-            begin_ending(client, 0);
+            begin_ending(collector, client, 0);
             fresh.after_exec = true;
         }
     ARRAY_PUSH(collector->clients, fresh);
@@ -125,7 +151,7 @@ static bool settle(struct collector *collector, struct client *client) {
         collector_add_text(collector, RECORD_PROBLEM,
                            "a process overwrote its trace buffer, so its later calls are lost");
     }
-    if (!client->ending)
+    if (!client->ending || has_guest(collector, client))
         return false;
     if (client->reader.ring->out_of_memory) {
         switch_to(collector, client);
@@ -225,7 +251,7 @@ void collector_end_exited(struct collector *collector) {
     welcome_all(collector);
     ARRAY_EACH (client, collector->clients)
         if (pid_has_ended(client->pid))
-            begin_ending(client, 0);
+            begin_ending(collector, client, 0);
     if (any_is_ending(collector))
         finish_ending(collector, begin_round(collector));
 }
@@ -233,7 +259,7 @@ void collector_end_exited(struct collector *collector) {
 void collector_end_all(struct collector *collector, uint32_t flags) {
     welcome_all(collector);
     ARRAY_EACH (client, collector->clients)
-        begin_ending(client, flags);
+        begin_ending(collector, client, flags);
     finish_ending(collector, UINT64_MAX);
 }
 

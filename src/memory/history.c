@@ -89,14 +89,15 @@ static bool are_atomic_together(const struct operation_access *earlier, const st
                                 const struct access *access) {
     enum atomic_scope narrowest = earlier->access.scope > access->scope ? earlier->access.scope : access->scope;
     return earlier->access.mode == ACCESS_ATOMIC && access->mode == ACCESS_ATOMIC &&
-           (narrowest == SCOPE_SYSTEM ||
-            (narrowest == SCOPE_DEVICE && earlier->operation->stream.device == operation->stream.device));
+           (narrowest == SCOPE_SYSTEM || (narrowest == SCOPE_DEVICE && operation->kind != OPERATION_HOST &&
+                                          earlier->operation->stream.device == operation->stream.device));
 }
 
 static void note_atomic(struct history *history, const struct operation *operation, const struct access *access) {
     uint32_t device = operation->stream.device + 1U;
     history->atomics_device = history->atomics_device ? history->atomics_device : device;
-    history->atomics_may_conflict |= access->scope == SCOPE_BLOCK || device != history->atomics_device;
+    history->atomics_may_conflict |=
+        access->scope == SCOPE_BLOCK || operation->kind == OPERATION_HOST || device != history->atomics_device;
 }
 
 // If an earlier access is ordered or settled, so are all before it on its lane.

@@ -133,7 +133,7 @@ bool host_meets_own_work(struct process *process, const struct conflict *conflic
 
 static void resolve(struct process *process, const struct host_access_record *record) {
     process->accesses.count = 0;
-    access_add(&process->accesses, &record->region, record->mode == ACCESS_READ ? ACCESS_READ : ACCESS_WRITE,
+    access_add(&process->accesses, &record->region, record->mode <= ACCESS_ATOMIC ? record->mode : ACCESS_WRITE,
                EVIDENCE_API);
     space_resolve_last(process->space, &process->accesses);
     // The host's own memory may have come to lie where device memory was.

@@ -15,6 +15,8 @@ enum { RING_CAPACITY = 8 << 20, CACHE_LINE = 64 };
 struct ring {
     uint32_t version;
     int32_t pid;
+    int32_t parent; // of a forked child, whose records count as that process's; else 0
+    _Atomic uint32_t definitions;
     atomic_bool abandoned;     // the command reads no more
     atomic_bool out_of_memory; // the process writes no more
     _Alignas(CACHE_LINE) _Atomic uint64_t written;

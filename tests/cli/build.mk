@@ -116,12 +116,14 @@ GUARD_COMMON := tests/cli/guard/pretend.c $(wildcard tests/cli/guard/*.h) $(SHIM
 # Debian installs each MPI's compiler under a name of its own as well.
 MPI_COMPILERS := $(notdir $(or $(shell command -v mpicc.openmpi; command -v mpicc.mpich; true),$(shell command -v mpicc)))
 TEST_NEEDS += $(GUARD_TESTS)/cases $(foreach name,$(MPI_COMPILERS),$(GUARD_TESTS)/$(name)/cases $(GUARD_TESTS)/$(name)/cases.so)
-TEST_NEEDS += $(GUARD_TESTS)/load $(if $(call has_runtime,asan),$(GUARD_TESTS)/cases-asan)
+TEST_NEEDS += $(GUARD_TESTS)/load $(GUARD_TESTS)/cases.so $(if $(call has_runtime,asan),$(GUARD_TESTS)/cases-asan)
 TIDY_CFLAGS += $(patsubst -I%,-isystem %,$(filter -I%,$(if $(MPI_COMPILERS),$(shell $(firstword $(MPI_COMPILERS)) -show))))
 
-$(GUARD_TESTS)/cases $(GUARD_TESTS)/cases-asan: tests/cli/guard/memory_cases.c tests/cli/guard/process_cases.c $(GUARD_COMMON)
+$(GUARD_TESTS)/cases $(GUARD_TESTS)/cases-asan $(GUARD_TESTS)/cases.so: $(addprefix tests/cli/guard/,memory_cases.c process_cases.c kernel_cases.c) \
+                                                $(GUARD_COMMON)
 	@mkdir -p $(@D)
-	@$(CC) $(GUARD_COMPILE) $(if $(filter %-asan,$@),-fsanitize=address) $(filter %.c,$^) $(GUARD_LINK) -o $@
+	@$(CC) $(GUARD_COMPILE) $(if $(filter %-asan,$@),-fsanitize=address) $(if $(filter %.so,$@),-shared -fPIC) \
+	    $(filter %.c,$^) $(GUARD_LINK) -o $@
 
 $(GUARD_TESTS)/load: tests/cli/guard/load.c
 	@mkdir -p $(@D)

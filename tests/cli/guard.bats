@@ -185,6 +185,9 @@ setup() {
 @test "a real crash is still a crash" {
     trace "$cases" crash
     assert_failure 139
+    assert_equal "${lines[-1]##*, }" 'try --no-host-guard'
+    trace --no-host-guard "$cases" crash
+    refute_output --partial 'try --no-host-guard'
 }
 
 @test "a jump into a guarded page is still a crash" {
@@ -228,9 +231,60 @@ setup() {
     assert_blind_spot 'holds a lock'
 }
 
-@test "a forked child has no guards" {
-    trace "$cases" fork_child
+@test "a forked child's early read is a race, at its own line" {
+    trace "$cases" fork_child_reads_early
+    assert_races error CPU
+    line=$(grep -n '// in the child' "$BATS_TEST_DIRNAME/guard/process_cases.c" | cut -d: -f1)
+    assert_output --partial "process_cases.c:$line"
+    trace "$cases" fork_child_saves_early
+    assert_races error fwrite
+    run "$BUILD/bin/streamsan" --record="$BATS_TEST_TMPDIR/traces" "$cases" fork_child_reads_early
+    run "$BUILD/bin/streamsan" report "$BATS_TEST_TMPDIR/traces"
+    assert_failure 66
+}
+
+@test "a forked child may read once its parent has waited" {
+    trace "$cases" fork_child_is_told
     assert_fully_clean
+}
+
+@test "a sweep over half of a buffer leaves the other half watched" {
+    trace "$cases" busy_half_then_early_read
+    assert_races warning CPU
+}
+
+@test "an atomic beside a download leaves its page watched" {
+    trace "$cases" atomic_then_early_read
+    assert_races error CPU
+}
+
+@test "random system calls, locks and signals on guarded pages give what they give without the guard" {
+    for seed in 1 2 3 4 5; do
+        SEED=$seed trace --no-host-guard --log-file=/dev/null "$cases" random_calls
+        unguarded=$output
+        SEED=$seed trace --log-file=/dev/null "$cases" random_calls
+        assert_no_finding
+        assert_output "$unguarded"
+    done
+}
+
+@test "a wait on a semaphore may be restarted after its page was guarded" {
+    trace "$cases" restarted_semaphore_wait
+    assert_no_finding
+}
+
+@test "asynchronous I/O and a spawn from guarded words work, and the guard says that it stood down" {
+    for name in asynchronous_read spawn_from_guarded_words; do
+        trace "$cases" "$name"
+        assert_no_finding
+        assert_blind_spot 'the kernel could reach any memory'
+    done
+}
+
+@test "registered huge pages are left alone" {
+    trace "$cases" registered_huge_page
+    [[ $output != *'no huge pages'* ]] || skip "the kernel has no huge pages"
+    assert_blind_spot 'huge pages'
 }
 
 @test "system calls and stdio work on guarded bytes, and are races" {
@@ -251,4 +305,12 @@ setup() {
 @test "a blocked read survives work queued on its page" {
     trace "$cases" read_blocks_while_work_is_queued
     assert_fully_clean
+}
+
+@test "a shim that was not preloaded guards nothing, and says so" {
+    # shellcheck disable=SC2016 # for the inner shell. An empty socket keeps the shim from being preloaded again
+    trace sh -c 'STREAMSAN_SOCKET= env -u LD_PRELOAD STREAMSAN_SOCKET="$STREAMSAN_SOCKET" "$@"' sh \
+        "${cases%/*}/load" "$cases.so" short_read
+    assert_no_finding
+    assert_blind_spot 'out of LD_PRELOAD'
 }

@@ -69,12 +69,27 @@ TEST(a_wait_that_goes_through_shared_memory_still_excuses) {
     }
 }
 
+TEST(the_cpus_atomic_is_atomic_together_only_with_one_of_system_scope) {
+    for (int system = 0; system < 2; system++) {
+        begin();
+        uint64_t counter = new_memory(MEMORY_MANAGED, 4);
+        char *ptx = alloc_format(".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry k(.param .u64 p) {\n"
+                                 ".reg .b64 %%a; ld.param.u64 %%a, [p]; red.%s.global.add.u32 [%%a], 1; ret; }\n",
+                                 system ? "sys" : "gpu");
+        AT(launch(one, new_kernel("k", ptx), counter, 0));
+        AT(host_touches(ACCESS_ATOMIC, counter, 1, 0));
+        EXPECT(system ? "" : "warning host-race");
+        free(ptx);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(atomics_conflict_unless_each_ones_scope_holds_the_other),
         cmocka_unit_test(a_fence_and_an_atomic_are_no_wait),
         cmocka_unit_test(a_wait_excuses_a_pair_only_if_the_other_writes_its_word),
         cmocka_unit_test(a_wait_that_goes_through_shared_memory_still_excuses),
+        cmocka_unit_test(the_cpus_atomic_is_atomic_together_only_with_one_of_system_scope),
     };
     return cmocka_run_group_tests(tests, twins_open, twins_close);
 }

@@ -1,6 +1,7 @@
 // Every way to start a program gives it our variables back. The C library's forms do not pass through each other's
 // hooks, so each has its own.
 #include <alloca.h>
+#include <errno.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,6 +10,8 @@
 
 #include "base/alloc.h"
 #include "host/children/environment.h"
+#include "host/guard/loans.h"
+#include "host/guard/protection.h"
 #include "runtime/interpose.h"
 
 #define RESTORE(environment)                            \
@@ -16,11 +19,20 @@
     if (room)                                           \
     (environment) = environment_restore(environment, alloca(room))
 
+// Any of the words may lie on a guarded page. A child of vfork could not guard its parent's pages again afterwards.
+static bool may_succeed_unguarded(int result) {
+    if ((result == -1 ? errno : result) != EFAULT || !protection_was_used())
+        return false;
+    loan_everything_for_good();
+    return true;
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): `arguments` is a list
-#define STARTS(name, parameters, arguments) \
-    HOOK(int, name, parameters) {           \
-        RESTORE(environment);               \
-        return next_##name() arguments;     \
+#define STARTS(name, parameters, arguments)                                      \
+    HOOK(int, name, parameters) {                                                \
+        RESTORE(environment);                                                    \
+        int result = next_##name() arguments;                                    \
+        return may_succeed_unguarded(result) ? next_##name() arguments : result; \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 #define VECTORS char *const *words, char *const *environment

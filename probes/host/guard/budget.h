@@ -4,7 +4,7 @@
 
 #include "host/guard/span.h"
 
-enum { WATCH_STEPS = 4096, WATCH_PARTS = 2 };
+enum { WATCH_STEPS = 4096, WATCH_PARTS = 2, WATCH_HOLES = 4 };
 
 // Chooses which of `pages` to protect for work queued by the call stack `stack`: all, or small windows.
 void budget_choose_pages(struct span pages, uint32_t stack, struct span parts[WATCH_PARTS]);

@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
+#include "arch/machine.h"
 #include "host/guard/blind_spots.h"
 #include "host/guard/lock.h"
 
@@ -49,6 +51,12 @@ bool buffers_find(struct span span, struct buffer *found) {
     }
 }
 
+// A mapping of huge pages cannot be split at a small one, which a change of advice shows without harm.
+static bool has_small_pages(uintptr_t page) {
+    return SYSTEM_CALL(madvise, page, page_bytes(), MADV_RANDOM) == 0 &&
+           SYSTEM_CALL(madvise, page, page_bytes(), MADV_NORMAL) == 0;
+}
+
 // Releasing a page makes it readable and writable, so it must have been just that. A fault on a stack could not be
 // delivered; another thread's stack is known by the small inaccessible fence below it.
 static bool is_plain_data(struct span pages) {
@@ -65,7 +73,7 @@ static bool is_plain_data(struct span pages) {
         bool writable = strncmp(rest, " rw-", 4) == 0;
         if (span_holds(mapping, pages.start)) {
             if (!writable || strstr(rest, "[stack") || mapping.start == fence_end ||
-                span_holds(mapping, (uintptr_t)&capacity))
+                span_holds(mapping, (uintptr_t)&capacity) || (strchr(rest, '/') && !has_small_pages(pages.start)))
                 break;
             pages.start = mapping.end;
         }

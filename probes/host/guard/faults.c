@@ -3,13 +3,11 @@
 #include "host/guard/faults.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "arch/machine.h"
 #include "host/guard/blind_spots.h"
+#include "host/guard/fitness.h"
 #include "host/guard/handlers.h"
 #include "host/guard/lock.h"
 #include "host/guard/masks.h"
@@ -18,6 +16,7 @@
 #include "runtime/shim.h"
 
 enum {
+    STEPS_AFTER_GIVING_WAY = 16,
     DRIVER_OPENING_BYTES = 256 << 10,
     PROVEN_CONFLICT_STEPS = 16, // what such an access costs its watch: little is left to find there
 };
@@ -84,19 +83,13 @@ static void compare_with_watches(struct fault *fault) {
     }
 }
 
-// Traffic beside a watch's bytes costs it only that page.
-static void give_way(struct watch *watch, uintptr_t address) {
-    uintptr_t page = page_of(address);
-    size_t part = span_holds(watch->parts[0], address) ? 0 : 1;
-    struct span pages = watch->parts[part];
-    bool beside = !span_holds(span_of_region(&watch->use.region), address);
-    if (beside && page == pages.start)
-        pages_assign(watch, part, (struct span){page + page_bytes(), pages.end});
-    else if (beside && page + page_bytes() == pages.end)
-        pages_assign(watch, part, (struct span){pages.start, page});
-    else
+// Harmless traffic costs a watch only the pages that it is on.
+static void give_way(struct watch *watch, const struct fault *fault) {
+    if (fault->proven)
         pages_disarm(watch);
-    watch->trimmed = true;
+    else
+        pages_give_up(watch, fault->address);
+    watch->steps_left = STEPS_AFTER_GIVING_WAY;
 }
 
 static void charge_watches(const struct fault *fault) {
@@ -107,7 +100,7 @@ static void charge_watches(const struct fault *fault) {
             continue;
         watch->steps_left -= fault->proven ? PROVEN_CONFLICT_STEPS : 1;
         if (!affordable || watch->steps_left < 0) {
-            give_way(watch, fault->address);
+            give_way(watch, fault);
             gave_way = true;
         }
     }
@@ -119,7 +112,7 @@ static void charge_watches(const struct fault *fault) {
 static void let_through(const struct fault *fault, ucontext_t *context, bool by_driver) {
     struct span page = span_of_bytes(page_of(fault->address), page_bytes());
     guard_lock();
-    if (fault->mode == ACCESS_ATOMIC) {
+    if (fault->mode == ACCESS_ATOMIC && origin_sleeps_unseen(fault->pc)) {
         pages_open(page, OWNER_LASTING);
         blind_spots_count(BLIND_LOCK_WORD);
     } else if (by_driver) {
@@ -175,10 +168,12 @@ static bool take_fault(const siginfo_t *info, ucontext_t *context) {
 
     if (fault.is_news) {
         struct origin origin;
+        shim_speak_for_parent(true);
         origin_find(context, &origin);
         by_driver = origin.in_driver;
         if (!by_driver)
             record_fault(&fault, &origin);
+        shim_speak_for_parent(false);
     } else if (!fault.conflicts) {
         origin_note_harmless(fault.pc, fault.address);
     }
@@ -229,28 +224,14 @@ static bool trial_succeeds(void) {
     return trial_faulted;
 }
 
-// A debugger would stop at each of our faults.
-static bool is_debugged(void) {
-    static const char label[] = "TracerPid:";
-    FILE *status = fopen("/proc/self/status", "re");
-    char line[128];
-    long tracer = 0;
-    while (status && fgets(line, sizeof line, status))
-        if (strncmp(line, label, strlen(label)) == 0)
-            tracer = strtol(line + strlen(label), NULL, 10);
-    if (status)
-        fclose(status);
-    return tracer != 0;
-}
-
 static bool start_catching(void) {
-    bool debugged = is_debugged();
-    if (MACHINE_SUPPORTED && !debugged) {
+    enum blind_spot obstacle = fitness_obstacle();
+    if (obstacle == BLIND_LIMIT) {
         handlers_install(on_signal);
         if (handlers_in_place() && trial_succeeds())
             return true;
     }
-    blind_spots_count(debugged ? BLIND_DEBUGGER : BLIND_UNAVAILABLE);
+    blind_spots_count(obstacle == BLIND_LIMIT ? BLIND_UNAVAILABLE : obstacle);
     return false;
 }
 

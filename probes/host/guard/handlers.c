@@ -49,13 +49,17 @@ void handlers_install(signal_handler *handler) {
     guard_unlock();
 }
 
+void handlers_keep_in_child(void) {
+    guarded_process = getpid();
+}
+
 bool handlers_in_place(void) {
     struct sigaction segv, trap;
     return real_sigaction()(SIGSEGV, NULL, &segv) == 0 && segv.sa_sigaction == our_handler &&
            real_sigaction()(SIGTRAP, NULL, &trap) == 0 && trap.sa_sigaction == our_handler;
 }
 
-// A child has no guards, and after vfork it must not write to what its parent keeps on file.
+// Such a child has no guards, and after vfork it must not write to what its parent keeps on file.
 static void exchange_in_child(int number, const struct sigaction *action, struct sigaction *old) {
     real_sigaction()(number, action, old);
     if (old && old->sa_sigaction == our_handler)

@@ -79,9 +79,6 @@ static void finish(const struct exchange *exchange, ssize_t result) {
     loan_end(&exchange->loan);
 }
 
-// Every parameter of these calls travels in an integer register, so one signature serves them all.
-#define WORDS (uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f)
-#define CALL_NEXT(name) next_##name()(a, b, c, d, e, f)
 #define COUNT(word) ((unsigned)(word))
 
 #define BYTES(start, size) lend_bytes(&exchange, (void *)(start), size)
@@ -90,6 +87,8 @@ static void finish(const struct exchange *exchange, ssize_t result) {
 #define VECTOR(parts, count) lend_vector(&exchange, (struct iovec *)(parts), COUNT(count))
 #define MESSAGE(message) lend_message(&exchange, (struct msghdr *)(message))
 #define MESSAGES(messages, count) lend_messages(&exchange, (struct mmsghdr *)(messages), COUNT(count))
+
+#define ALSO(...) loan_open_arguments(&exchange.loan, (uintptr_t[2]){__VA_ARGS__}, 2)
 
 #define EXCHANGE(name, shown, direction, lend)                                            \
     HOOK(ssize_t, name, WORDS) {                                                          \
@@ -113,7 +112,7 @@ DRAINS(pwritev64, pwritev, VECTOR(b, c))
 DRAINS(pwritev2, pwritev2, VECTOR(b, c))
 DRAINS(pwritev64v2, pwritev2, VECTOR(b, c))
 DRAINS(send, send, BYTES(b, c))
-DRAINS(sendto, sendto, BYTES(b, c))
+DRAINS(sendto, sendto, (BYTES(b, c), ALSO(e)))
 DRAINS(sendmsg, sendmsg, MESSAGE(b))
 DRAINS(sendmmsg, sendmmsg, MESSAGES(b, c))
 DRAINS(fwrite, fwrite, ITEMS(a, b, c))
@@ -121,6 +120,7 @@ DRAINS(fwrite_unlocked, fwrite, ITEMS(a, b, c))
 DRAINS(fputs, fputs, STRING(a))
 DRAINS(fputs_unlocked, fputs, STRING(a))
 DRAINS(puts, puts, STRING(a))
+DRAINS(vmsplice, vmsplice, VECTOR(b, c))
 DRAINS(process_vm_writev, process_vm_writev, VECTOR(b, c))
 
 FILLS(read, read, BYTES(b, c))
@@ -136,7 +136,7 @@ FILLS(preadv2, preadv2, VECTOR(b, c))
 FILLS(preadv64v2, preadv2, VECTOR(b, c))
 FILLS(recv, recv, BYTES(b, c))
 FILLS(__recv_chk, recv, BYTES(b, c))
-FILLS(recvfrom, recvfrom, BYTES(b, c))
+FILLS(recvfrom, recvfrom, (BYTES(b, c), ALSO(e, f)))
 FILLS(recvmsg, recvmsg, MESSAGE(b))
 FILLS(recvmmsg, recvmmsg, MESSAGES(b, c))
 FILLS(fread, fread, ITEMS(a, b, c))
@@ -150,6 +150,7 @@ FILLS(process_vm_readv, process_vm_readv, VECTOR(b, c))
 HOOK(ssize_t, __recvfrom_chk, (int file, void *start, size_t size, size_t room, int flags, void *from, void *length)) {
     struct exchange exchange = {.loan.call = "recvfrom", .mode = ACCESS_WRITE};
     BYTES(start, size);
+    ALSO((uintptr_t)from, (uintptr_t)length);
     ssize_t result = next___recvfrom_chk()(file, start, size, room, flags, from, length);
     finish(&exchange, result);
     return result;
@@ -165,6 +166,8 @@ HOOK(ssize_t, __recvfrom_chk, (int file, void *start, size_t size, size_t room, 
 #define KEEPS_REQUEST(name) KEEPS(name, ((struct aiocb *)a)->aio_buf, ((struct aiocb *)a)->aio_nbytes)
 
 KEEPS(setvbuf, b, d)
+KEEPS(setbuf, b, BUFSIZ)
+KEEPS(setbuffer, b, c)
 KEEPS(mprotect, a, b)
 KEEPS(pkey_mprotect, a, b)
 KEEPS_REQUEST(aio_read)

@@ -2,21 +2,20 @@
 // releases it as soon as the host has learnt that the work is complete. The command judges what it catches.
 //
 // Locks nest in one order: the channel's, under which all of this file runs, then the guard's.
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/array.h"
 #include "host/guard/blind_spots.h"
 #include "host/guard/buffers.h"
 #include "host/guard/faults.h"
+#include "host/guard/forks.h"
 #include "host/guard/graphs.h"
 #include "host/guard/links.h"
+#include "host/guard/loans.h"
 #include "host/guard/lock.h"
 #include "host/guard/masks.h"
 #include "host/guard/origin.h"
 #include "runtime/shim.h"
-
-static const struct span everywhere = {0, UINTPTR_MAX};
 
 static struct order *order; // NULL if the guard is off
 static struct order_process *process;
@@ -36,8 +35,8 @@ static struct watch *watch_to_prolong(const struct use *use, const struct timest
 
 static struct span pages_to_guard(const struct use *use, const struct buffer *buffer) {
     struct span needed = pages_under(span_of_region(&use->region));
-    if (buffer->memory == MEMORY_MANAGED && !protection_has_keys()) {
-        blind_spots_count(BLIND_NO_KEYS);
+    if (loans_cover_everything() || (buffer->memory == MEMORY_MANAGED && !protection_has_keys())) {
+        blind_spots_count(loans_cover_everything() ? BLIND_ALL_LENT : BLIND_NO_KEYS);
         return (struct span){0};
     }
     if (buffer->memory == MEMORY_REGISTERED && !span_covers(buffer->guardable, needed))
@@ -62,7 +61,9 @@ static void watch_use(const struct use *use, const struct timestamp *timestamp, 
         pages = (struct span){0};
 
     guard_lock();
-    if (!watch)
+    if (watch)
+        pages_disarm(watch);
+    else
         watch = pages_add_watch(
             (struct watch){.use = *use, .timestamp = *timestamp, .keyed = buffer.memory == MEMORY_MANAGED});
     if (watch) {
@@ -174,7 +175,7 @@ static void apply_free(const struct memory_record *record) {
 
 static void apply_context_end(const struct handle_record *record) {
     struct buffer buffer;
-    for (struct span rest = everywhere; buffers_find(rest, &buffer); rest.start = buffer.bytes.end)
+    for (struct span rest = EVERYWHERE; buffers_find(rest, &buffer); rest.start = buffer.bytes.end)
         if (order_same_context(process, buffer.context, record->handle))
             forget_buffer(&buffer);
     advance_order(&record->head);
@@ -218,7 +219,7 @@ static void apply_record(const struct record *record) {
         break;
     default:
         if (record->type == RECORD_WAIT_BEGIN && may_unmap((const struct wait_record *)record))
-            release(everywhere);
+            release(EVERYWHERE);
         advance_order(record);
     }
 }
@@ -255,19 +256,13 @@ static void on_driver_left(void) {
         streamsan_emit_text(RECORD_GUARDING, 0, "");
 }
 
-static void stand_down_in_child(void) {
-    guard_lock_reset_in_child();
-    buffers_clear_in_child();
-    pages_clear_in_child();
-}
-
 static void on_start(void) {
     if (!guard_is_wanted())
         return;
     order = order_create(false);
     process = order_add_process(order);
     origin_start();
-    pthread_atfork(NULL, NULL, stand_down_in_child);
+    forks_follow();
 }
 
 __attribute__((constructor)) static void listen_to_records(void) {

@@ -23,6 +23,8 @@ void guard_unlock(void) {
     masks_set_real(mask);
 }
 
-void guard_lock_reset_in_child(void) {
+bool guard_lock_reset_in_child(void) {
+    bool was_free = pthread_mutex_trylock(&lock) == 0;
     lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    return was_free;
 }

@@ -2,6 +2,8 @@
 // A holder touches only the guard's static data: it never allocates, emits or reads the target's memory.
 #pragma once
 
+#include <stdbool.h>
+
 void guard_lock(void);
-void guard_unlock(void); // restores errno
-void guard_lock_reset_in_child(void);
+void guard_unlock(void);              // restores errno
+bool guard_lock_reset_in_child(void); // returns whether it was free

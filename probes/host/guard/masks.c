@@ -1,12 +1,12 @@
 #include "host/guard/masks.h"
 
-#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "arch/machine.h"
+#include "host/guard/loans.h"
 #include "protocol/control.h"
 #include "protocol/variables.h"
 #include "runtime/interpose.h"
@@ -24,9 +24,9 @@ void masks_put(sigset_t *set, signal_bits bits) {
     memcpy(set, &bits, sizeof bits);
 }
 
-static signal_bits change_real(long how, signal_bits mask) {
+static signal_bits change_real(uintptr_t how, signal_bits mask) {
     signal_bits previous = 0;
-    syscall(SYS_rt_sigprocmask, how, &mask, &previous, sizeof mask);
+    SYSTEM_CALL(rt_sigprocmask, how, (uintptr_t)&mask, (uintptr_t)&previous, sizeof mask);
     return previous;
 }
 
@@ -96,20 +96,25 @@ static int change_mask(int (*next)(int, const sigset_t *, sigset_t *), int how, 
 CHANGES_MASK(sigprocmask)
 CHANGES_MASK(pthread_sigmask)
 
-// These set a mask under which a new thread, or a handler that ends the wait, will run.
-// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` is a list
-#define LENDS_MASK(name, parameters, arguments) \
-    HOOK(int, name, parameters) {               \
-        sigset_t copy;                          \
-        set = without_ours(set, &copy);         \
-        return next_##name() arguments;         \
+// These set a mask under which a new thread or a handler that ends the wait will run.
+#define LENDS_MASK(name, count, mask_at)                                                        \
+    HOOK(int, name, WORDS) {                                                                    \
+        uintptr_t words[] = {a, b, c, d, e, f};                                                 \
+        struct loan loan = {.call = #name};                                                     \
+        sigset_t copy;                                                                          \
+        words[mask_at] = (uintptr_t)without_ours((const sigset_t *)words[mask_at], &copy);      \
+        loan_open_arguments(&loan, words, count);                                               \
+        int result = next_##name()(words[0], words[1], words[2], words[3], words[4], words[5]); \
+        loan_end(&loan);                                                                        \
+        return result;                                                                          \
     }
-// NOLINTEND(bugprone-macro-parentheses)
+#define ENDS_WITH_MASK(name, count) LENDS_MASK(name, count, (count)-1)
 
-LENDS_MASK(sigsuspend, (const sigset_t *set), (set))
-LENDS_MASK(pthread_attr_setsigmask_np, (pthread_attr_t * attributes, const sigset_t *set), (attributes, set))
-LENDS_MASK(ppoll, (void *files, nfds_t count, const void *limit, const sigset_t *set), (files, count, limit, set))
-LENDS_MASK(pselect, (int count, void *in, void *out, void *odd, const void *limit, const sigset_t *set),
-           (count, in, out, odd, limit, set))
-LENDS_MASK(epoll_pwait, (int file, void *events, int count, int limit, const sigset_t *set),
-           (file, events, count, limit, set))
+ENDS_WITH_MASK(sigsuspend, 1)
+ENDS_WITH_MASK(__sigsuspend, 1)
+ENDS_WITH_MASK(pthread_attr_setsigmask_np, 2)
+ENDS_WITH_MASK(ppoll, 4)
+ENDS_WITH_MASK(pselect, 6)
+ENDS_WITH_MASK(epoll_pwait, 5)
+ENDS_WITH_MASK(epoll_pwait2, 5)
+LENDS_MASK(__ppoll_chk, 4, 3)

@@ -13,7 +13,7 @@
 
 enum { UNWINDER_STACK_BYTES = 16 << 10 };
 
-static struct span libc_code, driver_code;
+static struct span libc_code, threads_code, openmp_code, driver_code;
 static struct span copy_code; // memcpy and memmove, which load only what they were asked for
 static SHIM_THREAD_LOCAL uintptr_t harmless_address;
 
@@ -21,6 +21,8 @@ static int note_library(struct dl_phdr_info *info, size_t size, void *unused) {
     (void)size, (void)unused;
     const char *name = path_basename(info->dlpi_name);
     struct span *code = starts_with(name, "libc.so")      ? &libc_code
+                        : starts_with(name, "libpthread") ? &threads_code
+                        : starts_with(name, "libgomp")    ? &openmp_code
                         : starts_with(name, "libcuda.so") ? &driver_code
                                                           : NULL;
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; code && segment < info->dlpi_phdr + info->dlpi_phnum; segment++)
@@ -56,6 +58,11 @@ void origin_find(const ucontext_t *context, struct origin *origin) {
     while (caller + 1 < origin->count && span_holds(libc_code, (uintptr_t)origin->frames[caller]))
         caller++;
     origin->in_driver = span_holds(driver_code, (uintptr_t)origin->frames[caller]);
+}
+
+bool origin_sleeps_unseen(uintptr_t pc) {
+    return span_holds(libc_code, pc) || span_holds(threads_code, pc) || span_holds(openmp_code, pc) ||
+           span_holds(driver_code, pc);
 }
 
 static bool may_read_ahead(uintptr_t pc) {

@@ -18,6 +18,9 @@ struct origin {
 void origin_start(void);
 void origin_find(const ucontext_t *context, struct origin *origin);
 
+// Whether the code there goes to sleep on locks by system calls of its own, which no hook sees.
+bool origin_sleeps_unseen(uintptr_t pc);
+
 // The C library's string functions load a little past the end of their operand, and ignore what they get.
 // So a load of theirs that closely follows a harmless one proves nothing.
 void origin_note_harmless(uintptr_t pc, uintptr_t address);

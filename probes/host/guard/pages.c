@@ -1,6 +1,7 @@
 #include "host/guard/pages.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #include "host/guard/blind_spots.h"
 
@@ -29,6 +30,9 @@ static enum level watch_level(const struct watch *watch) {
 }
 
 bool watch_protects(const struct watch *watch, uintptr_t address) {
+    for (size_t i = 0; i < WATCH_HOLES; i++)
+        if (span_holds(watch->holes[i], address))
+            return false;
     return span_holds(watch->parts[0], address) || span_holds(watch->parts[1], address);
 }
 
@@ -53,11 +57,19 @@ static bool run_is_open(struct span *run) {
     return open;
 }
 
+static bool run_is_given_up(struct span *run, const struct watch *watch) {
+    bool given_up = false;
+    for (size_t i = 0; watch->trimmed && i < WATCH_HOLES; i++)
+        given_up |= clip_run(run, watch->holes[i]);
+    return given_up;
+}
+
 static struct protection run_protection(struct span *run) {
     struct protection protection = {LEVEL_OPEN, false};
     for (size_t i = 0, count = pages_watch_count(); i < count; i++) {
         for (size_t part = 0; part < WATCH_PARTS; part++) {
-            if (clip_run(run, watches[i].parts[part]) && watch_level(&watches[i]) > protection.level)
+            if (clip_run(run, watches[i].parts[part]) && !run_is_given_up(run, &watches[i]) &&
+                watch_level(&watches[i]) > protection.level)
                 protection = (struct protection){watch_level(&watches[i]), watches[i].keyed};
         }
     }
@@ -107,6 +119,7 @@ void pages_assign(struct watch *watch, size_t part, struct span pages) {
 void pages_disarm(struct watch *watch) {
     for (size_t part = 0; part < WATCH_PARTS; part++)
         pages_assign(watch, part, (struct span){0});
+    memset(watch->holes, 0, sizeof watch->holes);
     watch->trimmed = true;
 }
 
@@ -127,6 +140,33 @@ static void lift(struct span pages) {
 static uintptr_t distance(struct span a, struct span b) {
     struct span between = span_common(a, b);
     return between.start > between.end ? between.start - between.end : 0;
+}
+
+// One that the page touches, or else a free one, or else the nearest.
+static struct span *hole_for(struct watch *watch, struct span page) {
+    struct span *nearest = watch->holes, *free_one = NULL;
+    for (struct span *hole = watch->holes; hole < watch->holes + WATCH_HOLES; hole++) {
+        if (span_is_empty(*hole))
+            free_one = free_one ? free_one : hole;
+        else if (distance(*hole, page) < distance(*nearest, page))
+            nearest = hole;
+    }
+    return free_one && (span_is_empty(*nearest) || distance(*nearest, page)) ? free_one : nearest;
+}
+
+// A hole grows by a share of its size, so that a sweep over any buffer takes few faults and overshoots little.
+void pages_give_up(struct watch *watch, uintptr_t address) {
+    enum { GROWTH_SHARE = 8 };
+    struct span lost = span_of_bytes(page_of(address), page_bytes()), *hole = hole_for(watch, lost);
+    uintptr_t ahead = page_of((hole->end - hole->start) / GROWTH_SHARE);
+    if (lost.start == hole->end)
+        lost.end += ahead;
+    else if (lost.end == hole->start && lost.start > ahead)
+        lost.start -= ahead;
+    *hole = span_is_empty(*hole) ? lost : span_hull(*hole, lost);
+    watch->trimmed = true;
+    for (size_t part = 0; part < WATCH_PARTS; part++)
+        relax(watch, span_common(*hole, watch->parts[part]));
 }
 
 static struct opening *nearest_opening(struct span pages, uintptr_t owner) {

@@ -18,6 +18,7 @@ struct watch {
     struct use use;
     struct timestamp timestamp;     // of the latest work that makes this use
     struct span parts[WATCH_PARTS]; // the pages that it protects, if any
+    struct span holes[WATCH_HOLES]; // but for these
     bool keyed;
     bool trimmed; // it has given up pages, and takes them back on its next use
     int steps_left;
@@ -35,6 +36,8 @@ struct watch *pages_add_watch(struct watch watch);
 void pages_remove_watch(struct watch *watch);
 // Makes the watch protect `pages` in place of that part's present ones.
 void pages_assign(struct watch *watch, size_t part, struct span pages);
+// The watch gives up the page at this address, and some beyond it if accesses are sweeping that way.
+void pages_give_up(struct watch *watch, uintptr_t address);
 void pages_disarm(struct watch *watch);
 bool watch_protects(const struct watch *watch, uintptr_t address);
 bool watch_conflicts(const struct watch *watch, const struct region *region, enum access_mode mode);

@@ -2,9 +2,8 @@
 
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "arch/machine.h"
 #include "host/guard/blind_spots.h"
 #include "host/guard/budget.h"
 #include "runtime/shim.h"
@@ -28,7 +27,7 @@ bool protection_has_keys(void) {
 
 // Direct system calls, since the library's mprotect leads to our own hook.
 void protection_set(struct span pages, struct protection protection) {
-    static const long rights[] = {
+    static const uintptr_t rights[] = {
         [LEVEL_OPEN] = PROT_READ | PROT_WRITE, [LEVEL_READ_ONLY] = PROT_READ, [LEVEL_CLOSED] = PROT_NONE};
     if (protection.level != LEVEL_CLOSED)
         relaxations++;
@@ -38,9 +37,9 @@ void protection_set(struct span pages, struct protection protection) {
         highest = pages.end;
     size_t size = pages.end - pages.start;
     uint64_t began = streamsan_now();
-    long failed = protection.keyed
-                      ? syscall(SYS_pkey_mprotect, pages.start, size, rights[LEVEL_OPEN], (long)keys[protection.level])
-                      : syscall(SYS_mprotect, pages.start, size, rights[protection.level]);
+    long failed = protection.keyed ? SYSTEM_CALL(pkey_mprotect, pages.start, size, rights[LEVEL_OPEN],
+                                                 (uintptr_t)keys[protection.level])
+                                   : SYSTEM_CALL(mprotect, pages.start, size, rights[protection.level]);
     budget_charge_protection(pages, streamsan_now() - began);
     if (failed && protection.level != LEVEL_OPEN)
         blind_spots_count(BLIND_REFUSED);

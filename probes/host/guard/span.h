@@ -11,6 +11,8 @@ struct span {
     uintptr_t start, end;
 };
 
+#define EVERYWHERE ((struct span){0, UINTPTR_MAX})
+
 static inline bool span_is_empty(struct span span) {
     return span.start >= span.end;
 }

@@ -275,3 +275,23 @@ CASE(unguarded) {
     download(STREAM, page, PAGE);
     EXPECT(is_writable(page));
 }
+
+CASE(busy_half_then_early_read) {
+    enum { SHARE = 64 * PAGE };
+    char *buffer = pinned(2 * SHARE);
+    launch(STREAM, buffer);
+    for (int i = SHARE; i < 2 * SHARE; i++)
+        store(buffer + i, 1);
+    EXPECT(is_writable(buffer + 2 * SHARE - 1) && !is_readable(buffer) && !is_readable(buffer + SHARE - 1));
+    load(buffer);
+    synchronize(STREAM);
+    launch(STREAM, buffer);
+    EXPECT(!is_readable(buffer + 2 * SHARE - 1));
+}
+
+CASE(atomic_then_early_read) {
+    char *page = pinned(PAGE);
+    download(STREAM, page, 64);
+    __atomic_fetch_add(page + 64, 1, __ATOMIC_SEQ_CST);
+    load(page);
+}

@@ -5,10 +5,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { CONTEXT = 0x500, NODE = 0x600, GRAPH = 0x700, KERNEL = 1, CASE_LIMIT = 64, DEVICE_SLICE = 8 << 20 };
+#include "arch/machine.h"
+
+enum { CONTEXT = 0x500, NODE = 0x600, GRAPH = 0x700, KERNEL = 1, CASE_LIMIT = 128, DEVICE_SLICE = 8 << 20 };
 
 static const uint64_t device_start = 0x100000000000, device_size = (uint64_t)1 << 40;
 
@@ -111,7 +112,9 @@ static struct copy copy_of(uint64_t stream, struct region host, bool uploads) {
 }
 
 static void send_copy(struct copy copy) {
+    streamsan_driver_entered();
     streamsan_emit(&copy.record.head, sizeof copy, NULL, 0);
+    streamsan_driver_left();
 }
 
 void upload(uint64_t stream, const void *source, size_t size) {
@@ -181,7 +184,8 @@ void send_handle(enum record_type type, uint64_t handle) {
 static bool kernel_can_copy(const void *from, void *to) {
     int ends[2];
     EXPECT(pipe(ends) == 0);
-    bool can = syscall(SYS_write, ends[1], from, 1) == 1 && syscall(SYS_read, ends[0], to, 1) == 1;
+    bool can =
+        SYSTEM_CALL(write, ends[1], (uintptr_t)from, 1) == 1 && SYSTEM_CALL(read, ends[0], (uintptr_t)to, 1) == 1;
     close(ends[0]);
     close(ends[1]);
     return can;

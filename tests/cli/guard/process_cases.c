@@ -211,13 +211,41 @@ CASE(mutex_on_page) {
     run_threads(3, contend);
 }
 
-CASE(fork_child) {
-    char *page = page_with_download();
+static void await_success(pid_t child) {
     int status;
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
+}
+
+// As a data loader's worker does, it has a handler of its own.
+CASE(fork_child_reads_early) {
+    char *page = page_with_download();
+    pid_t child = fork();
+    if (child == 0) {
+        signal(SIGSEGV, _exit);
+        _exit(load(page)); // in the child
+    }
+    await_success(child);
+}
+
+CASE(fork_child_saves_early) {
+    char *page = page_with_download();
     pid_t child = fork();
     if (child == 0)
-        _exit(is_writable(page) && load(page) == 0 ? 0 : 1);
-    EXPECT(waitpid(child, &status, 0) == child && status == 0 && !is_readable(page));
+        _exit(fwrite(page, 1, HALF, tmpfile()) != HALF);
+    await_success(child);
+}
+
+CASE(fork_child_is_told) {
+    char *page = page_with_download(), *source = pinned(PAGE), token = 0;
+    int ends[2];
+    upload(STREAM, source, PAGE);
+    EXPECT(pipe(ends) == 0);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(!is_writable(source) || load(page + HALF) || read(ends[0], &token, 1) != 1 || load(page));
+    synchronize(STREAM);
+    EXPECT(write(ends[1], &token, 1) == 1);
+    await_success(child);
 }
 
 // Makes each kind of call once, on bytes that start at `offset` in a block whose first 8 are being downloaded.
