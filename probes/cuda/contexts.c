@@ -90,11 +90,6 @@ void create_event(struct api_call *api) {
     api_emit_handle(api, RECORD_EVENT, HANDLE(*p->phEvent), p->Flags & CU_EVENT_INTERPROCESS ? EVENT_FOREIGN : 0);
 }
 
-void open_shared_event(struct api_call *api) {
-    const cuIpcOpenEventHandle_params *p = api->parameters;
-    api_emit_handle(api, RECORD_EVENT, HANDLE(*p->phEvent), EVENT_FOREIGN);
-}
-
 // For calls whose only parameter is the handle that ends.
 void end_handle(struct api_call *api) {
     api_emit_handle(api, api->decoder->detail, HANDLE(*(void **)api->parameters), 0);

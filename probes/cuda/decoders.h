@@ -61,7 +61,7 @@ void decode_precede_with(decode_step *step);
 void contexts_note_current(CUcontext context);
 unsigned contexts_current_architecture(void);
 decode_step retain_primary_context, create_green_context, alias_green_context;
-decode_step create_stream, create_green_stream, create_event, open_shared_event, end_handle;
+decode_step create_stream, create_green_stream, create_event, end_handle;
 
 // waits.c
 void wait_begin(struct api_call *api, enum wait_scope scope, uint64_t handle, uint32_t flags);
@@ -101,6 +101,10 @@ void describe_memory(struct api_call *api, enum record_type type, uint64_t strea
 decode_step allocate, allocate_pitched, register_host, alias_host, allocate_array, import_memory, map_memory;
 decode_step enter_free, enter_free_host, free_memory, unmap_memory, allocate_in_stream, free_in_stream;
 decode_step create_texture, destroy_texture;
+
+// sharing.c
+decode_step export_event, import_event, export_memory, import_shared_memory, export_pool_memory, import_pool_memory;
+decode_step export_handle, import_handle, enter_release_handle;
 
 // tensor_maps.c
 decode_step encode_tensor_map, enter_replace_tensor_address, replace_tensor_address;

@@ -116,7 +116,6 @@ static const struct decoder decoders[] = {
 
     // Events
     ROW(cuEventCreate, .exit = create_event),
-    ROW(cuIpcOpenEventHandle, .exit = open_shared_event),
     ROW(cuEventDestroy, .exit = end_handle, .detail = RECORD_EVENT_END),
     ROW(cuEventDestroy_v2, .exit = end_handle, .detail = RECORD_EVENT_END),
     QUEUED(cuEventRecord, hStream, .exit = record_event),
@@ -169,10 +168,7 @@ static const struct decoder decoders[] = {
     ROW(cuArrayCreate_v2, .exit = allocate_array, .detail = MEMORY_ARRAY),
     ROW(cuArray3DCreate_v2, .exit = allocate_array, .detail = MEMORY_ARRAY),
     ROW(cuArrayDestroy, .enter = enter_implicit_wait, .exit = free_memory, .detail = MEMORY_ARRAY),
-    ROW(cuIpcOpenMemHandle, .exit = import_memory, .detail = MEMORY_IMPORTED),
-    ROW(cuIpcOpenMemHandle_v2, .exit = import_memory, .detail = MEMORY_IMPORTED),
     ROW(cuIpcCloseMemHandle, .enter = enter_implicit_wait, .exit = free_memory, .detail = MEMORY_IMPORTED),
-    ROW(cuMemPoolImportPointer, .exit = import_memory, .detail = MEMORY_IMPORTED),
     ROW(cuExternalMemoryGetMappedBuffer, .exit = import_memory, .detail = MEMORY_IMPORTED),
     ROW(cuGraphicsResourceGetMappedPointer_v2, .exit = import_memory, .detail = MEMORY_IMPORTED),
     ROW(cuMemMap, .exit = map_memory, .detail = MEMORY_VIRTUAL),
@@ -185,6 +181,18 @@ static const struct decoder decoders[] = {
     ROW(cuTexObjectDestroy, .exit = destroy_texture),
     ROW(cuSurfObjectCreate, .exit = create_texture, .detail = TEXTURE_SURFACE),
     ROW(cuSurfObjectDestroy, .exit = destroy_texture, .detail = TEXTURE_SURFACE),
+
+    // Sharing between processes
+    ROW(cuIpcGetEventHandle, .exit = export_event),
+    ROW(cuIpcOpenEventHandle, .exit = import_event),
+    ROW(cuIpcGetMemHandle, .exit = export_memory),
+    ROW(cuIpcOpenMemHandle, .exit = import_shared_memory),
+    ROW(cuIpcOpenMemHandle_v2, .exit = import_shared_memory),
+    ROW(cuMemPoolExportPointer, .exit = export_pool_memory),
+    ROW(cuMemPoolImportPointer, .exit = import_pool_memory),
+    ROW(cuMemExportToShareableHandle, .exit = export_handle),
+    ROW(cuMemImportFromShareableHandle, .exit = import_handle),
+    ROW(cuMemRelease, .enter = enter_release_handle),
 
     // Tensor maps
     TENSOR_MAP(cuTensorMapEncodeTiled),

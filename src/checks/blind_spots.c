@@ -34,6 +34,7 @@ char *blind_spot_text(const struct blind_spot *spot) {
         [BLIND_SPOT_FORGOTTEN_ACCESS] = "pending access forgotten, as too many were pending",
         [BLIND_SPOT_TOO_MANY_WAITS] = "too many pending waits on memory: later races are only warnings",
         [BLIND_SPOT_FOREIGN_WAIT] = "wait for another process or API",
+        [BLIND_SPOT_UNTRACED_PEER] = "memory shared with a process that was not seen to take or give it",
         [BLIND_SPOT_LATE_PAGEABLE_SOURCE] = "pageable source that a batched copy may read after the call",
         [BLIND_SPOT_UNKNOWN_GRAPH] = "launch of a graph never seen instantiated",
         [BLIND_SPOT_UNKNOWN_NODE_EDITED] = "edit of an unknown graph node",

@@ -61,7 +61,7 @@ static void report(struct checks *checks, const struct open_capture *capture, co
     if (!finding)
         return;
     struct text memory = {0};
-    struct phrase stream = phrase_stream(escaped->operation->stream);
+    struct phrase stream = phrase_stream(checks->process, escaped->operation->stream);
     cite_operation(checks, finding, NULL, escaped->operation, &escaped->access);
     cite_operation(checks, finding, "used inside the capture", captured->operation, &captured->access);
     cite_call(checks, finding, "capture begun", &capture->begin, NULL);

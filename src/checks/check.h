@@ -49,6 +49,7 @@ struct check {
     void (*conflicts)(struct checks *checks, void *state, const struct conflict *conflicts, size_t count,
                       const struct clock *clock);
     void (*wait_changed)(struct checks *checks, void *state, const struct open_wait *wait);
+    void (*peer_changed)(struct checks *checks, void *state, unsigned number, bool ends);
     void (*graph_hazard)(struct checks *checks, void *state, const struct graph_hazard *hazard);
     void (*verdict)(struct checks *checks, void *state, const struct verdict *verdict);
     // The process has ended. Reports what is left, and frees what the state holds.

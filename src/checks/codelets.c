@@ -74,9 +74,9 @@ static uint64_t site_of_codelet(struct checks *checks, const struct codelet_reco
     return hash_string(0, top ? top->function : "");
 }
 
-static char *fix_for(const struct codelet_record *entry, const struct operation *pending,
+static char *fix_for(struct checks *checks, const struct codelet_record *entry, const struct operation *pending,
                      const struct stream_label *worker) {
-    struct phrase stream = phrase_stream(pending->stream);
+    struct phrase stream = phrase_stream(checks->process, pending->stream);
     if (entry->call.flags & CODELET_ASYNCHRONOUS)
         return alloc_format("queue the work on starpu_cuda_get_local_stream(), or record an event on %s and make "
                             "that stream wait for it; or synchronise %s before returning",
@@ -112,7 +112,7 @@ static void report_pending(struct checks *checks, const struct codelet_record *e
                         : severity == SEVERITY_WARNING ? "The work sets a flag: if the codelet polls it, all is well"
                                                        : NULL;
     set_why(finding, &why, doubt, SHORTFALL_NONE);
-    finding->fix = fix_for(entry, pending, worker);
+    finding->fix = fix_for(checks, entry, pending, worker);
 }
 
 static void report_needless_wait(struct checks *checks, const struct codelet_scope *scope) {

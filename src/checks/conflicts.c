@@ -91,6 +91,8 @@ static const char *doubt_of(const struct conflict *conflict, const struct circum
         return "No document says whether that is allowed. Driver 580 keeps the object until pending work ends";
     if (circumstances->may_be_ordered)
         return "A wait on memory, or for another process, lies between them and may order them unseen";
+    if (conflict->behind_exchange)
+        return "The processes also wait for each other through memory or NCCL, which may order the two unseen";
     if (operations_may_signal_unseen(earlier, later))
         return "Both kernels signal through memory, so they may order themselves";
     if (conflict->known == GRADE_POSSIBLE)
@@ -199,6 +201,7 @@ static bool merge_recurrence(struct conflicts *state, const struct conflict *con
         const struct conflict *old = &held->conflict;
         if (held->circumstances.key == circumstances->key && held->circumstances.leader == circumstances->leader &&
             held->circumstances.may_be_ordered == circumstances->may_be_ordered &&
+            old->behind_exchange == conflict->behind_exchange &&
             held->circumstances.only_others_know == circumstances->only_others_know &&
             old->allocation == conflict->allocation && old->certainty == conflict->certainty &&
             old->kind == conflict->kind && old->known == conflict->known &&
@@ -298,9 +301,15 @@ static void on_conflicts(struct checks *checks, void *self, const struct conflic
             take(checks, state, &state->in_hand.items[i]);
 }
 
-static void settle_held(struct checks *checks, struct conflicts *state, bool now) {
+enum { NO_PROCESS = -1 };
+
+// Those that involve the process that is `ending` are judged on what is known.
+static void settle_held(struct checks *checks, struct conflicts *state, int ending) {
     size_t kept = 0;
     ARRAY_EACH (held, state->held) {
+        bool now = ending == (int)process_number(checks->process) ||
+                   ending == (int)call_process(&held->conflict.earlier.operation->call) ||
+                   ending == (int)call_process(&held->conflict.later.operation->call);
         if (settle(checks, &held->conflict, &held->circumstances, now))
             conflict_release(&held->conflict);
         else if (held != &state->held.items[kept++])
@@ -312,7 +321,11 @@ static void settle_held(struct checks *checks, struct conflicts *state, bool now
 
 static void on_wait_changed(struct checks *checks, void *state, const struct open_wait *wait) {
     (void)wait;
-    settle_held(checks, state, false);
+    settle_held(checks, state, NO_PROCESS);
+}
+
+static void on_peer_changed(struct checks *checks, void *state, unsigned number, bool ends) {
+    settle_held(checks, state, ends ? (int)number : NO_PROCESS);
 }
 
 static void on_record(struct checks *checks, void *self, const struct record *record, const struct order_step *step) {
@@ -326,17 +339,18 @@ static void on_record(struct checks *checks, void *self, const struct record *re
         held->circumstances.relaunched |=
             step->exec && step->exec->serial == run->exec && step->exec->launches > run->number;
     }
-    settle_held(checks, state, false);
+    settle_held(checks, state, NO_PROCESS);
 }
 
 static void finish(struct checks *checks, void *self, bool timed_out) {
     struct conflicts *state = self;
     (void)timed_out;
-    settle_held(checks, state, true);
+    settle_held(checks, state, (int)process_number(checks->process));
     ARRAY_FREE(state->held);
     ARRAY_FREE(state->in_hand);
     repeats_free(&state->repeats);
 }
 
-const struct check conflicts_check = {sizeof(struct conflicts), .record = on_record, .conflicts = on_conflicts,
-                                      .wait_changed = on_wait_changed, .finish = finish};
+const struct check conflicts_check = {sizeof(struct conflicts),        .record = on_record,
+                                      .conflicts = on_conflicts,       .wait_changed = on_wait_changed,
+                                      .peer_changed = on_peer_changed, .finish = finish};

@@ -37,16 +37,16 @@ static struct row add_side(struct drawing *drawing, const struct operation_acces
     return row;
 }
 
-static struct phrase heading_of(const struct conflict *conflict, int column) {
+static struct phrase heading_of(struct checks *checks, const struct conflict *conflict, int column) {
     const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
     const struct operation *own = column ? later : earlier;
     if (own->kind == OPERATION_HOST)
         return (struct phrase){"host"};
     if (operation_same_run(earlier, later))
         return column ? (struct phrase){"another branch"} : (struct phrase){"one branch of the graph"};
-    if (column && earlier->stream.number == later->stream.number)
+    if (column && stream_is_same(earlier->stream, later->stream))
         return (struct phrase){"beside it"};
-    return phrase_stream(own->stream);
+    return phrase_stream(checks->process, own->stream);
 }
 
 static char *edge_line(int width, int from_column) {
@@ -61,7 +61,7 @@ static char *edge_line(int width, int from_column) {
 
 // The edge is drawn above the row `below`.
 static void render(struct drawing *drawing, const struct conflict *conflict, const char *below, int from_column) {
-    struct phrase left = heading_of(conflict, 0);
+    struct phrase left = heading_of(drawing->checks, conflict, 0);
     const struct row *end = drawing->rows + drawing->count;
     size_t widest = strlen(left.text) > strlen("+. missing edge .>") ? strlen(left.text) : strlen("+. missing edge .>");
     for (const struct row *row = drawing->rows; row < end; row++)
@@ -69,7 +69,7 @@ static void render(struct drawing *drawing, const struct conflict *conflict, con
             widest = strlen(row->text);
     int width = (int)widest + GUTTER;
     string_list *lines = &drawing->finding->diagram;
-    ARRAY_PUSH(*lines, alloc_format("%-*s%s", width, left.text, heading_of(conflict, 1).text));
+    ARRAY_PUSH(*lines, alloc_format("%-*s%s", width, left.text, heading_of(drawing->checks, conflict, 1).text));
     for (const struct row *row = drawing->rows; row < end; row++) {
         if (row->text == below)
             ARRAY_PUSH(*lines, edge_line(width, from_column));
@@ -88,10 +88,11 @@ void draw_race(struct checks *checks, struct finding *finding, const struct conf
     struct row second = add_side(&drawing, &conflict->later, 1, in_one_graph);
     struct row last = first.time > second.time ? first : second;
     int from_column = !last.column;
-    int recorder = pair && pair->recorder != earlier->stream.number;
-    const uint32_t streams[] = {earlier->stream.number, conflict->later.operation->stream.number};
+    int recorder = pair && !stream_is_same(pair->recorder, earlier->stream);
+    const struct stream_label streams[] = {earlier->stream, conflict->later.operation->stream};
     // A wait by way of a third stream has no column.
-    if (pair && pair->recorder == streams[recorder] && (!pair->waiter || pair->waiter == streams[!recorder])) {
+    if (pair && stream_is_same(pair->recorder, streams[recorder]) &&
+        (!pair->waiter.number || stream_is_same(pair->waiter, streams[!recorder]))) {
         struct row record = add_row(&drawing, &pair->record, recorder, "records event");
         // A record that came too late is where the edge should have started.
         if (add_row(&drawing, &pair->wait, !recorder, "waits for event").time < record.time) {

@@ -11,21 +11,27 @@ static struct finding *report(struct checks *checks, const struct open_wait *wai
     struct finding *finding = checks_report_verdict(checks, key, FINDING_UNRECORDED_EVENT, verdict);
     if (!finding)
         return NULL;
-    bool threads = wait->call.thread != wait->resolver.thread;
+    const char *other = call_process(&wait->call) != call_process(&wait->resolver) ? "process"
+                        : wait->call.thread != wait->resolver.thread               ? "thread"
+                                                                                   : NULL;
+    char *role =
+        other ? alloc_format("recorded only later, in another %s,", other) : alloc_string("recorded only later");
+    char *how =
+        other ? alloc_format(": hand the event to the other %s only once it is recorded", other) : alloc_string("");
     struct text why = {0};
     cite_call(checks, finding,
               wait->call.flags & WAIT_QUERY && wait->kind == OPEN_HOST_WAIT ? "asked about" : "waited for", &wait->call,
               &wait->stream);
-    cite_call(checks, finding, threads ? "recorded only later, in another thread," : "recorded only later",
-              &wait->resolver, &wait->resolver_stream);
+    cite_call(checks, finding, role, &wait->resolver, &wait->resolver_stream);
     text_add(&why, "an event that has no record yet counts as complete, so %s %s",
              phrase_call(checks, &wait->call).text,
              wait->kind == OPEN_HOST_WAIT ? "succeeded at once" : "ordered nothing");
     set_why(finding, &why, verdict->doubt, verdict->unmeasured);
     finding->fix = alloc_format("make the record at %s happen before the call at %s%s",
                                 phrase_place(checks, finding, &wait->resolver).text,
-                                phrase_place(checks, finding, &wait->call).text,
-                                threads ? ": hand the event to the other thread only once it is recorded" : "");
+                                phrase_place(checks, finding, &wait->call).text, how);
+    free(role);
+    free(how);
     return finding;
 }
 
@@ -35,7 +41,8 @@ static void report_race(struct checks *checks, void *self, const struct verdict 
     const struct open_wait *wait = verdict->cause;
     if (!wait)
         return;
-    state->blamed |= 1ULL << wait->slot;
+    if (call_process(&wait->call) == process_number(checks->process))
+        state->blamed |= 1ULL << wait->slot;
     struct finding *finding = report(checks, wait, verdict);
     if (!finding)
         return;
@@ -44,9 +51,8 @@ static void report_race(struct checks *checks, void *self, const struct verdict 
                                     phrase_other(checks, conflict->earlier.operation, conflict->later.operation).text);
     cite_race(checks, finding, conflict);
     finding->primary = 0;
-    draw_race(
-        checks, finding, conflict,
-        &(struct event_pair){wait->stream.number, wait->resolver_stream.number, wait->call, .record = wait->resolver});
+    draw_race(checks, finding, conflict,
+              &(struct event_pair){wait->stream, wait->resolver_stream, wait->call, .record = wait->resolver});
 }
 
 // With no race behind it, only the host's question about another thread's event is suspect.

@@ -55,9 +55,10 @@ struct process_identity {
 struct citation {
     char *role; // "read by kernel scale, argument 2, on stream 2"
     char *call, *kernel, *stream;
-    char *operand;                 // "matrix B of cublasGemmEx"
-    const char *access, *evidence; // NULL for a call that only explains
-    struct call source;            // tells which call in the trace it is
+    char *operand;                       // "matrix B of cublasGemmEx"
+    const char *access, *evidence;       // NULL for a call that only explains
+    struct call source;                  // tells which call in the trace it is
+    const struct process_identity *peer; // that made it, unless that is the finding's process
     struct stack *stack;
     char *kernel_file; // of the access inside the kernel
     uint32_t kernel_line;
@@ -115,6 +116,11 @@ void findings_free(struct findings *findings);
 static inline uint64_t finding_key(const char *family, uint64_t site, uint64_t other_site) {
     uint64_t low = site < other_site ? site : other_site, high = site < other_site ? other_site : site;
     return hash_word(hash_word(hash_word(hash_string(0, family), low), high), 0);
+}
+
+static inline const struct process_identity *citation_process(const struct finding *finding,
+                                                              const struct citation *citation) {
+    return citation->peer ? citation->peer : finding->process;
 }
 
 static inline uint32_t finding_id(const struct finding *finding) {

@@ -4,7 +4,7 @@
 static void word_after_free(struct checks *checks, struct finding *finding, const struct conflict *conflict,
                             struct lifetime_sides sides, struct text *why) {
     const struct operation *user = sides.use->operation, *death = sides.bound;
-    struct phrase noun = phrase_noun(checks, user), stream = phrase_stream(user->stream);
+    struct phrase noun = phrase_noun(checks, user), stream = phrase_stream(checks->process, user->stream);
     struct phrase used = phrase_place(checks, finding, submitting_call(user));
     struct phrase freed = phrase_place(checks, finding, submitting_call(death));
     const char *what = conflict->allocation->kind >= MEMORY_TEXTURE ? "an object is destroyed" : "memory is freed";
@@ -21,10 +21,10 @@ static void word_after_free(struct checks *checks, struct finding *finding, cons
                                     phrase_place(checks, finding, &death->call).text,
                                     phrase_place(checks, finding, &user->call).text);
     } else if (death->stream.number && user->stream.number) {
-        text_add(why, "the free is ordered only in %s, which does not wait for %s", phrase_stream(death->stream).text,
-                 stream.text);
+        text_add(why, "the free is ordered only in %s, which does not wait for %s",
+                 phrase_stream(checks->process, death->stream).text, stream.text);
         finding->fix = alloc_format("record an event on %s after %s, and make %s wait for it before %s", stream.text,
-                                    used.text, phrase_stream(death->stream).text, freed.text);
+                                    used.text, phrase_stream(checks->process, death->stream).text, freed.text);
     } else {
         text_add(why, "%s does not wait for work that uses it", phrase_call(checks, &death->call).text);
         finding->fix = alloc_format("wait for the work at %s before %s", used.text, freed.text);
@@ -43,7 +43,8 @@ static void word_before_alloc(struct checks *checks, struct finding *finding, st
                                     phrase_place(checks, finding, &birth->call).text);
         return;
     }
-    struct phrase owner = phrase_stream(birth->stream), stream = phrase_stream(user->stream);
+    struct phrase owner = phrase_stream(checks->process, birth->stream),
+                  stream = phrase_stream(checks->process, user->stream);
     text_add(why,
              "the pointer is returned at once, but the memory exists only when %s gets there, and %s does not "
              "wait for that",

@@ -26,7 +26,7 @@ void pools_explain_race(struct checks *checks, struct finding *finding, const st
         return;
     const struct access *access = &race->earlier.access;
     const struct call *freed = &access->block->death->call, *reused = &race->later.access.block->call;
-    struct phrase stream = phrase_stream(race->earlier.operation->stream);
+    struct phrase stream = phrase_stream(checks->process, race->earlier.operation->stream);
     struct text both = {0};
     text_add(&both, "this block was freed%s while %s still %s it, and given out again%s; %s",
              phrase_where(checks, finding, freed).text, stream.text,

@@ -9,31 +9,31 @@ struct races {
     struct event_pair *waits; // the latest of one stream for another, by hash; they explain why a wait fell short
 };
 
-static struct event_pair *wait_slot(struct races *state, uint32_t waiter, uint32_t source) {
+static struct event_pair *wait_slot(struct races *state, struct stream_label waiter, struct stream_label source) {
     if (!state->waits)
         state->waits = alloc_zeroed(REMEMBERED_WAITS * sizeof *state->waits);
-    return &state->waits[(hash_word(hash_word(0, waiter), source) >> 32) % REMEMBERED_WAITS];
+    return &state->waits[(hash_word(hash_word(0, waiter.number), source.number) >> 32) % REMEMBERED_WAITS];
 }
 
 static void note_wait(struct checks *checks, void *state, const struct record *record, const struct order_step *step) {
     (void)checks;
     if (!step->stream || !step->event->recorded)
         return;
-    uint32_t waiter = step->stream->number, source = step->event->stream.number;
+    struct stream_label waiter = *step->stream, source = step->event->stream;
     *wait_slot(state, waiter, source) =
         (struct event_pair){waiter, source, *record_call(record), step->event->call, step->event->tick};
 }
 
 static const struct event_pair *wait_of(struct races *state, const struct operation *waiter,
                                         const struct operation *source) {
-    const struct event_pair *wait = wait_slot(state, waiter->stream.number, source->stream.number);
-    return wait->waiter == waiter->stream.number && wait->recorder == source->stream.number ? wait : NULL;
+    const struct event_pair *wait = wait_slot(state, waiter->stream, source->stream);
+    return stream_is_same(wait->waiter, waiter->stream) && stream_is_same(wait->recorder, source->stream) ? wait : NULL;
 }
 
 // The wait that a reader would think orders the two, if there is one.
 static const struct event_pair *wait_between(struct races *state, const struct operation *earlier,
                                              const struct operation *later) {
-    if (!earlier->stream.number || !later->stream.number || earlier->stream.number == later->stream.number)
+    if (!earlier->stream.number || !later->stream.number || stream_is_same(earlier->stream, later->stream))
         return NULL;
     const struct event_pair *forward = wait_of(state, later, earlier);
     return forward && forward->record_tick < earlier->timestamp.own.tick ? forward : wait_of(state, earlier, later);
@@ -66,10 +66,11 @@ static char *message_of(struct checks *checks, const struct conflict *conflict) 
 
 static void explain_streams(struct checks *checks, const struct finding *finding, const struct operation *earlier,
                             const struct operation *later, const struct event_pair *wait, struct text *why) {
-    struct phrase first = phrase_stream(earlier->stream), second = phrase_stream(later->stream);
+    struct phrase first = phrase_stream(checks->process, earlier->stream),
+                  second = phrase_stream(checks->process, later->stream);
     if (earlier->returns_early)
         text_add(why, "%s returns before its work is done, and ", phrase_call(checks, &earlier->call).text);
-    if (wait && wait->waiter == later->stream.number)
+    if (wait && stream_is_same(wait->waiter, later->stream))
         text_add(why, "%s waits for %s (%s), but only for an event recorded (%s) before the work at %s", second.text,
                  first.text, phrase_place(checks, finding, &wait->wait).text,
                  phrase_place(checks, finding, &wait->record).text,
@@ -77,8 +78,9 @@ static void explain_streams(struct checks *checks, const struct finding *finding
     else if (wait)
         text_add(why, "%s waits for %s (%s), but %s never waits for %s", first.text, second.text,
                  phrase_place(checks, finding, &wait->wait).text, second.text, first.text);
-    else if ((earlier->stream.kind == STREAM_LEGACY && later->stream.kind == STREAM_UNTIED) ||
-             (later->stream.kind == STREAM_LEGACY && earlier->stream.kind == STREAM_UNTIED))
+    else if (operation_same_process(earlier, later) &&
+             ((earlier->stream.kind == STREAM_LEGACY && later->stream.kind == STREAM_UNTIED) ||
+              (later->stream.kind == STREAM_LEGACY && earlier->stream.kind == STREAM_UNTIED)))
         text_add(why, "a non-blocking stream neither waits for the legacy default stream nor holds it up");
     else
         text_add(why, "nothing makes %s wait for %s", second.text, first.text);
@@ -129,7 +131,8 @@ static void word_host_race(struct checks *checks, struct finding *finding, const
 static void explain_scopes(struct finding *finding, const struct conflict *race, struct text *why) {
     if (race->earlier.access.mode != ACCESS_ATOMIC || race->later.access.mode != ACCESS_ATOMIC)
         return;
-    bool on_one_device = race->earlier.operation->stream.device == race->later.operation->stream.device;
+    bool on_one_device = race->earlier.operation->stream.device == race->later.operation->stream.device ||
+                         !operation_same_process(race->earlier.operation, race->later.operation);
     text_add(why, "; both are atomic, but not with each other, as one has the scope of its own %s",
              on_one_device ? "block" : "device or less");
     offer_first(finding, alloc_format("give both the scope of the %s",

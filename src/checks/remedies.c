@@ -24,8 +24,14 @@ char *remedy_for_streams(struct checks *checks, const struct finding *finding, c
     const struct operation *earlier = race->earlier.operation, *later = race->later.operation;
     struct phrase first = phrase_place(checks, finding, submitting_call(earlier));
     struct phrase second = phrase_place(checks, finding, submitting_call(later));
-    struct phrase source = phrase_stream(earlier->stream), waiter = phrase_stream(later->stream);
+    struct phrase source = phrase_stream(checks->process, earlier->stream),
+                  waiter = phrase_stream(checks->process, later->stream);
     enum package package = package_of_race(checks, race);
+    if (!operation_same_process(earlier, later))
+        return alloc_format(
+            "after %s, record an interprocess event on %s before the other process is told, and make %s "
+            "wait for it before %s; or synchronise the first stream before telling",
+            first.text, source.text, waiter.text, second.text);
     if (is_collective(checks, earlier))
         return alloc_format(
             "add work.wait() before %s, where work is what the collective at %s returns; or, if that has "
@@ -41,7 +47,7 @@ char *remedy_for_streams(struct checks *checks, const struct finding *finding, c
 char *remedy_for_host(struct checks *checks, const struct finding *finding, const struct conflict *race) {
     struct phrase first = phrase_place(checks, finding, submitting_call(race->earlier.operation));
     struct phrase second = phrase_place(checks, finding, submitting_call(race->later.operation));
-    struct phrase stream = phrase_stream(race->earlier.operation->stream);
+    struct phrase stream = phrase_stream(checks->process, race->earlier.operation->stream);
     if (package_of_race(checks, race))
         return alloc_format("add s.synchronize() after %s and before %s, where s is %s", first.text, second.text,
                             stream.text);

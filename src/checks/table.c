@@ -84,6 +84,10 @@ static void on_graph_hazard(struct observer *observer, const struct graph_hazard
     TELL(running_of(observer), running_of(observer)->wanted, graph_hazard, hazard)
 }
 
+static void on_peer_changed(struct observer *observer, unsigned number, bool ends) {
+    TELL(running_of(observer), running_of(observer)->wanted, peer_changed, number, ends)
+}
+
 static void on_kernel_unordered(struct observer *observer, const struct kernel *kernel) {
     checks_question(&running_of(observer)->shared, kernel);
 }
@@ -113,8 +117,9 @@ static void enrol(struct running_checks *running, size_t row) {
 struct checks *checks_create(struct checks shared, struct model *model, uint32_t process_id, struct frame_source frames,
                              const struct spectator *spectator) {
     struct running_checks *running = NEW(struct running_checks);
-    running->observer = (struct observer){on_record,       on_operation,    on_captured,        on_conflicts,
-                                          on_wait_changed, on_graph_hazard, on_kernel_unordered};
+    running->observer =
+        (struct observer){on_record,       on_operation,        on_captured,     on_conflicts,   on_wait_changed,
+                          on_graph_hazard, on_kernel_unordered, on_peer_changed, shared.identity};
     shared.process = model_add_process(model, process_id, &running->observer, shared.coverage, frames);
     running->shared = shared;
     for (size_t row = 0; row < COUNT_OF(rows); row++)

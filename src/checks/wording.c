@@ -16,19 +16,22 @@ __attribute__((format(printf, 1, 2))) static struct phrase phrase_of(const char 
     return phrase;
 }
 
-struct phrase phrase_stream(struct stream_label stream) {
+struct phrase phrase_stream(const struct process *process, struct stream_label stream) {
+    const struct process_identity *peer = stream.number ? process_peer(process, stream.process) : NULL;
     struct phrase device = stream.device ? phrase_of(" of device %u", stream.device) : phrase_of("%s", "");
+    if (peer)
+        device = phrase_of("%s of process %d", device.text, peer->pid);
     if (stream.kind == STREAM_LEGACY)
         return phrase_of("the legacy default stream%s", device.text);
     if (stream.kind == STREAM_PER_THREAD)
-        return phrase_of("thread %" PRIu32 "'s default stream%s", stream.thread, device.text);
+        return phrase_of("thread %" PRIu32 "'s default stream%s", (uint32_t)stream.thread, device.text);
     return phrase_of("stream %" PRIu32 "%s", stream.number, device.text);
 }
 
 char *describe_stream(const struct process *process, struct stream_label stream) {
-    const char *name = process_stream_name(process, stream.number);
+    const char *name = process_peer(process, stream.process) ? NULL : process_stream_name(process, stream.number);
     struct text text = {0};
-    text_add(&text, "%s", phrase_stream(stream).text);
+    text_add(&text, "%s", phrase_stream(process, stream).text);
     if (name)
         text_add(&text, " \"%s\"", name);
     text_add(&text, "%s", stream.kind == STREAM_UNTIED ? " (non-blocking)" : "");
@@ -129,6 +132,7 @@ static struct citation *cite(struct checks *checks, struct finding *finding, str
     struct citation citation = {.call = alloc_string(phrase_call(checks, call).text),
                                 .operand = operand ? alloc_string(operand) : NULL,
                                 .source = *call,
+                                .peer = call->name ? process_peer(checks->process, call_process(call)) : NULL,
                                 .stack = stack_keep(process_stack(checks->process, call->stack, NULL))};
     if (citation.stack->entry && !operand)
         text_add(role, " inside %s", citation.stack->entry);
@@ -247,6 +251,7 @@ void add_allocation(struct checks *checks, struct text *text, const struct alloc
     text_add(text, "%s", kinds[allocation->kind]);
     const char *verb = allocation->kind == MEMORY_REGISTERED ? "registered"
                        : allocation->kind == MEMORY_VIRTUAL  ? "mapped"
+                       : allocation->kind == MEMORY_IMPORTED ? "opened"
                        : allocation->size                    ? "allocated"
                                                              : "created";
     if (allocation->call.stack)
@@ -293,7 +298,9 @@ void cite_race(struct checks *checks, struct finding *finding, const struct conf
     else
         text_add(&memory, "byte %" PRIu64 ", and perhaps more, of ", offset);
     add_owner(checks, &memory, &later->access);
-    if (earlier->access.allocation != later->access.allocation)
+    if (!operation_same_process(earlier->operation, later->operation))
+        text_add(&memory, ", which the two processes share");
+    else if (earlier->access.allocation != later->access.allocation)
         text_add(&memory, ", which the first reaches through its other mapping, made at %s",
                  phrase_place(checks, NULL, &earlier->access.allocation->call).text);
     finding->memory = text_take(&memory);

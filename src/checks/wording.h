@@ -9,7 +9,8 @@ struct phrase {
     char text[200];
 };
 
-struct phrase phrase_stream(struct stream_label stream); // "stream 2"
+// "stream 2"; a peer's is "stream 2 of process 4711".
+struct phrase phrase_stream(const struct process *process, struct stream_label stream);
 // The same, with its name and whether it is non-blocking. The caller frees it.
 char *describe_stream(const struct process *process, struct stream_label stream);
 struct phrase phrase_size(uint64_t bytes);
@@ -38,7 +39,7 @@ void cite_race(struct checks *checks, struct finding *finding, const struct conf
 
 // A wait for an event, and the record that goes with it.
 struct event_pair {
-    uint32_t waiter, recorder; // stream numbers
+    struct stream_label waiter, recorder;
     struct call wait, record;
     uint64_t record_tick;
 };

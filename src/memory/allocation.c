@@ -16,18 +16,35 @@ struct allocation *allocation_create(unsigned kind, struct backing *shared) {
     allocation->serial = ++serials;
     allocation->mapping.allocation = allocation;
     allocation->mapping.origin = kind == MEMORY_ARRAY || kind >= MEMORY_TEXTURE ? 0 : BACKING_ORIGIN;
-    if (kind == MEMORY_VIRTUAL) {
-        allocation->backing = shared ? shared : NEW(struct backing);
-        allocation->backing->references++;
-    } else if (kind != MEMORY_BLOCK) {
+    if (kind == MEMORY_VIRTUAL)
+        allocation->backing = backing_keep(shared);
+    else if (kind != MEMORY_BLOCK)
         allocation->backing = &allocation->own_backing;
-    }
     return allocation;
 }
 
+void allocation_join(struct allocation *import, struct allocation *exported) {
+    import->exported = allocation_keep(exported);
+    import->backing = exported->backing;
+    import->backing->is_joined = true;
+    import->birth = exported->birth ? operation_keep(exported->birth) : NULL;
+}
+
+struct backing *backing_keep(struct backing *backing) {
+    backing = backing ? backing : NEW(struct backing);
+    backing->references++;
+    return backing;
+}
+
+void backing_release(struct backing *backing) {
+    if (--backing->references == 0)
+        free(backing);
+}
+
 void allocation_free(struct allocation *allocation) {
-    if (allocation->kind == MEMORY_VIRTUAL && --allocation->backing->references == 0)
-        free(allocation->backing);
+    if (allocation->kind == MEMORY_VIRTUAL)
+        backing_release(allocation->backing);
+    allocation_release(allocation->exported);
     operation_release(allocation->birth);
     operation_release(allocation->death);
     if (allocation->value) {

@@ -15,6 +15,7 @@ enum { MEMORY_TEXTURE = MEMORY_KIND_LIMIT, MEMORY_SURFACE, MEMORY_UNSEEN };
 
 struct backing {
     unsigned references;              // of one that several allocations share
+    bool is_exported, is_joined;      // another process may use it; one that is traced does
     struct pending_accesses *pending; // the history's; NULL if it has none here
     struct range_map *flags;          // likewise
 };
@@ -43,7 +44,8 @@ struct allocation {
     struct operation *birth; // of stream-ordered memory
     struct operation *death; // NULL while it lives
     uint64_t serial, size;
-    struct backing own_backing; // unless it is virtual memory, whose backing may outlive it
+    struct backing own_backing;  // unless it is virtual memory, whose backing may outlive it
+    struct allocation *exported; // of imported memory: the other process's allocation, whose backing it has
     uint64_t context;
     struct region viewed;    // behind a texture or surface; if it is empty, it starts at the address or array
     uint64_t backing_handle; // of virtual memory
@@ -60,6 +62,11 @@ struct allocation {
 
 // `shared` is the backing of another mapping of the same virtual memory, or NULL.
 struct allocation *allocation_create(unsigned kind, struct backing *shared);
+// Makes an allocation that has had no access show the same bytes as another process's.
+void allocation_join(struct allocation *import, struct allocation *exported);
+// For the backing of virtual memory. NULL gives a new one.
+struct backing *backing_keep(struct backing *backing);
+void backing_release(struct backing *backing);
 void allocation_free(struct allocation *allocation);
 
 static inline struct allocation *allocation_keep(struct allocation *allocation) {
@@ -90,6 +97,10 @@ static inline uint64_t allocation_address_of(const struct allocation *allocation
 static inline bool allocation_is_host_visible(const struct allocation *allocation) {
     return allocation->kind == MEMORY_PINNED || allocation->kind == MEMORY_REGISTERED ||
            allocation->kind == MEMORY_MANAGED;
+}
+
+static inline bool allocation_is_shared(const struct allocation *allocation) {
+    return allocation->kind == MEMORY_IMPORTED || allocation->backing->is_exported;
 }
 
 static inline bool allocation_is_stream_ordered(const struct allocation *allocation) {

@@ -56,7 +56,7 @@ bool conflict_narrow_to_message(struct conflict *conflict) {
 }
 
 unsigned conflict_strength(const struct conflict *conflict) {
-    bool doubtful = conflict->known != GRADE_NONE ||
+    bool doubtful = conflict->known != GRADE_NONE || conflict->behind_exchange ||
                     operations_may_signal_unseen(conflict->earlier.operation, conflict->later.operation);
     return conflict->known >= GRADE_PRACTICAL                   ? 1
            : doubtful && conflict->certainty == CERTAINTY_EXACT ? 2 + CERTAINTY_GUESS

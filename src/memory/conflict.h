@@ -21,6 +21,7 @@ struct conflict {
     enum grade known;          // how far the host knew the earlier one to be over
     bool starts_early;         // a programmatic dependent launch is all that lies between them
     bool behind_host_function; // the GPU's side may be held back by a host function until the CPU is done
+    bool behind_exchange;      // processes were telling each other things through memory or NCCL meanwhile
 };
 
 typedef ARRAY(struct conflict) conflict_list;

@@ -118,7 +118,7 @@ void flags_note_value(struct flags *flags, const struct order *order, const stru
 // The CPU or another process may have changed it since, and no probe would have seen.
 static bool may_be_reset(const struct order *order, const struct value_wait *wait, const struct flag_write *write) {
     const struct allocation *memory = wait->word->allocation;
-    return (allocation_is_host_visible(memory) || memory->kind == MEMORY_IMPORTED) &&
+    return (allocation_is_host_visible(memory) || allocation_is_shared(memory)) &&
            order_known(order, &write->timestamp) >= GRADE_PRACTICAL;
 }
 

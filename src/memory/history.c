@@ -49,7 +49,7 @@ static struct conflict *draft(const struct search *search, enum conflict_kind ki
     conflict->earlier = *earlier;
     conflict->later.operation = search->operation;
     conflict->known = known;
-    conflict->starts_early = conflict->behind_host_function = false;
+    conflict->starts_early = conflict->behind_host_function = conflict->behind_exchange = false;
     return conflict;
 }
 
@@ -84,13 +84,14 @@ static bool is_our_concern(const struct operation *a, const struct operation *b)
            (a->kind != OPERATION_HOST || b->kind != OPERATION_HOST) && !operation_same_library_call(a, b);
 }
 
-// Two operations never share a block.
+// Two operations never share a block. Processes may number their devices differently, so theirs count as one.
 static bool are_atomic_together(const struct operation_access *earlier, const struct operation *operation,
                                 const struct access *access) {
     enum atomic_scope narrowest = earlier->access.scope > access->scope ? earlier->access.scope : access->scope;
     return earlier->access.mode == ACCESS_ATOMIC && access->mode == ACCESS_ATOMIC &&
            (narrowest == SCOPE_SYSTEM || (narrowest == SCOPE_DEVICE && operation->kind != OPERATION_HOST &&
-                                          earlier->operation->stream.device == operation->stream.device));
+                                          (earlier->operation->stream.device == operation->stream.device ||
+                                           !operation_same_process(earlier->operation, operation))));
 }
 
 static void note_atomic(struct history *history, const struct operation *operation, const struct access *access) {

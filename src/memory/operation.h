@@ -3,6 +3,13 @@
 
 #include "order/order.h"
 
+// In the model, the ids of names and stacks hold their process's number above the probe's own id.
+enum { OWN_ID_BITS = 32 - PROCESS_NUMBER_BITS };
+
+static inline unsigned call_process(const struct call *call) {
+    return call->name >> OWN_ID_BITS;
+}
+
 // One launch of an executable graph, which its operations share.
 struct graph_run {
     unsigned references;
@@ -91,6 +98,10 @@ static inline void operation_release(struct operation *operation) {
         operation_free(operation);
 }
 
+static inline bool operation_same_process(const struct operation *a, const struct operation *b) {
+    return call_process(&a->call) == call_process(&b->call) || !a->call.name || !b->call.name;
+}
+
 static inline bool operation_same_run(const struct operation *a, const struct operation *b) {
     return a->run->number && a->run == b->run;
 }
@@ -102,7 +113,7 @@ static inline bool operations_may_signal_unseen(const struct operation *a, const
 
 static inline bool operation_same_library_call(const struct operation *a, const struct operation *b) {
     return a->library_call && a->library_call == b->library_call && a->run == b->run &&
-           a->call.thread == b->call.thread;
+           a->call.thread == b->call.thread && operation_same_process(a, b);
 }
 
 // Whether a report would not tell them apart, and no open wait could order one but not the other.

@@ -9,7 +9,8 @@ enum { REMEMBERED_MAX = 8192 };
 struct shared_backing {
     uint64_t handle;
     struct backing *backing;
-    size_t mappings;
+    size_t mappings; // a pin counts as one
+    bool is_pinned;
     UT_hash_handle hh;
 };
 
@@ -80,6 +81,26 @@ static void stop_sharing(struct address_space *space, uint64_t handle) {
         HASH_DEL(space->by_handle, shared);
         free(shared);
     }
+}
+
+struct backing *space_pin_handle(struct address_space *space, uint64_t handle, struct backing *given) {
+    struct shared_backing *shared = share(space, handle);
+    if (shared->is_pinned) {
+        shared->mappings--;
+    } else {
+        shared->backing = backing_keep(shared->backing ? shared->backing : given);
+        shared->is_pinned = true;
+    }
+    return shared->backing;
+}
+
+void space_unpin_handle(struct address_space *space, uint64_t handle) {
+    struct shared_backing *shared = TABLE_FIND(space->by_handle, handle);
+    if (!shared || !shared->is_pinned)
+        return;
+    shared->is_pinned = false;
+    backing_release(shared->backing);
+    stop_sharing(space, handle);
 }
 
 struct allocation *space_add(struct address_space *space, unsigned kind, uint64_t address, uint64_t size,
@@ -153,7 +174,8 @@ void space_bury(struct address_space *space, struct allocation *allocation, stru
     leave_addresses(space, allocation, death);
     // Host addresses come back through malloc and mmap, which nothing reports.
     bool only_cuda_reuses = allocation->kind == MEMORY_DEVICE || allocation->kind == MEMORY_VIRTUAL ||
-                            allocation_is_stream_ordered(allocation);
+                            allocation_is_stream_ordered(allocation) ||
+                            (allocation->exported && call_process(&death->call) != call_process(&allocation->call));
     if (!has_address(allocation) || !only_cuda_reuses) {
         allocation_release(allocation);
         return;
@@ -272,6 +294,8 @@ void space_free(struct address_space *space) {
         allocation_release(allocation);
     DL_FOREACH_SAFE (space->remembered, allocation, next)
         allocation_release(allocation);
+    HASH_EACH (shared, space->by_handle)
+        space_unpin_handle(space, shared->handle);
     TABLE_FREE(space->by_handle, free);
     range_map_free(&space->mappings);
     range_map_free(&space->dead);

@@ -16,6 +16,9 @@ bool space_is_consistent(const struct address_space *space);
 // Virtual memory shares its backing with the other live mappings of `backing_handle`.
 struct allocation *space_add(struct address_space *space, unsigned kind, uint64_t address, uint64_t size,
                              uint64_t backing_handle, const struct call *call);
+// A pinned handle keeps its backing while nothing maps it. If it has none yet, it gets `given`, or else a new one.
+struct backing *space_pin_handle(struct address_space *space, uint64_t handle, struct backing *given);
+void space_unpin_handle(struct address_space *space, uint64_t handle);
 // Maps the allocation a second time, where nothing is mapped.
 void space_add_alias(struct address_space *space, struct allocation *allocation, uint64_t address);
 void space_remove_alias(struct address_space *space, const struct mapping *alias);

@@ -68,7 +68,8 @@ static enum wait_bearing bearing_of_event_wait(const struct process *process, co
 // Whether something that no probe sees could end the wait.
 static bool has_unseen_ender(const struct open_wait *wait) {
     return wait->kind == OPEN_FOREIGN_WAIT || (wait->kind == OPEN_VALUE_WAIT && !wait->resolved) ||
-           (wait->kind == OPEN_SPIN && allocation_is_host_visible(wait->flag.allocation));
+           (wait->kind == OPEN_SPIN &&
+            (allocation_is_host_visible(wait->flag.allocation) || allocation_is_shared(wait->flag.allocation)));
 }
 
 static enum wait_bearing bearing_of_memory_wait(const struct process *process, const struct open_wait *wait,
@@ -89,8 +90,9 @@ struct judgement {
     const struct open_wait *cause;
 };
 
-static void judge_one_way(const struct process *process, const struct operation_access *waiter,
+static void judge_one_way(const struct process *asker, const struct operation_access *waiter,
                           const struct operation_access *other, struct judgement *strongest) {
+    const struct process *process = members_process(asker, call_process(&waiter->operation->call));
     const struct open_waits *waits = &process->waits;
     struct followed own = followed_by(waits, waiter->operation);
     uint64_t shared = followed_by(waits, other->operation).surely;

@@ -46,6 +46,7 @@ struct open_wait {
     struct call call;
     struct stream_label stream;
     uint64_t event;     // its serial
+    bool had_record;    // by then, if it is foreign
     struct access flag; // the allocation is NULL unless it waits on memory
     uint64_t value;
     enum value_test test;

@@ -107,18 +107,21 @@ static void take_end(struct process *process, const struct handle_record *record
     conclude(process, record->handle, &record->call, is_short ? *(const uint64_t *)RECORD_ITEMS(record) : 0);
 }
 
-// The whole stack counts: MPI may queue the work through any library, or through a reduction of the program's.
-static bool is_queued_by_mpi(struct process *process, const struct operation *work) {
+// The whole stack counts: MPI may call through any library, or through a reduction of the program's.
+bool host_stack_is_in_mpi(const struct stack *stack) {
     // Libraries of MPI, and the transports that have threads of their own.
     static const char *const modules[] = {"libmpi*",    "libopen-pal*", "mca_*",    "libuc[cmpst]*",
                                           "libfabric*", "libpsm*",      "libpami*", "libhcoll*"};
-    const struct stack *stack = work->run->number ? process_stack(process, work->run->call.stack, NULL)
-                                                  : process_stack(process, work->call.stack, work->kernel);
     ARRAY_EACH (frame, stack->frames)
         for (size_t i = 0; i < COUNT_OF(modules); i++)
             if (fnmatch(modules[i], frame->module, 0) == 0)
                 return true;
     return false;
+}
+
+static bool is_queued_by_mpi(struct process *process, const struct operation *work) {
+    return host_stack_is_in_mpi(work->run->number ? process_stack(process, work->run->call.stack, NULL)
+                                                  : process_stack(process, work->call.stack, work->kernel));
 }
 
 static bool is_mpi_access(const struct operation *operation) {

@@ -21,4 +21,5 @@ void host_queue_function(struct host *host, uint64_t token, const struct timesta
 // Whether it is between an MPI call's buffer and work that MPI itself queued, as a CUDA-aware one does to move the
 // data.
 bool host_meets_own_work(struct process *process, const struct conflict *conflict);
+bool host_stack_is_in_mpi(const struct stack *stack);
 void host_free(struct process *process);

@@ -11,6 +11,8 @@ static void forget_accesses(struct process *process, const struct allocation *al
 
 bool lifetimes_end(struct process *process, struct allocation *allocation, struct operation *death,
                    const struct clock *clock) {
+    if (allocation->backing->is_joined)
+        sharing_end_allocation(process, allocation, death, clock);
     if (clock && process->deferred.launches)
         deferred_meet_use(process, allocation, clock, GRADE_PRACTICAL);
     if (clock)
@@ -59,8 +61,8 @@ static void end_by_host(struct process *process, struct allocation *allocation, 
     operation_release(death);
 }
 
-static struct allocation *add(struct process *process, unsigned kind, uint64_t address, uint64_t size,
-                              uint64_t backing_handle, const struct call *call) {
+struct allocation *lifetimes_add(struct process *process, unsigned kind, uint64_t address, uint64_t size,
+                                 uint64_t backing_handle, const struct call *call) {
     if (kind == MEMORY_ARRAY || kind >= MEMORY_TEXTURE)
         end_by_host(process, space_by_handle(process->space, kind, address), call, NULL);
     else
@@ -88,7 +90,7 @@ static void take_alloc(struct process *process, const struct memory_record *reco
     if (record->memory == MEMORY_ALIAS)
         add_alias(process, record);
     else if (record->memory < MEMORY_BLOCK)
-        add(process, record->memory, record->address, record->size, record->backing, &record->call);
+        lifetimes_add(process, record->memory, record->address, record->size, record->backing, &record->call);
 }
 
 // Not through an alias.
@@ -149,7 +151,8 @@ static unsigned texture_kind(const struct call *call) {
 }
 
 static void take_texture(struct process *process, const struct texture_record *record) {
-    struct allocation *texture = add(process, texture_kind(&record->call), record->handle, 0, 0, &record->call);
+    struct allocation *texture =
+        lifetimes_add(process, texture_kind(&record->call), record->handle, 0, 0, &record->call);
     if (record->head.size >= sizeof *record + sizeof texture->viewed)
         memcpy(&texture->viewed, RECORD_ITEMS(record), sizeof texture->viewed);
     texture->viewed.start = record->address;
@@ -225,7 +228,7 @@ void lifetimes_run(struct process *process, const struct memory_record *record, 
         bool used_early = reserved && reserved->used_early;
         if (kind == MEMORY_GRAPH)
             check_last_life(process, record->address, operation, clock);
-        struct allocation *born = add(process, kind, record->address, record->size, 0, &record->call);
+        struct allocation *born = lifetimes_add(process, kind, record->address, record->size, 0, &record->call);
         born->birth = operation_keep(operation);
         born->used_early = used_early;
         return;

@@ -222,7 +222,7 @@ static void suspect_flag(struct access *access, uint32_t flags) {
 static bool shows_flag(const struct access *measured, size_t count) {
     for (const struct access *one = measured; one < measured + count; one++)
         if (one->mode == ACCESS_ATOMIC || region_byte_count(&one->region) <= FLAG_SIZE_MAX ||
-            one->allocation->kind == MEMORY_IMPORTED)
+            allocation_is_shared(one->allocation))
             return true;
     return false;
 }

@@ -19,6 +19,8 @@ void model_free(struct model *model) {
     emulation_free(&model->emulation);
     history_free(model->history);
     order_free(model->order);
+    ARRAY_FREE(model->members);
+    ARRAY_FREE(model->shared.imports);
     free(model);
 }
 
@@ -38,9 +40,9 @@ struct process *model_add_process(struct model *model, uint32_t id, struct obser
     process->model = model;
     process->observer = observer;
     process->coverage = coverage;
-    process->names.process = id;
-    process->names.frames = frames;
-    process->order = order_add_process(model->order);
+    process->names = alloc_copy(&(struct names){id, .frames = frames}, sizeof *process->names);
+    members_add(&model->members, process);
+    process->order = order_add_process(model->order, process->number);
     process->space = space_create();
     DL_APPEND(model->processes, process);
     return process;
@@ -57,6 +59,7 @@ void process_blind_spot(struct process *process, enum blind_spot_kind kind) {
 
 void process_end(struct process *process) {
     open_waits_close_all(process);
+    sharing_end_process(process);
     count_blind_spots(process, BLIND_SPOT_ADOPTED_STREAM, order_adopted_streams(process->order));
     count_blind_spots(process, BLIND_SPOT_FORGOTTEN_ACCESS, history_take_forgotten(process->model->history));
 }
@@ -74,7 +77,8 @@ void process_free(struct process *process) {
     kernels_free(&process->kernels);
     open_waits_free(&process->waits);
     concurrency_free(&process->concurrency);
-    names_free(&process->names);
+    members_remove(&process->model->members, process);
+    ARRAY_FREE(process->stamped);
     measurements_clear(&process->measured);
     ARRAY_FREE(process->counted_streams);
     ARRAY_FREE(process->accesses);

@@ -24,6 +24,9 @@ struct observer {
     void (*graph_hazard)(struct observer *self, const struct graph_hazard *hazard);
     // A launch of it, whose ranges are not known, turns out to be unordered with other work.
     void (*kernel_unordered)(struct observer *self, const struct kernel *kernel);
+    // An open wait of the joined process with that number has changed. Or it `ends`, and its operations must be let go.
+    void (*peer_changed)(struct observer *self, unsigned number, bool ends);
+    const void *identity; // by which the observers of its peers know the process
 };
 
 // Gives the FRAMES record of a stack that the trace has not symbolised, or NULL. The caller frees it.
@@ -60,7 +63,11 @@ struct clock process_awaited(const struct process *process, const struct wait_re
 enum wait_bearing process_wait_bearing(const struct process *process, const struct conflict *conflict,
                                        const struct open_wait **cause);
 
-// What ids and handles stand for. Those that may be unknown give NULL.
+// Calls and streams hold the number of their process. The second gives its observer's identity, or NULL for this one.
+unsigned process_number(const struct process *process);
+const void *process_peer(const struct process *process, unsigned number);
+
+// What ids and handles stand for. The ids may be a peer's. Those that may be unknown give NULL.
 const char *process_name(const struct process *process, uint32_t name);
 static inline const char *process_call_name(const struct process *process, const struct call *call) {
     return process_name(process, call->name);

@@ -49,17 +49,19 @@ void names_take(struct names *names, const struct record *record, const struct o
 }
 
 const char *process_name(const struct process *process, uint32_t name) {
-    const struct definition *definition = TABLE_FIND(process->names.calls, name);
+    uint32_t id = own_id(name);
+    const struct definition *definition = TABLE_FIND(members_names_of(process, name)->calls, id);
     return definition ? record_string(definition->record) : NULL;
 }
 
 const char *process_stream_name(const struct process *process, uint32_t number) {
-    const struct definition *name = TABLE_FIND(process->names.streams, number);
+    const struct definition *name = TABLE_FIND(process->names->streams, number);
     return name && *record_string(name->record) ? record_string(name->record) : NULL;
 }
 
 struct stack *process_stack(struct process *process, uint32_t stack, const struct kernel *kernel) {
-    struct names *names = &process->names;
+    struct names *names = members_names_of(process, stack);
+    stack = own_id(stack);
     struct definition **recent = &names->recent_stacks[stack % RECENT_STACKS];
     if (*recent && (*recent)->id == stack)
         return (*recent)->stack;
@@ -78,4 +80,5 @@ void names_free(struct names *names) {
     TABLE_FREE(names->calls, definition_free);
     TABLE_FREE(names->stacks, definition_free);
     TABLE_FREE(names->streams, definition_free);
+    free(names);
 }

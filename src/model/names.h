@@ -12,6 +12,10 @@ struct names {
     struct definition *recent_stacks[RECENT_STACKS]; // by id
 };
 
+static inline uint32_t own_id(uint32_t id) {
+    return id & ((1U << OWN_ID_BITS) - 1);
+}
+
 // Takes NAME, FRAMES and STREAM_NAME records.
 void names_take(struct names *names, const struct record *record, const struct order_step *step);
-void names_free(struct names *names);
+void names_free(struct names *names); // and the struct

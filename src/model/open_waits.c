@@ -32,10 +32,16 @@ static void vacate_slot(struct open_waits *waits, const struct open_wait *wait) 
         other->behind &= waits->live;
 }
 
+static void announce(struct process *process, const struct open_wait *wait) {
+    process->observer->wait_changed(process->observer, wait);
+    PEER_EACH (peer, process)
+        peer->observer->peer_changed(peer->observer, process->number, false);
+}
+
 // `passed`: the host knows that the wait is over, and so what it waited for.
 static void close_wait(struct process *process, struct open_wait *wait, bool passed) {
     wait->closing = true;
-    process->observer->wait_changed(process->observer, wait);
+    announce(process, wait);
     if (!open_wait_is_on_event(wait))
         learn_from(process, wait, passed);
     vacate_slot(&process->waits, wait);
@@ -89,9 +95,24 @@ static void add_event_wait(struct process *process, struct open_wait added, cons
 void open_waits_note_stream_wait(struct process *process, const struct call *call, const struct order_step *step) {
     if (!step->event || step->event->foreign) {
         process_blind_spot(process, BLIND_SPOT_FOREIGN_WAIT);
-        add(process, wait_at(OPEN_FOREIGN_WAIT, call, step));
+        struct open_wait wait = wait_at(OPEN_FOREIGN_WAIT, call, step);
+        wait.event = step->event ? step->event->serial : 0;
+        wait.had_record = step->event && step->event->recorded;
+        add(process, wait);
     } else if (!step->event->recorded) {
         add_event_wait(process, wait_at(OPEN_STREAM_WAIT, call, step), step->event);
+    }
+}
+
+// Nobody else had opened the event, so those waits had only this process's records to take.
+void open_waits_note_sharing(struct process *process, const struct event *event) {
+    OPEN_WAIT_EACH (wait, &process->waits, process->waits.live) {
+        if (wait->kind != OPEN_FOREIGN_WAIT || wait->event != event->serial)
+            continue;
+        coverage_blind_spot(process->coverage, (struct blind_spot_cause){.kind = BLIND_SPOT_FOREIGN_WAIT})->count--;
+        wait->kind = OPEN_STREAM_WAIT;
+        if (wait->had_record)
+            close_wait(process, wait, false);
     }
 }
 
@@ -139,6 +160,13 @@ static void take_earlier_writers(struct process *process, struct open_wait *wait
     }
 }
 
+bool open_waits_on_memory_precede(const struct process *process, const struct clock *clock) {
+    OPEN_WAIT_EACH (wait, &process->waits, process->waits.live)
+        if (!open_wait_is_on_event(wait) && clock_covers(clock, &wait->timestamp))
+            return true;
+    return false;
+}
+
 static bool follows_wait_on_memory(const struct process *process, const struct clock *clock) {
     OPEN_WAIT_EACH (wait, &process->waits, open_waits_followed(process, clock))
         if (!open_wait_is_on_event(wait))
@@ -180,7 +208,7 @@ uint64_t open_waits_followed(const struct process *process, const struct clock *
 
 static void announce_resolution(struct process *process, struct open_wait *wait) {
     wait->just_resolved = true;
-    process->observer->wait_changed(process->observer, wait);
+    announce(process, wait);
     wait->just_resolved = false;
 }
 
@@ -188,7 +216,7 @@ void open_waits_note_record(struct process *process, const struct event *event) 
     OPEN_WAIT_EACH (wait, &process->waits, process->waits.live) {
         if (!open_wait_is_on_event(wait) || wait->resolved)
             continue;
-        if (wait->stream.number == event->stream.number) {
+        if (stream_is_same(wait->stream, event->stream)) {
             wait->first_record = wait->first_record ? wait->first_record : event->tick;
             wait->latest_record = event->tick;
         }
@@ -215,8 +243,11 @@ void open_waits_note_event_end(struct process *process, const struct event *even
 
 void open_waits_note_writes(struct process *process, const struct operation *writer, const access_list *accesses,
                             const struct value_record *value, const struct clock *clock) {
-    OPEN_WAIT_EACH (wait, &process->waits, process->waits.live & ~writer->open_waits) {
+    OPEN_WAIT_EACH (wait, &process->waits,
+                    process->waits.live & ~followers_waits_of(&process->waits.followers, writer)) {
         bool changed = false;
+        if (call_process(&writer->call) != process->number && clock_covers(clock, &wait->timestamp))
+            continue;
         ARRAY_EACH (access, *accesses)
             changed |= take_writer(process, wait, writer, access, value, clock);
         if (changed)

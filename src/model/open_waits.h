@@ -34,6 +34,8 @@ void open_waits_note_memory_wait(struct process *process, const struct call *cal
                                  const struct value_record *value, const struct order_step *step);
 
 void open_waits_note_record(struct process *process, const struct event *event);
+// Another traced process has opened its event, so its waits for that are foreign no more.
+void open_waits_note_sharing(struct process *process, const struct event *event);
 void open_waits_note_event_end(struct process *process, const struct event *event);
 // `value` is NULL unless it is a value write.
 void open_waits_note_writes(struct process *process, const struct operation *writer, const access_list *accesses,
@@ -43,6 +45,7 @@ void open_waits_note_signal(struct open_waits *waits, uint32_t lane, const struc
 void open_waits_note_late_signal(struct open_waits *waits, const struct operation *signaller);
 // A bit for each that work with this clock follows.
 uint64_t open_waits_followed(const struct process *process, const struct clock *clock);
+bool open_waits_on_memory_precede(const struct process *process, const struct clock *clock);
 // Closes those that the host's knowledge has made moot.
 void open_waits_retire(struct process *process);
 void open_waits_close_all(struct process *process);

@@ -68,7 +68,7 @@ void tables_take(struct process *process, const struct pointers_record *record) 
     const struct allocation *holder = space_at(process->space, record->address);
     const struct allocation *source = record->source ? space_at(process->space, record->source) : NULL;
     struct byte_range range = {record->address, record->address + record->size};
-    if (!holder || range.end < range.start || holder->kind == MEMORY_IMPORTED || holder->backing->references > 1 ||
+    if (!holder || range.end < range.start || allocation_is_shared(holder) || holder->backing->references > 1 ||
         allocation_is_host_visible(holder) != (record->launch_began != 0) || waits_on_memory(process) ||
         (source && may_change_unseen(process)))
         return;

@@ -4,9 +4,11 @@
 #include "model/work.h"
 #include "trace/schema.h"
 
-static void report(struct process *process, const struct conflict *conflicts, size_t count, const struct clock *clock) {
+static void report(struct process *process, struct conflict *conflicts, size_t count, const struct clock *clock) {
     if (process->deferred.launches)
         deferred_meet_conflicts(process, conflicts, count);
+    for (size_t i = 0; process->sharing.is_joined && i < count; i++)
+        conflicts[i].behind_exchange = sharing_may_order(process, &conflicts[i], clock);
     process->observer->conflicts(process->observer, conflicts, count, clock);
 }
 
@@ -15,8 +17,9 @@ static bool is_excused(struct process *process, const struct conflict *conflict)
 }
 
 void process_report_conflict(struct process *process, const struct conflict *conflict, const struct clock *clock) {
+    struct conflict copy = *conflict;
     if (!is_excused(process, conflict))
-        report(process, conflict, 1, clock);
+        report(process, &copy, 1, clock);
 }
 
 void process_report_conflicts(struct process *process, const struct clock *clock) {
@@ -52,7 +55,7 @@ static void take_work(struct process *process, const struct record *record, cons
     }
     if (!step->event)
         work_run(process, record, &(struct placement){step, .run = &no_graph_run});
-    else if (process->waits.live || step->event->foreign || !step->event->recorded) // else the clocks say it all
+    else if (process->waits.live || process->sharing.is_joined || step->event->foreign || !step->event->recorded)
         work_order(process, record, step);
     if (process->tables.for_launches.count)
         tables_end_launch(process);
@@ -64,7 +67,7 @@ __attribute__((noinline)) static void take_other(struct process *process, const 
     case RECORD_NAME:
     case RECORD_FRAMES:
     case RECORD_STREAM_NAME:
-        names_take(&process->names, record, step);
+        names_take(process->names, record, step);
         break;
     case RECORD_BLIND_SPOT:
         coverage_tell_blind_spot(process->coverage, record_string(record));
@@ -87,6 +90,9 @@ __attribute__((noinline)) static void take_other(struct process *process, const 
         break;
     case RECORD_POINTERS:
         tables_take(process, (const struct pointers_record *)record);
+        break;
+    case RECORD_SHARING:
+        sharing_take(process, (const struct sharing_record *)record);
         break;
     case RECORD_ACCESSES:
         measurements_add(&process->measured, (const struct accesses_record *)record);
@@ -111,6 +117,8 @@ __attribute__((noinline)) static void take_other(struct process *process, const 
 
 void process_take(struct process *process, const struct record *record) {
     struct wait_record inert;
+    if (process->number)
+        record = members_stamp(process, record);
     if (record->type == RECORD_WAIT_END)
         record = polls_take(process, record, &inert);
     const struct order_step *step = order_begin(process->order, record);
@@ -124,4 +132,6 @@ void process_take(struct process *process, const struct record *record) {
     order_finish(process->order, record);
     if (process->waits.live)
         open_waits_retire(process);
+    if (clock_size(&process->sharing.exchanges))
+        sharing_retire_exchanges(process);
 }

@@ -9,12 +9,13 @@
 #include "model/emulation.h"
 #include "model/host.h"
 #include "model/measured.h"
-#include "model/names.h"
+#include "model/members.h"
 #include "model/open_waits.h"
 #include "model/pointer_tables.h"
 #include "model/polls.h"
 #include "model/pools.h"
 #include "model/recent_launches.h"
+#include "model/sharing.h"
 
 // What the processes of a host share: one time, one body of knowledge, and one history of all backings.
 struct model {
@@ -24,13 +25,16 @@ struct model {
     struct emulation emulation;
     bool threads_apart;
     struct process *processes;
+    struct members members;
+    struct shared_things shared;
 };
 
 struct process {
     struct model *model;
     struct observer *observer;
     struct coverage *coverage;
-    struct names names;
+    unsigned number;
+    struct names *names;
 
     struct order_process *order;
     struct address_space *space;
@@ -41,6 +45,7 @@ struct process {
     struct polls polls;
     struct open_waits waits;
     struct host host;
+    struct sharing sharing;
     struct concurrency concurrency;
     struct deferred deferred;
     uint64_t now;                    // when its latest piece of work was queued
@@ -49,6 +54,7 @@ struct process {
     struct timestamp blind_launch; // the latest that may write anywhere
 
     // Of the operation in hand.
+    ARRAY(uint64_t) stamped; // its record
     access_list accesses;
     access_list set_aside; // while others are worked out from machine code
     conflict_list conflicts;

@@ -25,7 +25,7 @@ static bool has_flags_in_use(const struct process *process) {
 
 static bool is_contested(const struct process *process, const struct allocation *allocation,
                          const struct clock *clock) {
-    return allocation->kind == MEMORY_IMPORTED || lifetimes_is_outside(process, allocation, clock) ||
+    return allocation_is_shared(allocation) || lifetimes_is_outside(process, allocation, clock) ||
            history_has_user_beside(process->model->history, allocation->backing, clock);
 }
 

@@ -176,7 +176,7 @@ static void note_writes(struct process *process, const struct record *record, co
             flags_note_value(&model->flags, model->order, operation, access, value->value);
         else
             flags_forget(&model->flags, access->allocation->backing, access_extent(access));
-        if (access->signals || access->allocation->kind == MEMORY_IMPORTED)
+        if (access->signals || allocation_is_shared(access->allocation))
             open_waits_note_signal(&process->waits, operation->timestamp.own.lane, clock);
         if (value && allocation_is_host_visible(access->allocation))
             work_tell_host(process, operation, clock);
@@ -188,6 +188,8 @@ static void note_kernel_signals(struct process *process, const struct operation 
                                 const struct launch_knowledge *knowledge, const struct clock *clock) {
     if (knowledge->signals || knowledge->communicates || knowledge->missed)
         open_waits_note_signal(&process->waits, operation->timestamp.own.lane, clock);
+    if (knowledge->communicates || (knowledge->signals && !knowledge->polls_known))
+        sharing_note_exchange(process, operation);
     if (knowledge->missed)
         process->waits.unseen_writes = operation->timestamp.own.tick;
     if (knowledge->signals_host)
@@ -202,10 +204,11 @@ static void touch_memory(struct process *process, const struct record *record, s
         clock_assign(&operation->clock, step->clock);
     if (!plain)
         lifetimes_check_uses(process, operation, step->clock);
+    const struct value_record *value = record->type == RECORD_VALUE_WRITE ? (const struct value_record *)record : NULL;
     if (process->waits.live)
-        open_waits_note_writes(process, operation, &process->accesses,
-                               record->type == RECORD_VALUE_WRITE ? (const struct value_record *)record : NULL,
-                               step->clock);
+        open_waits_note_writes(process, operation, &process->accesses, value, step->clock);
+    PEER_EACH (peer, process)
+        open_waits_note_writes(peer, operation, &process->accesses, value, step->clock);
     history_add(process->model->history, operation, &process->accesses, &predecessors, batch, &process->conflicts);
     process_report_conflicts(process, step->clock);
 }
@@ -217,6 +220,8 @@ void work_order(struct process *process, const struct record *record, const stru
             open_waits_note_signal(&process->waits, step->timestamp.own.lane, &step->event->clock);
         if (process->waits.live)
             open_waits_note_record(process, step->event);
+        PEER_EACH (peer, process)
+            open_waits_note_record(peer, step->event);
     } else if (record->type == RECORD_MARKER) {
         open_waits_note_signal(&process->waits, step->timestamp.own.lane, step->clock);
     } else if (step->stream && (record->type == RECORD_EVENT_WAIT || record->type == RECORD_FOREIGN_WAIT)) {
@@ -245,7 +250,7 @@ static bool are_plain(const access_list *accesses) {
     ARRAY_EACH (access, *accesses) {
         const struct allocation *allocation = access->allocation;
         if (access->signals || access->polls || access->out_of_order || allocation->birth || allocation->death ||
-            allocation->backing->flags || allocation->kind == MEMORY_IMPORTED)
+            allocation->backing->flags || allocation_is_shared(allocation))
             return false;
     }
     return true;

@@ -63,6 +63,7 @@ static struct stream *add_stream(struct order_process *process, struct stream_ke
         .device = (uint8_t)context->device,
         .module_copy = module_copy_of(context),
         .thread = (uint32_t)key.thread,
+        .process = process->number,
     };
     if (kind == STREAM_LEGACY)
         context->legacy = stream;
@@ -140,7 +141,11 @@ uint64_t order_adopted_streams(const struct order_process *process) {
     return process->adopted_streams;
 }
 
-static void event_free(struct tracked_event *tracked) {
+static void event_release(struct tracked_event *tracked) {
+    if (--tracked->references)
+        return;
+    if (tracked->original)
+        order_release_event(tracked->original);
     clock_release(&tracked->event.clock);
     free(tracked);
 }
@@ -148,6 +153,7 @@ static void event_free(struct tracked_event *tracked) {
 static struct tracked_event *add_event(struct order_process *process, uint64_t handle, bool foreign) {
     struct tracked_event *tracked = NEW(struct tracked_event);
     tracked->handle = handle;
+    tracked->references = 1;
     tracked->event = (struct event){.serial = ++process->order->serials, .foreign = foreign};
     TABLE_ADD(process->events, handle, tracked);
     return tracked;
@@ -162,7 +168,26 @@ struct event *event_of(struct order_process *process, uint64_t handle) {
     struct tracked_event **recent = &process->recent_events[recent_slot(handle)];
     if (!*recent || (*recent)->handle != handle)
         *recent = find_event(process, handle);
-    return &(*recent)->event;
+    return (*recent)->original ? (*recent)->original : &(*recent)->event;
+}
+
+struct event *order_keep_event(struct order_process *process, uint64_t handle) {
+    struct event *event = event_of(process, handle);
+    ((struct tracked_event *)event)->references++;
+    return event;
+}
+
+void order_release_event(struct event *kept) {
+    event_release((struct tracked_event *)kept);
+}
+
+void order_share_event(struct order_process *process, uint64_t handle, struct event *kept) {
+    struct tracked_event *tracked = find_event(process, handle);
+    if (tracked->original || tracked->references > 1)
+        return;
+    ((struct tracked_event *)kept)->references++;
+    tracked->original = kept;
+    kept->foreign = false;
 }
 
 // An end that began before the object was made belongs to the handle's previous owner, on another thread.
@@ -190,7 +215,7 @@ static void apply_event(struct order_process *process, const struct handle_recor
     if (ended) {
         process->recent_events[recent_slot(ended->handle)] = NULL;
         HASH_DEL(process->events, ended);
-        event_free(ended);
+        event_release(ended);
     }
     if (record->head.type == RECORD_EVENT)
         add_event(process, record->handle, record->call.flags & EVENT_FOREIGN)->created = record->call.ended;
@@ -259,7 +284,7 @@ static void context_free(struct context *context) {
 void objects_free(struct order_process *process) {
     HASH_EACH (stream, process->streams)
         end_stream(process, stream);
-    TABLE_FREE(process->events, event_free);
+    TABLE_FREE(process->events, event_release);
     TABLE_FREE(process->contexts, context_free);
 }
 

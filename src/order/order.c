@@ -25,9 +25,10 @@ bool order_is_consistent(const struct order *order) {
     return good;
 }
 
-struct order_process *order_add_process(struct order *order) {
+struct order_process *order_add_process(struct order *order, unsigned number) {
     struct order_process *process = NEW(struct order_process);
     process->order = order;
+    process->number = number;
     DL_APPEND(order->processes, process);
     return process;
 }

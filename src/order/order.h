@@ -15,15 +15,22 @@ struct order_process; // what one process's handles stand for
 
 enum stream_kind { STREAM_LEGACY, STREAM_PER_THREAD, STREAM_BLOCKING, STREAM_UNTIED };
 
+enum { PROCESS_NUMBER_BITS = 10 };
+
 // How reports tell a process's streams apart.
 struct stream_label {
     uint32_t number; // created streams count from 1; default streams have their own numbers above those
     uint8_t kind;    // enum stream_kind
     uint8_t device;
     uint16_t module_copy; // its context's
-    uint32_t thread;      // of a per-thread stream
-    uint32_t stack;       // of the call that created it, or 0
+    uint32_t thread : 22; // of a per-thread stream
+    uint32_t process : PROCESS_NUMBER_BITS;
+    uint32_t stack; // of the call that created it, or 0
 };
+
+static inline bool stream_is_same(struct stream_label a, struct stream_label b) {
+    return a.number == b.number && a.process == b.process;
+}
 
 struct event {
     uint64_t serial; // never reused, unlike the handle
@@ -55,7 +62,8 @@ struct order_step {
 struct order *order_create(bool threads_apart);
 void order_free(struct order *order); // after its processes
 bool order_is_consistent(const struct order *order);
-struct order_process *order_add_process(struct order *order);
+// `number` goes in its streams' labels.
+struct order_process *order_add_process(struct order *order, unsigned number);
 // Its work counts as complete from here on.
 void order_end_process(struct order_process *process);
 
@@ -99,6 +107,12 @@ uint64_t order_tick(struct order *order);
 struct epoch order_prolong(struct order *order, struct epoch previous);
 void order_conclude(struct order *order, struct epoch last, const struct call *call);
 size_t order_lane_count(const struct order *order);
+
+// An event that is kept outlives its handle, and its process.
+struct event *order_keep_event(struct order_process *process, uint64_t handle);
+void order_release_event(struct event *kept);
+// From now on the handle means that event, and all who record it are taken to be traced.
+void order_share_event(struct order_process *process, uint64_t handle, struct event *kept);
 
 // These two adopt a handle that they have not seen. `call` says whose default stream a special handle means.
 const struct stream_label *order_stream(struct order_process *process, const struct call *call, uint64_t handle);

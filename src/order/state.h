@@ -47,6 +47,8 @@ struct stream {
 struct tracked_event {
     struct event event;
     uint64_t handle, created;
+    unsigned references;
+    struct event *original; // another process's, which this handle means; or NULL
     UT_hash_handle hh;
 };
 
@@ -82,6 +84,7 @@ enum { RECENT_HANDLES = 16 };
 
 struct order_process {
     struct order *order;
+    unsigned number;
     struct context *contexts;
     struct stream *streams;
     struct stream *recent_streams[RECENT_HANDLES]; // created ones, by hash

@@ -42,11 +42,18 @@ static json_t *stack_of(const struct stack *stack) {
     return frames;
 }
 
+static json_t *process_of(const struct process_identity *process) {
+    return json_pack("{so so si so}", "argv", strings_of(&process->arguments), "host", json_text(process->host), "pid",
+                     process->pid, "rank", process->rank >= 0 ? json_integer(process->rank) : json_null());
+}
+
 static json_t *operation_of(const struct citation *citation) {
     json_t *operation =
         json_pack("{so so so so so so}", "call", json_text(citation->call), "stream", json_text(citation->stream),
                   "access", json_text(citation->access), "evidence", json_text(citation->evidence), "role",
                   json_text(citation->role), "stack", stack_of(citation->stack));
+    if (citation->peer)
+        json_object_set_new(operation, "process", process_of(citation->peer));
     if (citation->kernel)
         json_object_set_new(operation, "kernel", json_text(citation->kernel));
     if (citation->stack->ranges)
@@ -58,11 +65,6 @@ static json_t *operation_of(const struct citation *citation) {
             operation, "kernel_access",
             json_pack("{so sI}", "file", json_text(citation->kernel_file), "line", (json_int_t)citation->kernel_line));
     return operation;
-}
-
-static json_t *process_of(const struct process_identity *process) {
-    return json_pack("{so so si so}", "argv", strings_of(&process->arguments), "host", json_text(process->host), "pid",
-                     process->pid, "rank", process->rank >= 0 ? json_integer(process->rank) : json_null());
 }
 
 static json_t *place_of(const struct citation *citation) {

@@ -73,8 +73,8 @@ static void add_citation(struct text_report *report, struct text *page, const st
     }
 }
 
-static void add_process(struct text *page, const struct process_identity *process) {
-    text_add(page, "  in process %d", process->pid);
+static void add_process(struct text *page, const char *indent, const struct process_identity *process) {
+    text_add(page, "%sin process %d", indent, process->pid);
     if (process->rank >= 0)
         text_add(page, ", rank %d", process->rank);
     text_add(page, ":");
@@ -105,11 +105,17 @@ static void add_finding(struct text_report *report, struct text *page, const str
                         bool name_process) {
     add_heading(report, page, finding);
     text_add(page, "\n");
+    bool has_peer = false;
     ARRAY_EACH (citation, finding->citations)
+        has_peer |= citation->peer != NULL;
+    ARRAY_EACH (citation, finding->citations) {
         add_citation(report, page, citation);
+        if (has_peer)
+            add_process(page, "    ", citation_process(finding, citation));
+    }
     add_line(page, "  ", finding->memory);
-    if (name_process || finding->process->rank >= 0)
-        add_process(page, finding->process);
+    if (!has_peer && (name_process || finding->process->rank >= 0))
+        add_process(page, "  ", finding->process);
     text_add(page, "\n");
     ARRAY_EACH (line, finding->diagram)
         add_line(page, "    ", *line);

@@ -118,7 +118,8 @@ static struct cited_call *find_cited_calls(const struct writer *writer, const st
     struct cited_call *calls = NULL;
     HASH_EACH (finding, analysis->findings.table) {
         ARRAY_EACH (citation, finding->citations) {
-            struct call_key key = {citation->source.began, finding->process->pid, citation->source.thread};
+            struct call_key key = {citation->source.began, citation_process(finding, citation)->pid,
+                                   citation->source.thread};
             if (TABLE_FIND(calls, key))
                 continue;
             struct cited_call *call = NEW(struct cited_call);
@@ -159,7 +160,8 @@ static void write_findings(struct writer *writer, const struct analysis *analysi
         if (finding->standing == STANDING_SUPPRESSED)
             continue;
         ARRAY_EACH (citation, finding->citations) {
-            struct call_key key = {citation->source.began, finding->process->pid, citation->source.thread};
+            struct call_key key = {citation->source.began, citation_process(finding, citation)->pid,
+                                   citation->source.thread};
             const struct cited_call *call = TABLE_FIND(calls, key);
             const struct timeline_slice *slice = call->on_stream ? call->on_stream : call->on_thread;
             if (slice) {

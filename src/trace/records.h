@@ -47,6 +47,7 @@ enum record_type {
     RECORD_TEXTURE,
     RECORD_TEXTURE_END,
     RECORD_STREAM_NAME, // a handle_record with a string
+    RECORD_SHARING,
     // Work in a stream.
     RECORD_LAUNCH = 48,
     RECORD_TRANSFER,
@@ -272,6 +273,27 @@ struct memory_record { // ALLOC, FREE, STREAM_ALLOC and STREAM_FREE
     uint64_t address, size; // a free has a size only if it unmaps a range
     uint64_t backing;       // virtual memory: its handle, or 0
     uint32_t memory, reserved;
+};
+
+// What one process gives and another takes has the same key.
+enum sharing_act {
+    SHARING_EXPORT_EVENT,
+    SHARING_IMPORT_EVENT,
+    SHARING_EXPORT_MEMORY,  // the allocation that holds an address
+    SHARING_EXPORT_POINTER, // pool memory, from an address
+    SHARING_IMPORT_MEMORY,  // it stands for the ALLOC of `start` and `size`
+    SHARING_EXPORT_HANDLE,  // of virtual memory
+    SHARING_IMPORT_HANDLE,
+    SHARING_RELEASE_HANDLE,
+    SHARING_EXIT, // of a process that has exported something
+};
+struct sharing_record {
+    struct record head;
+    struct call call;
+    uint64_t handle; // or an address
+    uint64_t key;    // 0 if it could not be told
+    uint64_t start, size;
+    uint32_t act, reserved;
 };
 
 struct texture_record { // also surfaces. The region of linear memory that it shows may follow

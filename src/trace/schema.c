@@ -36,6 +36,8 @@ FIELDS(pointer_item, DEC(pointer_item, offset), HEX(pointer_item, value));
 FIELDS(handle_record, HEX(handle_record, handle));
 FIELDS(memory_record, HEX(memory_record, stream), HEX(memory_record, address), DEC(memory_record, size),
        HEX(memory_record, backing), DEC(memory_record, memory));
+FIELDS(sharing_record, DEC(sharing_record, act), HEX(sharing_record, handle), HEX(sharing_record, key),
+       HEX(sharing_record, start), DEC(sharing_record, size));
 FIELDS(texture_record, HEX(texture_record, handle), HEX(texture_record, address));
 FIELDS(launch_record, HEX(launch_record, stream), DEC(launch_record, kernel), DEC(launch_record, grid[0]),
        DEC(launch_record, grid[1]), DEC(launch_record, grid[2]), DEC(launch_record, block[0]),
@@ -102,6 +104,7 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     ROW(FREE, memory_record, ),
     ROW(TEXTURE, texture_record, ),
     ROW(TEXTURE_END, handle_record, ),
+    ROW(SHARING, sharing_record, ),
     ROW(LAUNCH, launch_record, COUNTED(launch_record, 1)),
     ROW(TRANSFER, transfer_record, ITEMS(transfer_record, operand_item)),
     ROW(EVENT_RECORD, pair_record, ),

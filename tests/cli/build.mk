@@ -20,7 +20,7 @@ $(FAKE_CUPTI): tests/support/fake_cuda/cupti.c $(FAKE_DRIVER)
 $(FAKE_CUDA)/app: tests/support/fake_cuda/app.c $(FAKE_DRIVER)
 	@$(FAKE_COMPILE) $^ -Wl,-rpath,'$$ORIGIN' -pthread -o $@
 
-TEST_NEEDS += $(if $(CUPTI_HEADER),$(FAKE_CUDA)/app-no-build-id $(FAKE_CUDA)/app-other $(FAKE_CUDA)/app-runtime $(FAKE_CUDA)/starter \
+TEST_NEEDS += $(if $(CUPTI_HEADER),$(addprefix $(FAKE_CUDA)/,app-no-build-id app-other app-runtime sharer starter) \
               $(if $(call has_runtime,asan),$(FAKE_CUDA)/app-address) $(if $(call has_runtime,tsan),$(FAKE_CUDA)/app-thread))
 APP_FLAGS_no-build-id := -Wl,--build-id=none
 APP_FLAGS_other := -Wl,--build-id=none -O1 -Drace=other_race
@@ -29,6 +29,9 @@ APP_FLAGS_address := -fsanitize=address
 APP_FLAGS_thread := -fsanitize=thread
 $(FAKE_CUDA)/app-%: tests/support/fake_cuda/app.c $(FAKE_DRIVER)
 	@$(FAKE_COMPILE) $(APP_FLAGS_$*) $^ -Wl,-rpath,$(abspath $(@D)) -pthread -o $@
+
+$(FAKE_CUDA)/sharer: tests/cli/children/sharer.c $(FAKE_DRIVER)
+	@$(FAKE_COMPILE) $^ -Wl,-rpath,'$$ORIGIN' -o $@
 
 $(FAKE_CUDA)/starter: tests/cli/children/starter.c
 	@$(FAKE_COMPILE) $< -o $@

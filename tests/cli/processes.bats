@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Several processes under one command: the order in which their records reach the analysis.
+# Several processes under one command: the order in which their records reach the analysis, and what they share.
 # shellcheck disable=SC2154 # from common.bash
 load ../support/common
 
@@ -36,4 +36,29 @@ assert_alternating() {
     live --trace=t.trace start flood exec start correct
     assert_success
     assert_equal "$(streamsan dump t.trace | grep -oE '^PROCESS(_END)?' | xargs)" 'PROCESS PROCESS_END PROCESS PROCESS_END'
+}
+
+# assert_shared WAY ORDER FINDINGS: live, and from a trace of each process.
+assert_shared() {
+    local findings='[.findings[] | [.kind, .operations[].stack[0].function]]'
+    needs_probes
+    run streamsan --json=live.json "${app%/*}/sharer" "$1" "$2"
+    assert_json live.json "$findings" "$3"
+    streamsan --record="$1-$2" "${app%/*}/sharer" "$1" "$2"
+    run streamsan report --json=saved.json "$1-$2"
+    assert_json saved.json "$findings" "$3"
+}
+
+@test "processes that share memory are checked together, and the report names both" {
+    for way in handle descriptor; do
+        assert_shared "$way" waits '[]'
+        assert_shared "$way" races '[["stream-race","give","take"]]'
+        assert_equal "$(grep -c '^    in process' <<<"$output")" 2
+        assert_json live.json '.findings[0] | .operations[0].process.pid | numbers | . != 0' true
+    done
+}
+
+@test "a use after the exporter's exit is an error, but not of virtual memory" {
+    assert_shared handle leaves '[["use-after-free","take","give"]]'
+    assert_shared descriptor leaves '[]'
 }

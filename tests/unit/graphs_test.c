@@ -111,7 +111,7 @@ static void take(void *process, const struct record *record) {
 
 TEST(destroyed_executables_and_streams_give_their_lanes_back) {
     struct order *order = order_create(false);
-    struct order_process *process = order_add_process(order);
+    struct order_process *process = order_add_process(order, 0);
     script_begin(take, process, 0);
     uint64_t node = NODE(writes(0, new_memory(MEMORY_DEVICE, BYTES), BYTES));
     for (int i = 0; i < 1000; i++) {

@@ -260,7 +260,7 @@ static void on_start(void) {
     if (!guard_is_wanted())
         return;
     order = order_create(false);
-    process = order_add_process(order);
+    process = order_add_process(order, 0);
     origin_start();
     forks_follow();
 }

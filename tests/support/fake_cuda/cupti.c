@@ -33,10 +33,21 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name) {
 #define NAME_CALL(call) [CUPTI_DRIVER_TRACE_CBID_##call] = #call
     static const char *const names[FAKE_ID_LIMIT] = {
-        NAME_CALL(cuMemAlloc_v2),    NAME_CALL(cuMemsetD8Async),     NAME_CALL(cuMemcpyHtoDAsync_v2),
-        NAME_CALL(cuStreamCreate),   NAME_CALL(cuStreamSynchronize), NAME_CALL(cuStreamQuery),
-        NAME_CALL(cuLaunchKernel),   NAME_CALL(cuModuleLoadData),    NAME_CALL(cuGLMapBufferObjectAsync_v2),
+        NAME_CALL(cuMemAlloc_v2),
+        NAME_CALL(cuMemsetD8Async),
+        NAME_CALL(cuMemcpyHtoDAsync_v2),
+        NAME_CALL(cuStreamCreate),
+        NAME_CALL(cuStreamSynchronize),
+        NAME_CALL(cuStreamQuery),
+        NAME_CALL(cuLaunchKernel),
+        NAME_CALL(cuModuleLoadData),
+        NAME_CALL(cuGLMapBufferObjectAsync_v2),
         NAME_CALL(cuLaunchHostFunc),
+        NAME_CALL(cuIpcGetMemHandle),
+        NAME_CALL(cuIpcOpenMemHandle_v2),
+        NAME_CALL(cuMemMap),
+        NAME_CALL(cuMemExportToShareableHandle),
+        NAME_CALL(cuMemImportFromShareableHandle),
     };
     *name = domain == CUPTI_CB_DOMAIN_DRIVER_API && cbid < FAKE_ID_LIMIT ? names[cbid] : NULL;
     return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;

@@ -1,7 +1,9 @@
 // A stand-in for the driver: it loads the injected probe and makes its callbacks, and does no work.
 // Its one kernel takes one pointer.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -117,4 +119,34 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
                         void **kernelParams, void **extra) {
     return TRACED(cuLaunchKernel, CUDA_SUCCESS, f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ,
                   sharedMemBytes, hStream, kernelParams, extra);
+}
+
+// A handle says whose memory it is, and where. Each process that opens one gets an address of its own.
+CUresult cuIpcGetMemHandle(CUipcMemHandle *pHandle, CUdeviceptr dptr) {
+    *pHandle = (CUipcMemHandle){{0}};
+    snprintf(pHandle->reserved, sizeof pHandle->reserved, "%d %llx", getpid(), dptr);
+    return TRACED(cuIpcGetMemHandle, CUDA_SUCCESS, pHandle, dptr);
+}
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr *pdptr, CUipcMemHandle handle, unsigned Flags) {
+    *pdptr = DEVICE_MEMORY / 2;
+    return TRACED(cuIpcOpenMemHandle_v2, CUDA_SUCCESS, pdptr, handle, Flags);
+}
+
+// As with the real driver, every such descriptor is of the same device file.
+CUresult cuMemExportToShareableHandle(void *shareableHandle, CUmemGenericAllocationHandle handle,
+                                      CUmemAllocationHandleType handleType, unsigned long long flags) {
+    *(int *)shareableHandle = open("/dev/null", O_RDWR);
+    return TRACED(cuMemExportToShareableHandle, CUDA_SUCCESS, shareableHandle, handle, handleType, flags);
+}
+
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, void *osHandle,
+                                        CUmemAllocationHandleType shHandleType) {
+    *handle = (uintptr_t)osHandle + 0x5000;
+    return TRACED(cuMemImportFromShareableHandle, CUDA_SUCCESS, handle, osHandle, shHandleType);
+}
+
+CUresult cuMemMap(CUdeviceptr ptr, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
+                  unsigned long long flags) {
+    return TRACED(cuMemMap, CUDA_SUCCESS, ptr, size, offset, handle, flags);
 }
