@@ -68,6 +68,29 @@ static void enable_callbacks(CUpti_SubscriberHandle subscriber) {
     cupti.enable(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
 }
 
+// CUpti_SubscriberParams as CUPTI 13.2 has it; our headers may be older.
+struct subscriber_parameters {
+    size_t size;
+    const char *name;
+    char *earlier_name;
+    size_t earlier_name_size;
+    uint8_t allows_others, padding[7];
+};
+
+// Whether others may subscribe too is up to the driver as well, which only an attempt shows.
+static bool subscribe_beside_others(void *library, CUpti_SubscriberHandle *subscriber) {
+    enum { FIRST_VERSION_THAT_SHARES = 130200 };
+    typedef CUptiResult subscribe_v2(CUpti_SubscriberHandle *, CUpti_CallbackFunc, void *,
+                                     struct subscriber_parameters *);
+    subscribe_v2 *subscribe = (subscribe_v2 *)dlsym(library, "cuptiSubscribe_v2");
+    __typeof__(cuptiGetVersion) *get_version = (__typeof__(get_version))dlsym(library, "cuptiGetVersion");
+    struct subscriber_parameters parameters = {sizeof parameters, "streamsan", .allows_others = 1};
+    uint32_t version = 0;
+    dlerror();
+    return subscribe && get_version && get_version(&version) == CUPTI_SUCCESS && version >= FIRST_VERSION_THAT_SHARES &&
+           subscribe(subscriber, on_callback, NULL, &parameters) == CUPTI_SUCCESS;
+}
+
 void callback_source_start(void) {
     void *library = cupti_library_open();
     if (!library || !load_functions(library)) {
@@ -83,7 +106,8 @@ void callback_source_start(void) {
         return;
     }
     CUpti_SubscriberHandle subscriber;
-    CUptiResult result = cupti.subscribe(&subscriber, on_callback, NULL);
+    CUptiResult result =
+        subscribe_beside_others(library, &subscriber) ? CUPTI_SUCCESS : cupti.subscribe(&subscriber, on_callback, NULL);
     if (result == CUPTI_SUCCESS)
         enable_callbacks(subscriber);
     else if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)

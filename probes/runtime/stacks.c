@@ -15,7 +15,7 @@
 #include "runtime/loaded.h"
 #include "trace/script_frames.h"
 
-enum { NATIVE_DEPTH = 96, STACK_DEPTH = NATIVE_DEPTH + PYTHON_DEPTH + RANGE_DEPTH };
+enum { NATIVE_DEPTH = 96, STACK_DEPTH = NATIVE_DEPTH + PYTHON_DEPTH + 1 + WAITER_DEPTH + RANGE_DEPTH };
 enum { KNOWN_SLOTS = 1 << 19, KNOWN_LIMIT = KNOWN_SLOTS / 4 * 3, RANGES_LIMIT = KNOWN_LIMIT / 4, MODULE_LIMIT = 1024 };
 enum { OPERAND_NAME_MAX = 160 };
 
@@ -97,8 +97,9 @@ static void send_stack(uint32_t id, const void *items, size_t count) {
     if (generation != module_generation)
         module_count = 0;
     module_generation = generation;
-    for (size_t i = 0; i < count && !((uintptr_t)addresses[i] & SCRIPT_ADDRESS_BIT); i++)
-        send_module_of(addresses[i]);
+    for (size_t i = 0; i < count; i++)
+        if (!((uintptr_t)addresses[i] & SCRIPT_ADDRESS_BIT))
+            send_module_of(addresses[i]);
     struct stack_record record = {.head.type = RECORD_STACK, .id = id, .count = (uint32_t)count};
     streamsan_emit(&record.head, sizeof record, addresses, count * sizeof *addresses);
 }
@@ -118,7 +119,7 @@ static void send_operand_name(uint32_t id, const void *what, size_t unused) {
 
 static void send_script_frame(uint32_t id, const void *what, size_t unused) {
     (void)unused;
-    static char strings[SCRIPT_FUNCTION_MAX + SCRIPT_FILE_MAX + sizeof PYTHON_MODULE + sizeof NVTX_MODULE];
+    static char strings[SCRIPT_FUNCTION_MAX + SCRIPT_FILE_MAX + SCRIPT_MODULE_MAX];
     const struct script_frame *frame = what;
     script_places[id] = script_place(frame->file, frame->line);
     char *end = stpcpy(strings, frame->function) + 1;
@@ -180,14 +181,42 @@ size_t streamsan_python_places(uint64_t *places, size_t capacity) {
     return count;
 }
 
-// Adds the calling thread's Python frames and ranges to the native frames.
+// Returns how many it added, after a mark that names the pool.
+static size_t add_waiter(void **addresses, size_t capacity, const struct waiter *waiter,
+                         const struct worker_pool *pool) {
+    size_t count = waiter ? atomic_load_explicit(&waiter->count, memory_order_acquire) : 0;
+    if (!count || !(addresses[0] = stacks_script_address(&(struct script_frame){pool->name, "", WAITING_MODULE, 0, 0})))
+        return 0;
+    count = count < capacity - 1 ? count : capacity - 1;
+    memcpy(addresses + 1, waiter->addresses, count * sizeof *addresses);
+    return count + 1;
+}
+
+// Python's frames say all that is needed, and cost far less than unwinding.
+void stacks_leave_for_workers(const struct worker_pool *pool, struct waiter *waiter) {
+    size_t count = script_frames(SCRIPT_PYTHON, waiter->addresses, PYTHON_DEPTH);
+    if (!count) {
+        const struct worker_pool *served = NULL;
+        count = streamsan_backtrace(waiter->addresses, NATIVE_DEPTH);
+        if (waiters_is_worker(pool, waiter->addresses, count))
+            return;
+        const struct waiter *outer = waiters_find(waiter->addresses, count, &served);
+        count += add_waiter(waiter->addresses + count, WAITER_DEPTH - count, outer, served);
+    }
+    atomic_store_explicit(&waiter->count, count, memory_order_release);
+}
+
+// Adds to the native frames the calling thread's Python frames, those of a thread that waits for it, and its ranges.
 static uint32_t complete_stack(void *addresses[STACK_DEPTH], size_t count) {
     if (!streamsan_active())
         return 0;
+    const struct worker_pool *pool = NULL;
+    const struct waiter *waiter = waiters_find(addresses, count, &pool);
     size_t python = script_frames(SCRIPT_PYTHON, addresses + count, PYTHON_DEPTH);
     if (python && !atomic_load_explicit(&runs_python, memory_order_relaxed))
         runs_python = true;
     count += python;
+    count += add_waiter(addresses + count, 1 + WAITER_DEPTH, waiter, pool);
     size_t ranges = script_frames(SCRIPT_RANGES, addresses + count, RANGE_DEPTH);
     uint64_t hash = hash_bytes(0, addresses, count * sizeof *addresses);
     if (ranges) {

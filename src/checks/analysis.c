@@ -21,9 +21,17 @@ struct host_model {
 struct analysed_process {
     uint32_t id;
     struct host_model *host;
+    struct process_identity *identity;
     struct checks *checks, *unmeasured;
     UT_hash_handle hh;
 };
+
+static void add_once(string_list *list, const char *string) {
+    ARRAY_EACH (known, *list)
+        if (strcmp(*known, string) == 0)
+            return;
+    ARRAY_PUSH(*list, alloc_string(string));
+}
 
 void analysis_problem(struct analysis *analysis, const char *format, ...) {
     char problem[1024];
@@ -31,10 +39,7 @@ void analysis_problem(struct analysis *analysis, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
-    ARRAY_EACH (known, analysis->problems)
-        if (strcmp(*known, problem) == 0)
-            return;
-    ARRAY_PUSH(analysis->problems, alloc_string(problem));
+    add_once(&analysis->problems, problem);
 }
 
 static void read_strings(string_list *list, struct strings *strings, uint32_t count) {
@@ -94,7 +99,7 @@ static void end_process(struct analysed_run *run, struct analysed_process *proce
     free(process);
 }
 
-static const struct process_identity *identify(struct analysed_run *run, const struct process_record *record) {
+static struct process_identity *identify(struct analysed_run *run, const struct process_record *record) {
     struct strings strings = record_strings(&record->head);
     struct process_identity *identity = NEW(struct process_identity);
     *identity = (struct process_identity){alloc_string(strings_next(&strings)),
@@ -116,6 +121,7 @@ static struct checks *start_checks(struct analysed_run *run, struct model *model
     struct checks shared = {.identity = identity,
                             .options = analysis->options,
                             .findings = pass ? &pass->findings : &analysis->findings,
+                            .dossiers = &analysis->findings.dossiers,
                             .coverage = pass ? &pass->coverage : &analysis->coverage,
                             .first_pass = pass == &run->confirmation.first ? pass : NULL};
     shared.coverage->processes++;
@@ -123,12 +129,13 @@ static struct checks *start_checks(struct analysed_run *run, struct model *model
 }
 
 static void start_process(struct analysed_run *run, const struct process_record *record) {
-    const struct process_identity *identity = identify(run, record);
+    struct process_identity *identity = identify(run, record);
     struct confirmation *confirmation = &run->confirmation;
     struct pass *pass = !run->confirming ? NULL : confirmation->rerun ? &confirmation->second : &confirmation->first;
     struct analysed_process *process = run->current = NEW(struct analysed_process);
     struct host_model *host = process->host = join_host(run->analysis, identity->host, pass);
     process->id = run->current_id;
+    process->identity = identity;
     process->checks = start_checks(run, host->model, identity, pass);
     if (pass == &confirmation->second) {
         if (!host->unmeasured)
@@ -238,6 +245,13 @@ __attribute__((noinline)) static void take_other(struct analysed_run *run, const
     case RECORD_GUARDING:
         run->analysis->guarded_pages = true;
         break;
+    case RECORD_TEST:
+        if (run->current)
+            test_history_take(&run->current->identity->tests, (const struct test_record *)record);
+        break;
+    case RECORD_REMARK:
+        add_once(&run->analysis->remarks, record_string(record));
+        break;
     case RECORD_PROCESS:
         if (!run->current)
             start_process(run, (const struct process_record *)record);
@@ -292,6 +306,7 @@ void analysis_free(struct analysis *analysis) {
     for (struct process_identity *identity; (identity = analysis->identities); free(identity)) {
         analysis->identities = identity->next;
         string_list_free(&identity->arguments);
+        test_history_free(&identity->tests);
         free(identity->host);
         free(identity->directory);
     }

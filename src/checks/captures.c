@@ -55,8 +55,8 @@ static bool shares_data(const struct access *a, const struct access *b) {
 
 static void report(struct checks *checks, const struct open_capture *capture, const struct operation_access *escaped,
                    const struct operation_access *captured) {
-    uint64_t key = finding_key("capture-escape", site_of_operation(checks, escaped->operation),
-                               site_of_call(checks, &capture->begin));
+    uint64_t key = key_of_sites(checks, "capture-escape", site_of_operation(checks, escaped->operation),
+                                site_of_call(checks, &capture->begin));
     struct finding *finding = checks_report(checks, key, FINDING_CAPTURE_ESCAPE, SEVERITY_WARNING);
     if (!finding)
         return;

@@ -17,6 +17,7 @@ struct checks {
     const struct process_identity *identity;
     struct check_options options;
     struct findings *findings;
+    struct dossier **dossiers;
     struct coverage *coverage;
     struct pass *first_pass; // during --confirm's first run
 };
@@ -62,6 +63,8 @@ struct check {
 struct finding *checks_report(struct checks *checks, uint64_t key, enum finding_kind kind, enum severity severity);
 struct finding *checks_report_verdict(struct checks *checks, uint64_t key, enum finding_kind kind,
                                       const struct verdict *verdict);
+// For a sighting that is counted in another way than by those two.
+void checks_note_test(struct checks *checks, uint64_t key, const struct conflict *conflict);
 // Most checks have nothing to do between a few kinds of record. None attends at first.
 void checks_attend(struct checks *checks, const struct check *check, bool attends);
 // Tells every check.

@@ -69,9 +69,9 @@ static void cite_codelet(struct checks *checks, struct finding *finding, const s
 }
 
 // Only the function itself counts: its callers are the runtime's.
-static uint64_t site_of_codelet(struct checks *checks, const struct codelet_record *entry) {
+static struct call_site site_of_codelet(struct checks *checks, const struct codelet_record *entry) {
     const struct frame *top = stack_top(process_stack(checks->process, entry->call.stack, NULL));
-    return hash_string(0, top ? top->function : "");
+    return site_of_word(hash_string(0, top ? top->function : ""));
 }
 
 static char *fix_for(struct checks *checks, const struct codelet_record *entry, const struct operation *pending,
@@ -92,8 +92,8 @@ static char *fix_for(struct checks *checks, const struct codelet_record *entry, 
 
 static void report_pending(struct checks *checks, const struct codelet_record *entry, const struct operation *pending,
                            const struct stream_label *worker, enum severity severity) {
-    uint64_t key =
-        finding_key("codelet-unsynchronized", site_of_codelet(checks, entry), site_of_operation(checks, pending));
+    uint64_t key = key_of_sites(checks, "codelet-unsynchronized", site_of_codelet(checks, entry),
+                                site_of_operation(checks, pending));
     struct finding *finding = checks_report(checks, key, FINDING_CODELET_UNSYNCHRONIZED, severity);
     if (!finding)
         return;
@@ -116,8 +116,8 @@ static void report_pending(struct checks *checks, const struct codelet_record *e
 }
 
 static void report_needless_wait(struct checks *checks, const struct codelet_scope *scope) {
-    uint64_t key = finding_key("codelet-needless-sync", site_of_codelet(checks, scope->entry),
-                               site_of_call(checks, &scope->final_wait));
+    uint64_t key = key_of_sites(checks, "codelet-needless-sync", site_of_codelet(checks, scope->entry),
+                                site_of_call(checks, &scope->final_wait));
     struct finding *finding = checks_report(checks, key, FINDING_CODELET_NEEDLESS_SYNC, SEVERITY_NOTE);
     if (!finding)
         return;

@@ -129,6 +129,8 @@ static void announce(struct checks *checks, const struct conflict *conflict, con
     }
     if (cause || !findings_recount(checks->findings, verdict.key, verdict.leader, verdict.severity, verdict.count))
         checks_announce(checks, &verdict);
+    else
+        checks_note_test(checks, verdict.key, conflict);
 }
 
 // --strict-threads: nothing that we can see passes what one thread has learnt on to another.
@@ -268,10 +270,13 @@ static uint64_t key_of(struct checks *checks, struct conflicts *state, const str
 // it is only counted, which is all that a bug in a loop needs.
 static bool recounts_error(struct checks *checks, const struct keyed_conflict *keyed) {
     const struct conflict *conflict = keyed->conflict;
-    return conflict->kind == CONFLICT_RACE && conflict->certainty == CERTAINTY_EXACT &&
-           !conflict->earlier.operation->open_waits && !conflict->later.operation->open_waits &&
-           !conflict_awaits_message(conflict) &&
-           findings_recount(checks->findings, keyed->key, keyed->leader, SEVERITY_ERROR, 1);
+    bool counted = conflict->kind == CONFLICT_RACE && conflict->certainty == CERTAINTY_EXACT &&
+                   !conflict->earlier.operation->open_waits && !conflict->later.operation->open_waits &&
+                   !conflict_awaits_message(conflict) &&
+                   findings_recount(checks->findings, keyed->key, keyed->leader, SEVERITY_ERROR, 1);
+    if (counted)
+        checks_note_test(checks, keyed->key, conflict);
+    return counted;
 }
 
 // Leaders go first, so that a repeat that has its leader's key costs nothing.

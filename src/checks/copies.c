@@ -48,6 +48,7 @@ static void word(struct checks *checks, struct finding *finding, const struct tr
     finding->citations.items->evidence = "api";
     if (launch)
         cite_call(checks, finding, "its graph launched", launch, stream);
+    finding->needs_no_fix = library;
     finding->why = alloc_string(why_of(transfer, upload, launch));
     finding->fix =
         alloc_string(library ? "none is needed, unless the buffer is yours and you count on overlap: then pin it"
@@ -63,8 +64,9 @@ static struct finding *report(struct checks *checks, const struct transfer_recor
         return NULL;
     // A library's copies are one note for each direction, wherever it makes them.
     const struct stack *stack = process_stack(checks->process, call->stack, NULL);
-    uint64_t key = finding_key("pageable-async-copy", stack->library ? hash_string(0, stack->library) : stack->site,
-                               pageable->mode);
+    uint64_t key = key_of_sites(checks, "pageable-async-copy",
+                                stack->library ? site_of_word(hash_string(0, stack->library)) : stack->site,
+                                site_of_word(pageable->mode));
     struct finding *finding =
         checks_report(checks, key, FINDING_PAGEABLE_ASYNC_COPY, stack->library ? SEVERITY_NOTE : SEVERITY_WARNING);
     if (finding)

@@ -11,7 +11,8 @@ static void on_record(struct checks *checks, void *state, const struct record *r
         return;
     const struct call *call = record_call(record);
     const struct kernel *kernel = process_kernel_of(checks->process, record);
-    uint64_t key = finding_key("default-stream-use", process_stack(checks->process, call->stack, kernel)->site, 0);
+    uint64_t key = key_of_sites(checks, "default-stream-use", process_stack(checks->process, call->stack, kernel)->site,
+                                site_of_word(0));
     struct finding *finding = checks_report(checks, key, FINDING_DEFAULT_STREAM_USE, SEVERITY_NOTE);
     if (!finding)
         return;

@@ -6,8 +6,8 @@ struct events {
 };
 
 static struct finding *report(struct checks *checks, const struct open_wait *wait, const struct verdict *verdict) {
-    uint64_t key =
-        finding_key("unrecorded-event", site_of_call(checks, &wait->call), site_of_call(checks, &wait->resolver));
+    uint64_t key = key_of_sites(checks, "unrecorded-event", site_of_call(checks, &wait->call),
+                                site_of_call(checks, &wait->resolver));
     struct finding *finding = checks_report_verdict(checks, key, FINDING_UNRECORDED_EVENT, verdict);
     if (!finding)
         return NULL;

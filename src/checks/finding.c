@@ -36,6 +36,7 @@ static void clear_wording(struct finding *finding) {
     ARRAY_EACH (citation, finding->citations) {
         free(citation->role);
         free(citation->call);
+        free(citation->place);
         free(citation->kernel);
         free(citation->stream);
         free(citation->operand);
@@ -44,7 +45,8 @@ static void clear_wording(struct finding *finding) {
     }
     ARRAY_FREE(finding->citations);
     string_list_free(&finding->diagram);
-    finding->guessed = false;
+    finding->guessed = finding->needs_no_fix = false;
+    finding->missing_wait = (struct missing_wait){0};
     finding->primary = 0;
     char **strings[] = {&finding->message, &finding->memory, &finding->why, &finding->fix};
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
@@ -112,7 +114,7 @@ struct finding *findings_count(struct findings *findings, struct sighting sighti
     finding->count += sighting.count;
     finding->kind = sighting.kind;
     finding->severity = sighting.severity;
-    finding->shown_count = 0;
+    finding->shown_count = finding->shown_under = 0;
     finding->standing = STANDING_UNJUDGED;
     findings->unjudged++;
     findings->unshown++;
@@ -172,6 +174,29 @@ void findings_promote_leaderless(struct findings *findings, const struct process
 void findings_free(struct findings *findings) {
     TABLE_FREE(findings->table, finding_free);
     TABLE_FREE(findings->repeats, finding_free);
+    dossiers_free(&findings->dossiers);
+}
+
+size_t finding_start_in(const struct finding *finding, const struct stack *stack) {
+    enum chooser strongest = CHOOSER_UNKNOWN;
+    ARRAY_EACH (citation, finding->citations)
+        strongest = citation->stack->site.chooser > strongest ? citation->stack->site.chooser : strongest;
+    return stack_start(stack, strongest);
+}
+
+name_list finding_tests(const struct finding *finding) {
+    name_list tests = {0};
+    const char *cited = NULL;
+    ARRAY_EACH (citation, finding->citations)
+        if (!cited ||
+            (citation == &finding->citations.items[finding->primary] && citation_test(finding, citation).name))
+            cited = citation_test(finding, citation).name;
+    if (cited)
+        ARRAY_PUSH(tests, cited);
+    ARRAY_EACH (test, finding->dossier->tests)
+        if (!cited || strcmp(*test, cited) != 0)
+            ARRAY_PUSH(tests, *test);
+    return tests;
 }
 
 char *finding_message(const struct finding *finding) {

@@ -1,8 +1,8 @@
 // Findings, merged by identity across all processes.
 #pragma once
 
-#include "base/table.h"
-#include "symbols/stack.h"
+#include "checks/dossier.h"
+#include "checks/test_history.h"
 
 #define FINDING_KINDS(X)                                \
     X(STREAM_RACE, "stream-race")                       \
@@ -48,6 +48,7 @@ struct process_identity {
     string_list arguments;
     int pid, rank, ranks;
     uint64_t job;
+    struct test_history tests;
     struct process_identity *next;
 };
 
@@ -55,6 +56,7 @@ struct process_identity {
 struct citation {
     char *role; // "read by kernel scale, argument 2, on stream 2"
     char *call, *kernel, *stream;
+    char *place;                         // "pipeline.cu:51", for a side of a race that lacks a wait; else NULL
     char *operand;                       // "matrix B of cublasGemmEx"
     const char *access, *evidence;       // NULL for a call that only explains
     struct call source;                  // tells which call in the trace it is
@@ -62,6 +64,13 @@ struct citation {
     struct stack *stack;
     char *kernel_file; // of the access inside the kernel
     uint32_t kernel_line;
+};
+
+// The wait that a race lacks. Between the two times, the thread would have to make `waiter` wait for `source`.
+struct missing_wait {
+    uint32_t source, waiter; // streams' numbers. The first is 0 if no plain wait is the fix; the second, for the host
+    uint32_t thread;
+    uint64_t after, before;
 };
 
 struct finding {
@@ -76,9 +85,14 @@ struct finding {
     size_t primary; // the citation beside which the fix goes
     string_list diagram;
     bool guessed; // it rests on a kernel's access that measuring could settle
+    bool needs_no_fix;
+    struct missing_wait missing_wait;
+    const struct dossier *dossier;
     const struct process_identity *process;
     enum standing standing;
-    uint64_t shown_count;                  // when the text report last printed it; 0 if it has not
+    uint64_t shown_count; // when the text report last printed it; 0 if it has not
+    size_t shown_tests;
+    uint64_t shown_under;                  // the key of the finding under which it printed it, or 0
     ARRAY(const struct finding *) repeats; // that the gate has merged into it
     UT_hash_handle hh;
 };
@@ -86,6 +100,7 @@ struct finding {
 struct findings {
     struct finding *table;   // in the order found
     struct finding *repeats; // by key and leader; one is promoted to the table if its leader cannot stand for it
+    struct dossier *dossiers;
     size_t unjudged, unshown;
 };
 
@@ -123,8 +138,27 @@ static inline const struct process_identity *citation_process(const struct findi
     return citation->peer ? citation->peer : finding->process;
 }
 
-static inline uint32_t finding_id(const struct finding *finding) {
-    return (uint32_t)(finding->key >> 32);
+static inline uint32_t key_id(uint64_t key) {
+    return (uint32_t)(key >> 32);
 }
+
+static inline uint32_t finding_id(const struct finding *finding) {
+    return key_id(finding->key);
+}
+
+// The index of the frame where the fix belongs. That depends on the finding's other calls too.
+size_t finding_start_in(const struct finding *finding, const struct stack *stack);
+
+static inline const struct frame *citation_top(const struct finding *finding, const struct citation *citation) {
+    return stack_frame(citation->stack, finding_start_in(finding, citation->stack));
+}
+
+static inline struct test_period citation_test(const struct finding *finding, const struct citation *citation) {
+    return test_history_at(&citation_process(finding, citation)->tests, citation->source.began, citation->stack);
+}
+
+typedef ARRAY(const char *) name_list;
+// The tests in which it was seen, that of its citations first. The caller frees the list alone.
+name_list finding_tests(const struct finding *finding);
 // The message with any running totals; the caller frees it.
 char *finding_message(const struct finding *finding);

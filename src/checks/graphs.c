@@ -34,8 +34,9 @@ static void report(struct checks *checks, void *state, const struct graph_hazard
     (void)state;
     const struct stream_call *earlier = hazard->launcher_is_later ? &hazard->later : &hazard->earlier;
     const struct stream_call *later = hazard->launcher_is_later ? &hazard->earlier : &hazard->later;
-    uint64_t key = finding_key("graph-relaunch", hash_word(site_of_call(checks, &earlier->call), hazard->kind),
-                               site_of_call(checks, &later->call));
+    uint64_t key =
+        key_of_sites(checks, "graph-relaunch", site_with_word(site_of_call(checks, &earlier->call), hazard->kind),
+                     site_of_call(checks, &later->call));
     enum severity severity =
         hazard->kind == HAZARD_TAIL_RELAUNCH || hazard->kind == HAZARD_FREE_PENDING ? SEVERITY_WARNING : SEVERITY_ERROR;
     struct finding *finding = checks_report(checks, key, FINDING_GRAPH_RELAUNCH, severity);

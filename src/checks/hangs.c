@@ -88,10 +88,14 @@ static void add_related_findings(struct checks *checks, struct text *why) {
 }
 
 static void report(struct checks *checks, const struct hangs *state) {
-    uint64_t sites = 0;
-    ARRAY_EACH (wait, state->blocked)
-        sites += site_of_call(checks, &wait->call);
-    struct finding *finding = checks_report(checks, finding_key("hang", sites, 0), FINDING_HANG, SEVERITY_ERROR);
+    struct call_site sites = {0};
+    ARRAY_EACH (wait, state->blocked) {
+        struct call_site site = site_of_call(checks, &wait->call);
+        sites.precise += site.users;
+        sites.former += site.former;
+    }
+    struct finding *finding =
+        checks_report(checks, key_of_sites(checks, "hang", sites, site_of_word(0)), FINDING_HANG, SEVERITY_ERROR);
     if (!finding)
         return;
     struct text message = {0}, why = {0};

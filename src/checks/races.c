@@ -86,6 +86,15 @@ static void explain_streams(struct checks *checks, const struct finding *finding
         text_add(why, "nothing makes %s wait for %s", second.text, first.text);
 }
 
+static void note_missing_wait(struct finding *finding, const struct conflict *race) {
+    const struct operation *earlier = race->earlier.operation, *later = race->later.operation;
+    name_places(finding);
+    if (operation_same_process(earlier, later))
+        finding->missing_wait = (struct missing_wait){
+            earlier->stream.number, later->kind == OPERATION_HOST ? 0 : later->stream.number,
+            submitting_call(later)->thread, submitting_call(earlier)->began, submitting_call(later)->began};
+}
+
 static void word_gpu_race(struct checks *checks, struct finding *finding, const struct conflict *conflict,
                           const struct event_pair *wait, struct text *why) {
     const struct operation *earlier = conflict->earlier.operation, *later = conflict->later.operation;
@@ -111,6 +120,7 @@ static void word_gpu_race(struct checks *checks, struct finding *finding, const 
             text_add(why, "every launch of a graph uses the same buffers, and ");
         explain_streams(checks, finding, earlier, later, wait, why);
         finding->fix = remedy_for_streams(checks, finding, conflict);
+        note_missing_wait(finding, conflict);
     }
 }
 
@@ -125,6 +135,7 @@ static void word_host_race(struct checks *checks, struct finding *finding, const
     } else {
         text_add(why, "the call at %s only queues the work, and the host has not waited for it", first.text);
         finding->fix = remedy_for_host(checks, finding, conflict);
+        note_missing_wait(finding, conflict);
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "checks/identity.h"
+
 // They hear of everything in this order. Conflicts come first, as their verdicts are for the checks below, and hangs
 // last, as they name the other findings.
 #define CHECKS(ROW)     \
@@ -143,20 +145,33 @@ void checks_finish(struct checks *checks, bool timed_out) {
     free(running);
 }
 
-static struct finding *report(struct checks *checks, struct sighting sighting) {
+void checks_note_test(struct checks *checks, uint64_t key, const struct conflict *conflict) {
+    const struct call *call = conflict ? submitting_call(conflict->later.operation) : NULL;
+    const char *test = test_history_at(&checks->identity->tests, call ? call->began : UINT64_MAX,
+                                       call ? process_stack(checks->process, call->stack, NULL) : NULL)
+                           .name;
+    if (test)
+        dossier_add_test(dossier_of(checks->dossiers, key), test);
+}
+
+static struct finding *report(struct checks *checks, struct sighting sighting, const struct conflict *conflict) {
     struct finding *finding = findings_count(checks->findings, sighting);
-    if (finding)
+    checks_note_test(checks, sighting.key, conflict);
+    if (finding) {
         finding->process = checks->identity;
+        finding->dossier = dossier_of(checks->dossiers, sighting.key);
+    }
     return finding;
 }
 
 struct finding *checks_report(struct checks *checks, uint64_t key, enum finding_kind kind, enum severity severity) {
-    return report(checks, (struct sighting){key, 0, kind, severity, 1});
+    return report(checks, (struct sighting){key, 0, kind, severity, 1}, NULL);
 }
 
 struct finding *checks_report_verdict(struct checks *checks, uint64_t key, enum finding_kind kind,
                                       const struct verdict *verdict) {
-    return report(checks, (struct sighting){key, verdict->leader, kind, verdict->severity, verdict->count});
+    return report(checks, (struct sighting){key, verdict->leader, kind, verdict->severity, verdict->count},
+                  verdict->conflict);
 }
 
 void checks_question(struct checks *checks, const struct kernel *kernel) {

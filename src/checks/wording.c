@@ -61,15 +61,31 @@ struct phrase phrase_call(struct checks *checks, const struct call *call) {
     return phrase;
 }
 
-static struct phrase place_of(const struct frame *top, const char *known_file) {
+// A library's frame without a line is nowhere that the user could go, so the call is named instead.
+static struct phrase lineless_place_of(const struct stack *stack, const struct frame *top) {
+    enum { LONGEST_NAME = 60 };
+    struct name_part name = name_qualified(top->function[0] ? top->function : top->module);
+    if (name.length > LONGEST_NAME)
+        name = name_identifier(top->function);
+    if (!frame_is_library(top))
+        return phrase_of("%.*s+%#" PRIx64, name.length, name.start, top->place.offset);
+    if (stack->backward_node)
+        return phrase_of("the backward node %s", stack->backward_node);
+    if (stack->library_call)
+        return phrase_of("the call of %s", stack->library_call);
+    return phrase_of("the call in %.*s", name.length, name.start);
+}
+
+static struct phrase place_of(const struct stack *stack, const struct frame *top, const char *known_file) {
     if (!top)
         return phrase_of("an unknown place");
-    if (top->place.line && known_file && strcmp(known_file, top->file) == 0)
-        return phrase_of("line %" PRIu32, top->place.line);
-    if (top->place.line)
-        return phrase_of("%s:%" PRIu32, path_basename(top->file), top->place.line);
-    struct name_part name = name_qualified(top->function[0] ? top->function : top->module);
-    return phrase_of("%.*s+%#" PRIx64, name.length, name.start, top->place.offset);
+    if (!top->place.line)
+        return lineless_place_of(stack, top);
+    struct phrase node =
+        stack->backward_node && top->thread ? phrase_of(" (%s)", stack->backward_node) : (struct phrase){""};
+    if (known_file && strcmp(known_file, top->file) == 0)
+        return phrase_of("line %" PRIu32 "%s", top->place.line, node.text);
+    return phrase_of("%s:%" PRIu32 "%s", path_basename(top->file), top->place.line, node.text);
 }
 
 static bool same_line(const struct frame *a, const struct frame *b) {
@@ -78,24 +94,34 @@ static bool same_line(const struct frame *a, const struct frame *b) {
 
 // Two calls through one wrapper are told apart by the first of their callers that differs.
 static const struct frame *telling_frame(const struct stack *stack, const struct finding *finding) {
-    size_t depth = 0;
+    size_t start = finding_start_in(finding, stack), telling = start;
     ARRAY_EACH (citation, finding->citations) {
         const struct stack *other = citation->stack;
-        size_t shared = 0, most = stack->end - stack->first < other->end - other->first ? stack->end - stack->first
-                                                                                        : other->end - other->first;
-        while (shared < most &&
-               same_line(&stack->frames.items[stack->first + shared], &other->frames.items[other->first + shared]))
-            shared++;
-        if (shared < most && shared > depth && frame_is_users(&stack->frames.items[stack->first + shared]))
-            depth = shared;
+        size_t at = start, beside = finding_start_in(finding, other);
+        while (at < stack->end && beside < other->end && same_line(stack_frame(stack, at), stack_frame(other, beside)))
+            at++, beside++;
+        const struct frame *frame = beside < other->end ? stack_frame(stack, at) : NULL;
+        if (frame && at > telling && (frame_is_users(frame) || frame_is_packages(frame)))
+            telling = at;
     }
-    return depth ? &stack->frames.items[stack->first + depth] : stack_top(stack);
+    return stack_frame(stack, telling);
 }
 
+// "line 51" is of the first citation's file. Where a package's lines are shown, there is more than one to think of.
 struct phrase phrase_place(struct checks *checks, const struct finding *finding, const struct call *call) {
     const struct stack *stack = process_stack(checks->process, call->stack, NULL);
-    const struct frame *first = finding && finding->citations.count ? stack_top(finding->citations.items->stack) : NULL;
-    return place_of(first ? telling_frame(stack, finding) : stack_top(stack), first ? first->file : NULL);
+    const struct frame *first =
+        finding && finding->citations.count ? citation_top(finding, finding->citations.items) : NULL;
+    if (!first)
+        return place_of(stack, stack_frame(stack, stack->first), NULL);
+    return place_of(stack, telling_frame(stack, finding), frame_is_users(first) ? first->file : NULL);
+}
+
+void name_places(struct finding *finding) {
+    ARRAY_EACH (citation, finding->citations)
+        if (citation->access)
+            citation->place =
+                alloc_string(place_of(citation->stack, telling_frame(citation->stack, finding), NULL).text);
 }
 
 static bool is_cpu(struct checks *checks, const struct operation *operation) {

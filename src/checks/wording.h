@@ -20,6 +20,8 @@ struct phrase phrase_call(struct checks *checks, const struct call *call);
 char *describe_call(const char *name, const struct stack *stack);
 // "line 51" if the finding's first citation is in the same file, else "pipeline.cu:51", or a function and offset.
 struct phrase phrase_place(struct checks *checks, const struct finding *finding, const struct call *call);
+// Gives each citation of an access its place, with the file's name.
+void name_places(struct finding *finding);
 // "a kernel", "a copy", "the CPU"
 struct phrase phrase_noun(struct checks *checks, const struct operation *operation);
 

@@ -5,6 +5,7 @@
 
 #include "gate/gate.h"
 #include "live/provoke/provoke.h"
+#include "report/finding_text.h"
 
 enum command {
     COMMAND_RUN,
@@ -34,6 +35,7 @@ typedef ARRAY(const char *) word_list;
 struct options {
     enum command command;
     char *outputs[OUTPUT_LIMIT], *record; // with their patterns expanded
+    struct text_style style;
     struct failure_policy fail_on;
     int error_status;
     word_list suppressions;

@@ -48,7 +48,7 @@ void reporting_start(struct reporting *reporting) {
     char *const *outputs = reporting->options->outputs;
     FILE *log = outputs[OUTPUT_LOG] ? output_open(outputs[OUTPUT_LOG]) : stderr;
     FILE *out = log ? log : stderr;
-    reporting->text = text_report_to(out, output_is_terminal(out));
+    reporting->text = text_report_to(out, output_is_terminal(out), reporting->options->style, &reporting->gate);
     reporting->output_failed = !log;
     reporting->timeline = outputs[OUTPUT_TIMELINE] ? timeline_create(&reporting->analysis) : NULL;
 }
@@ -92,7 +92,7 @@ void reporting_finish(struct reporting *reporting) {
     text_report_update(&reporting->text, analysis);
     if (reporting->options->suppressions_in_log)
         suppressing_write(reporting->text.out, &analysis->findings);
-    text_report_finish(&reporting->text, analysis, &reporting->gate);
+    text_report_finish(&reporting->text, analysis);
     if (reporting->text.out != stderr) {
         reporting->output_failed |= !output_close(reporting->text.out, outputs[OUTPUT_LOG]);
         ARRAY_EACH (problem, analysis->problems)

@@ -17,6 +17,7 @@ struct run {
     struct session session;
     FILE *trace;
     bool halted;
+    size_t unshown;    // findings, at the last periodic review
     off_t input_start; // where standard input stood, if it is a file; else -1
 };
 
@@ -44,13 +45,21 @@ static bool halt(struct run *run, const struct finding *error) {
     return false;
 }
 
+// Findings come in bursts, and those of one cause can be shown as one only if they are printed together.
+static void show_settled(struct run *run) {
+    struct analysis *analysis = &run->reporting.analysis;
+    if (analysis->findings.unshown == run->unshown)
+        text_report_update(&run->reporting.text, analysis);
+    run->unshown = analysis->findings.unshown;
+}
+
 static bool review(void *self, bool periodic) {
     struct run *run = self;
     const struct finding *error = gate_judge(&run->reporting.gate, &run->reporting.analysis.findings);
     if (error && run->options->halting && !run->halted)
         return halt(run, error);
     if (periodic) {
-        text_report_update(&run->reporting.text, &run->reporting.analysis);
+        show_settled(run);
         if (run->trace)
             fflush(run->trace);
     }

@@ -9,6 +9,7 @@ struct baseline_entry {
     uint32_t id;
     enum severity severity;
     bool seen;
+    bool may_be_former; // it comes from a report that has no former ids, so it may be one
     UT_hash_handle hh;
 };
 
@@ -26,6 +27,7 @@ static bool add_entry(struct baseline *baseline, const json_t *finding) {
         TABLE_ADD(baseline->entries, id, entry);
     }
     entry->severity = severity > entry->severity ? severity : entry->severity;
+    entry->may_be_former |= !json_object_get(finding, "former_ids");
     const json_t *repeats = json_object_get(finding, "repeats");
     bool good = true;
     for (size_t i = 0; good && i < json_array_size(repeats); i++)
@@ -64,12 +66,19 @@ char *baseline_load(struct baseline *baseline, const char *path) {
     return problem;
 }
 
-bool baseline_knows(struct baseline *baseline, const struct finding *finding) {
-    uint32_t id = finding_id(finding);
+static bool accepts(struct baseline *baseline, uint32_t id, bool is_former, enum severity severity) {
     struct baseline_entry *entry = TABLE_FIND(baseline->entries, id);
-    if (entry)
-        entry->seen = true;
-    return entry && entry->severity >= finding->severity;
+    if (!entry || (is_former && !entry->may_be_former))
+        return false;
+    entry->seen = true;
+    return entry->severity >= severity;
+}
+
+bool baseline_knows(struct baseline *baseline, const struct finding *finding) {
+    bool known = accepts(baseline, finding_id(finding), false, finding->severity);
+    ARRAY_EACH (id, finding->dossier->former_ids)
+        known |= accepts(baseline, *id, true, finding->severity);
+    return known;
 }
 
 size_t baseline_unseen(const struct baseline *baseline) {

@@ -101,7 +101,19 @@ static void merge_repeat(struct gate *gate, struct findings *findings, const str
         suppression->hits += repeat->count;
 }
 
+// A later sighting may have brought the former id by which a finding is accepted.
+static void reopen_if_renamed(struct findings *findings, struct finding *table) {
+    HASH_EACH (finding, table) {
+        if (finding->dossier->former_ids.count) {
+            finding->standing = STANDING_UNJUDGED;
+            findings->unjudged++;
+        }
+    }
+}
+
 void gate_finish(struct gate *gate, struct findings *findings) {
+    reopen_if_renamed(findings, findings->table);
+    reopen_if_renamed(findings, findings->repeats);
     gate_judge(gate, findings);
     HASH_EACH (finding, findings->table)
         if (finding->standing == STANDING_SUPPRESSED)

@@ -145,14 +145,21 @@ static bool matches_citation(const char *pattern, const struct citation *citatio
            matches_place(pattern, citation->kernel_file, citation->kernel_line);
 }
 
+static bool matches_id(const char *pattern, uint32_t id) {
+    char text[16];
+    snprintf(text, sizeof text, "id=%08" PRIx32, id);
+    return strcasecmp(pattern, text) == 0;
+}
+
 struct suppression *suppressions_match(const suppression_list *list, const struct finding *finding) {
-    char id[16];
-    snprintf(id, sizeof id, "id=%08" PRIx32, finding_id(finding));
     ARRAY_EACH (suppression, *list) {
         if (suppression->kind != FINDING_KIND_LIMIT && suppression->kind != finding->kind)
             continue;
-        if (strcasecmp(suppression->pattern, id) == 0 || strcmp(suppression->pattern, "*") == 0)
+        if (matches_id(suppression->pattern, finding_id(finding)) || strcmp(suppression->pattern, "*") == 0)
             return suppression;
+        ARRAY_EACH (id, finding->dossier->former_ids)
+            if (matches_id(suppression->pattern, *id))
+                return suppression;
         ARRAY_EACH (citation, finding->citations)
             if (matches_citation(suppression->pattern, citation))
                 return suppression;

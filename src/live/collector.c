@@ -10,6 +10,8 @@
 #include "live/ring_reader.h"
 #include "trace/schema.h"
 
+enum { NO_CLIENT };
+
 struct client {
     uint32_t id;
     pid_t pid;
@@ -29,22 +31,27 @@ bool collector_open(struct collector *collector, bool every_stack, record_taker 
     return true;
 }
 
-void collector_add_text(struct collector *collector, enum record_type type, const char *text) {
+static void switch_to(struct collector *collector, uint32_t id) {
+    if (collector->current == id)
+        return;
+    struct text_record change = {{sizeof change, RECORD_SWITCH, 0}, .id = id};
+    collector->take(collector->self, &change.head);
+    collector->current = id;
+}
+
+static void add_text(struct collector *collector, uint32_t id, enum record_type type, const char *text) {
     struct record *record = record_create(type, &(struct text_record){0}, text, strlen(text) + 1);
+    switch_to(collector, id);
     collector->take(collector->self, record);
     free(record);
 }
 
-static void switch_to(struct collector *collector, const struct client *client) {
-    if (collector->current == client->id)
-        return;
-    struct text_record change = {{sizeof change, RECORD_SWITCH, 0}, .id = client->id};
-    collector->take(collector->self, &change.head);
-    collector->current = client->id;
+void collector_add_text(struct collector *collector, enum record_type type, const char *text) {
+    add_text(collector, NO_CLIENT, type, text);
 }
 
 static void deliver(struct collector *collector, const struct client *client, const struct record *record) {
-    switch_to(collector, client);
+    switch_to(collector, client->id);
     enricher_take(collector->enricher, client->id, record);
 }
 
@@ -147,15 +154,13 @@ static bool settle(struct collector *collector, struct client *client) {
     if (client->reader.splitter.damaged && !client->damage_told) {
         client->damage_told = true;
         client->reader.ring->abandoned = true;
-        switch_to(collector, client);
-        collector_add_text(collector, RECORD_PROBLEM,
-                           "a process overwrote its trace buffer, so its later calls are lost");
+        add_text(collector, client->id, RECORD_PROBLEM,
+                 "a process overwrote its trace buffer, so its later calls are lost");
     }
     if (!client->ending || has_guest(collector, client))
         return false;
     if (client->reader.ring->out_of_memory) {
-        switch_to(collector, client);
-        collector_add_text(collector, RECORD_PROBLEM, "a process ran out of memory, and went on untraced");
+        add_text(collector, client->id, RECORD_PROBLEM, "a process ran out of memory, and went on untraced");
     }
     end_client(collector, client);
     return true;

@@ -5,9 +5,10 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "kernel/image.h"
+#include "live/ctest.h"
 #include "symbols/binary.h"
+#include "symbols/frame.h"
 #include "symbols/sources.h"
-#include "symbols/stack.h"
 #include "trace/schema.h"
 #include "trace/script_frames.h"
 
@@ -41,6 +42,7 @@ struct image_part {
 
 struct process_files {
     uint32_t id;
+    struct process_record *process;
     ARRAY(struct module) modules;
     ARRAY(struct binary *) binaries; // that it holds open
     struct raw_stack *stacks;
@@ -105,7 +107,7 @@ static void add_frame(struct enricher *enricher, const struct location *location
                      ? alloc_format("%s/%s", location->directory, path_below(file, NULL))
                      : alloc_string(file);
     if (*path && !is_system_source(path))
-        text = source_line(&enricher->sources, path, item.line, item.function_line, &item.twins);
+        text = source_line(&enricher->sources, path, &item);
     const char *parts[FRAME_STRINGS] = {location->function ? location->function : "",
                                         path_below(path, enricher->directory), module, text};
     text_add_bytes(items, (const char *)&item, sizeof item);
@@ -239,6 +241,14 @@ static void send_code(struct enricher *enricher, const struct process_files *fil
     free(source.ptx);
 }
 
+static void take_test_of_ctest(struct enricher *enricher, const struct process_files *files,
+                               const struct test_record *record) {
+    char *name = files->process ? ctest_name_of(files->process, record_string(&record->head)) : NULL;
+    if (name)
+        pass_on(enricher, record_create(RECORD_TEST, &(struct test_record){0}, name, strlen(name) + 1));
+    free(name);
+}
+
 static void raw_stack_free(struct raw_stack *stack) {
     free(stack->record);
     free(stack);
@@ -269,6 +279,7 @@ static void forget_process(struct enricher *enricher, struct process_files *file
         binary_release(*binary);
     ARRAY_FREE(files->binaries);
     binaries_trim(&enricher->binaries);
+    free(files->process);
     free(files);
 }
 
@@ -311,9 +322,13 @@ void enricher_take(struct enricher *enricher, uint32_t process, const struct rec
         take_script_frame(files, (const struct script_frame_record *)record);
     else if (record->type == RECORD_IMAGE)
         take_image(enricher, files, (const struct image_record *)record);
+    else if (record->type == RECORD_TEST && ((const struct test_record *)record)->flags & TEST_OF_CTEST)
+        take_test_of_ctest(enricher, files, (const struct test_record *)record);
     else
         enricher->take(enricher->self, record);
-    if (record->type == RECORD_KERNEL)
+    if (record->type == RECORD_PROCESS && !files->process)
+        files->process = alloc_copy(record, record->size);
+    else if (record->type == RECORD_KERNEL)
         send_code(enricher, files, (const struct kernel_record *)record);
     else if (record->type == RECORD_PROCESS_END)
         end_process(enricher, files);

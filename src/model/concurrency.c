@@ -4,7 +4,7 @@ enum { WATCHED_PER_LANE = 2048 };
 
 struct watched {
     struct timestamp timestamp;
-    const struct kernel *kernel;
+    struct unknown_launch launch;
 };
 
 struct busy_lane {
@@ -37,7 +37,7 @@ static bool meet_others(struct process *process, const struct clock *clock, bool
         while (reveals && lane->unknown.count &&
                process_is_beside(process, &lane->unknown.items[lane->unknown.count - 1].timestamp, clock,
                                  GRADE_PRACTICAL)) {
-            ARRAY_PUSH(concurrency->revealed, lane->unknown.items[--lane->unknown.count].kernel);
+            ARRAY_PUSH(concurrency->revealed, lane->unknown.items[--lane->unknown.count].launch);
             concurrency->uncounted--;
         }
         i++;
@@ -49,19 +49,19 @@ bool concurrency_has_work_beside(struct process *process, const struct clock *cl
     return meet_others(process, clock, false);
 }
 
-static void watch(struct concurrency *concurrency, struct busy_lane *lane, const struct operation *operation) {
+static void watch(struct concurrency *concurrency, struct busy_lane *lane, struct watched watched) {
     if (lane->unknown.count == WATCHED_PER_LANE) {
         lane->unknown.count /= 2;
         concurrency->uncounted -= lane->unknown.count;
         memcpy(lane->unknown.items, lane->unknown.items + lane->unknown.count,
                lane->unknown.count * sizeof(struct watched));
     }
-    ARRAY_PUSH(lane->unknown, (struct watched){operation->timestamp, operation->kernel});
+    ARRAY_PUSH(lane->unknown, watched);
     concurrency->uncounted++;
 }
 
 void concurrency_add(struct process *process, const struct operation *operation, const struct clock *clock,
-                     bool is_deferred) {
+                     bool is_deferred, struct blind_spot *missed) {
     struct concurrency *concurrency = &process->concurrency;
     uint32_t copier = operation->kind == OPERATION_KERNEL ? 0 : operation->stream.stack;
     bool is_unknown = operation->ranges_unknown && !is_deferred;
@@ -78,9 +78,9 @@ void concurrency_add(struct process *process, const struct operation *operation,
     lane->listed = true;
     lane->last = operation->timestamp;
     if (is_unknown && met)
-        ARRAY_PUSH(concurrency->revealed, operation->kernel);
+        ARRAY_PUSH(concurrency->revealed, (struct unknown_launch){operation->kernel, missed});
     else if (is_unknown)
-        watch(concurrency, lane, operation);
+        watch(concurrency, lane, (struct watched){operation->timestamp, {operation->kernel, missed}});
 }
 
 bool concurrency_is_consistent(const struct concurrency *concurrency) {

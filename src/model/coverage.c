@@ -15,6 +15,10 @@ void coverage_tell_blind_spot(struct coverage *coverage, const char *what) {
     coverage_blind_spot(coverage, (struct blind_spot_cause){BLIND_SPOT_TOLD, .detail = what})->count++;
 }
 
+uint64_t blind_spot_weight(const struct blind_spot *spot) {
+    return blind_spot_is_kernels(spot) ? spot->exposed : spot->count;
+}
+
 uint64_t coverage_blind_total(const struct coverage *coverage) {
     uint64_t total = 0;
     HASH_EACH (spot, coverage->blind_spots)
@@ -31,8 +35,11 @@ void coverage_add(struct coverage *total, const struct coverage *part) {
     total->graph_launches += part->graph_launches;
     total->kernels_known += part->kernels_known;
     total->unknown_unordered += part->unknown_unordered;
-    HASH_EACH (spot, part->blind_spots)
-        coverage_blind_spot(total, spot->cause)->count += spot->count;
+    HASH_EACH (spot, part->blind_spots) {
+        struct blind_spot *sum = coverage_blind_spot(total, spot->cause);
+        sum->count += spot->count;
+        sum->exposed += spot->exposed;
+    }
 }
 
 static void blind_spot_free(struct blind_spot *spot) {

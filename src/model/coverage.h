@@ -1,6 +1,7 @@
 // What was checked, and what was not.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/table.h"
@@ -50,6 +51,7 @@ struct blind_spot {
     uint64_t key;
     struct blind_spot_cause cause;
     uint64_t count;
+    uint64_t exposed; // of a kernel's: the launches that ran beside other work, or were handed the host's memory
     UT_hash_handle hh;
 };
 
@@ -62,9 +64,15 @@ struct coverage {
     struct blind_spot *blind_spots;
 };
 
+static inline bool blind_spot_is_kernels(const struct blind_spot *spot) {
+    return spot->cause.kind >= BLIND_SPOT_KERNEL_NOT_UNDERSTOOD && spot->cause.kind <= BLIND_SPOT_KERNEL_NOT_MEASURED;
+}
+
 // The entry stays valid until coverage_free.
 struct blind_spot *coverage_blind_spot(struct coverage *coverage, struct blind_spot_cause cause);
 void coverage_tell_blind_spot(struct coverage *coverage, const char *what);
+// How many of them could have hidden a finding.
+uint64_t blind_spot_weight(const struct blind_spot *spot);
 uint64_t coverage_blind_total(const struct coverage *coverage);
 void coverage_add(struct coverage *total, const struct coverage *part);
 void coverage_free(struct coverage *coverage);

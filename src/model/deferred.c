@@ -161,9 +161,11 @@ static void meet_dropped(struct process *process, const struct clock *clock) {
         deferred->dropped = 0;
     if (!deferred->dropped || clock_covers(clock, &deferred->last_dropped))
         return;
-    coverage_blind_spot(process->coverage, (struct blind_spot_cause){BLIND_SPOT_KERNEL_NOT_UNDERSTOOD,
-                                                                     .detail = "too many launches were pending"})
-        ->count += deferred->dropped;
+    struct blind_spot *spot =
+        coverage_blind_spot(process->coverage, (struct blind_spot_cause){BLIND_SPOT_KERNEL_NOT_UNDERSTOOD,
+                                                                         .detail = "too many launches were pending"});
+    spot->count += deferred->dropped;
+    spot->exposed += deferred->dropped;
     process->coverage->unknown_unordered += deferred->dropped;
     deferred->dropped = 0;
 }

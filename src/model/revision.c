@@ -125,8 +125,10 @@ static void note_signals(struct process *process, const struct operation *operat
 static void count(struct process *process, const struct operation *operation, const struct launch_knowledge *knowledge,
                   bool is_beside_work) {
     process->coverage->kernels_known += knowledge->exact;
-    if (knowledge->missed)
+    if (knowledge->missed) {
         knowledge->missed->count++;
+        knowledge->missed->exposed++; // a launch is revised only once something could race with it
+    }
     if (is_beside_work && !knowledge->exact) {
         process->coverage->unknown_unordered++;
         process->observer->kernel_unordered(process->observer, operation->kernel);

@@ -129,6 +129,18 @@ static bool is_first_of_its_stream(struct process *process, const struct operati
     return is_first;
 }
 
+// Returns it, unless the launch is known already to have been exposed.
+static struct blind_spot *count_blind_spot(struct process *process, struct blind_spot *missed) {
+    if (!missed)
+        return NULL;
+    bool is_exposed = false;
+    ARRAY_EACH (access, process->accesses)
+        is_exposed |= allocation_is_host_visible(access->allocation);
+    missed->count++;
+    missed->exposed += is_exposed;
+    return is_exposed ? NULL : missed;
+}
+
 static void count(struct process *process, const struct operation *operation, const struct launch_knowledge *knowledge,
                   const struct clock *clock, bool is_deferred) {
     struct coverage *coverage = process->coverage;
@@ -139,14 +151,16 @@ static void count(struct process *process, const struct operation *operation, co
     coverage->fills += operation->kind == OPERATION_FILL;
     coverage->kernels_known += knowledge->exact;
     coverage->streams += is_first_of_its_stream(process, operation);
-    if (knowledge->missed)
-        knowledge->missed->count++;
+    struct blind_spot *unexposed = count_blind_spot(process, knowledge->missed);
     if (!process->accesses.count && !operation->ranges_unknown)
         return;
-    concurrency_add(process, operation, clock, is_deferred);
+    concurrency_add(process, operation, clock, is_deferred, unexposed);
     coverage->unknown_unordered += process->concurrency.revealed.count;
-    ARRAY_EACH (kernel, process->concurrency.revealed)
-        process->observer->kernel_unordered(process->observer, *kernel);
+    ARRAY_EACH (launch, process->concurrency.revealed) {
+        if (launch->missed)
+            launch->missed->exposed++;
+        process->observer->kernel_unordered(process->observer, launch->kernel);
+    }
 }
 
 // A later wait on memory may take it as its writer, or a host function that it follows may touch its bytes.

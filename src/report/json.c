@@ -30,16 +30,33 @@ static json_t *strings_of(const string_list *strings) {
 }
 
 static json_t *frame_of(const struct frame *frame) {
-    return json_pack("{so so so so sI}", "function", known_string(frame->function), "file", known_string(frame->file),
-                     "line", frame->place.line ? json_integer(frame->place.line) : json_null(), "module",
-                     known_string(frame->module), "offset", (json_int_t)frame->place.offset);
+    return json_pack(
+        "{so so so so sI so*}", "function", known_string(frame->function), "file", known_string(frame->file), "line",
+        frame->place.line ? json_integer(frame->place.line) : json_null(), "module", known_string(frame->module),
+        "offset", (json_int_t)frame->place.offset, "waiting", frame->thread ? json_true() : NULL);
 }
 
-static json_t *stack_of(const struct stack *stack) {
+static json_t *frames_of(const frame_list *list, size_t start, size_t end) {
     json_t *frames = json_array();
-    for (size_t at = stack->first; at < stack->end; at++)
-        json_array_append_new(frames, frame_of(&stack->frames.items[at]));
+    for (size_t at = start; at < end; at++)
+        json_array_append_new(frames, frame_of(&list->items[at]));
     return frames;
+}
+
+static json_t *former_ids_of(const struct finding *finding) {
+    json_t *ids = json_array();
+    ARRAY_EACH (id, finding->dossier->former_ids)
+        json_array_append_new(ids, json_sprintf("%08" PRIx32, *id));
+    return ids;
+}
+
+json_t *json_tests_of(const struct finding *finding) {
+    json_t *names = json_array();
+    name_list tests = finding_tests(finding);
+    ARRAY_EACH (test, tests)
+        json_array_append_new(names, json_text(*test));
+    ARRAY_FREE(tests);
+    return names;
 }
 
 static json_t *process_of(const struct process_identity *process) {
@@ -47,11 +64,20 @@ static json_t *process_of(const struct process_identity *process) {
                      process->pid, "rank", process->rank >= 0 ? json_integer(process->rank) : json_null());
 }
 
-static json_t *operation_of(const struct citation *citation) {
-    json_t *operation =
-        json_pack("{so so so so so so}", "call", json_text(citation->call), "stream", json_text(citation->stream),
-                  "access", json_text(citation->access), "evidence", json_text(citation->evidence), "role",
-                  json_text(citation->role), "stack", stack_of(citation->stack));
+static json_t *operation_of(const struct finding *finding, const struct citation *citation) {
+    static const char *const phases[] = {[TEST_BODY] = "call", [TEST_SETUP] = "setup", [TEST_TEARDOWN] = "teardown"};
+    const struct stack *stack = citation->stack;
+    struct test_period test = citation_test(finding, citation);
+    json_t *operation = json_pack("{so so so so so so}", "call", json_text(citation->call), "stream",
+                                  json_text(citation->stream), "access", json_text(citation->access), "evidence",
+                                  json_text(citation->evidence), "role", json_text(citation->role), "stack",
+                                  frames_of(&stack->frames, finding_start_in(finding, stack), stack->end));
+    json_object_set_new(operation, "full_stack", frames_of(&stack->whole, 0, stack->whole.count));
+    if (stack->backward_node)
+        json_object_set_new(operation, "backward_node", json_text(stack->backward_node));
+    if (test.name)
+        json_object_set_new(operation, "test",
+                            json_pack("{so ss}", "name", json_text(test.name), "phase", phases[test.phase]));
     if (citation->peer)
         json_object_set_new(operation, "process", process_of(citation->peer));
     if (citation->kernel)
@@ -67,18 +93,19 @@ static json_t *operation_of(const struct citation *citation) {
     return operation;
 }
 
-static json_t *place_of(const struct citation *citation) {
-    const struct frame *top = stack_top(citation->stack);
+static json_t *place_of(const struct finding *finding, const struct citation *citation) {
+    const struct frame *top = citation_top(finding, citation);
     return json_pack("{so so}", "role", json_text(citation->role), "frame", top ? frame_of(top) : json_null());
 }
 
 static json_t *repeat_of(const struct finding *repeat) {
     json_t *places = json_array();
     ARRAY_EACH (citation, repeat->citations)
-        json_array_append_new(places, place_of(citation));
-    return json_pack("{so ss ss sI so so}", "id", json_sprintf("%08" PRIx32, finding_id(repeat)), "kind",
+        json_array_append_new(places, place_of(repeat, citation));
+    return json_pack("{so ss ss sI so so so}", "id", json_sprintf("%08" PRIx32, finding_id(repeat)), "kind",
                      finding_kind_names[repeat->kind], "severity", severity_names[repeat->severity], "count",
-                     (json_int_t)repeat->count, "message", json_text(repeat->message), "places", places);
+                     (json_int_t)repeat->count, "message", json_text(repeat->message), "places", places, "former_ids",
+                     former_ids_of(repeat));
 }
 
 static json_t *finding_of(const struct finding *finding) {
@@ -87,7 +114,7 @@ static json_t *finding_of(const struct finding *finding) {
         json_array_append_new(repeats, repeat_of(*repeat));
     json_t *operations = json_array();
     ARRAY_EACH (citation, finding->citations)
-        json_array_append_new(operations, operation_of(citation));
+        json_array_append_new(operations, operation_of(finding, citation));
     char *message = finding_message(finding);
     json_t *object =
         json_pack("{so ss ss sI so so so so so so}", "id", json_sprintf("%08" PRIx32, finding_id(finding)), "kind",
@@ -97,6 +124,8 @@ static json_t *finding_of(const struct finding *finding) {
                   process_of(finding->process), "operations", operations);
     json_object_set_new(object, "in_baseline", json_boolean(finding->standing == STANDING_IN_BASELINE));
     json_object_set_new(object, "repeats", repeats);
+    json_object_set_new(object, "former_ids", former_ids_of(finding));
+    json_object_set_new(object, "tests", json_tests_of(finding));
     free(message);
     return object;
 }

@@ -12,3 +12,5 @@ void json_report_write(FILE *out, const struct analysis *analysis, const struct 
 json_t *json_text(const char *string);
 // Takes over the value.
 void json_print(FILE *out, json_t *value);
+// An array of the names of the tests in which it was seen.
+json_t *json_tests_of(const struct finding *finding);

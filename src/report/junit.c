@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "checks/blind_spots.h"
-#include "report/text.h"
+#include "report/finding_text.h"
 
 struct suite {
     struct text cases;
@@ -48,7 +48,10 @@ static void add_case(struct suite *suite, const char *group, const char *name, c
 }
 
 static void add_finding(struct suite *suite, const struct finding *finding, const struct gate *gate) {
-    char *name = alloc_format("%s %08" PRIx32, finding_kind_names[finding->kind], finding_id(finding));
+    name_list tests = finding_tests(finding);
+    char *name = alloc_format("%s %08" PRIx32 "%s%s", finding_kind_names[finding->kind], finding_id(finding),
+                              tests.count ? " in " : "", tests.count ? tests.items[0] : "");
+    ARRAY_FREE(tests);
     char *message = finding_message(finding), *details = text_of_finding(finding);
     bool known = finding->standing == STANDING_IN_BASELINE;
     add_case(suite, finding_kind_names[finding->kind], name,

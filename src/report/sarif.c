@@ -60,8 +60,7 @@ static json_t *artifact_of(const char *file, const char *directory, const char *
 }
 
 // Code scanning drops a result that has no file, so the binary stands in for an unknown source.
-static json_t *location_of(const struct finding *finding, const struct citation *citation, const char *root) {
-    const struct frame *top = citation ? stack_top(citation->stack) : NULL;
+static json_t *location_of(const struct finding *finding, const struct frame *top, const char *role, const char *root) {
     const string_list *arguments = &finding->process->arguments;
     const char *file = top && top->place.line ? top->file : top ? top->module : "";
     if (!*file)
@@ -69,38 +68,57 @@ static json_t *location_of(const struct finding *finding, const struct citation 
     json_t *location = json_pack("{s{so s{sI}}}", "physicalLocation", "artifactLocation",
                                  artifact_of(file, finding->process->directory, root), "region", "startLine",
                                  (json_int_t)(top && top->place.line ? top->place.line : 1));
-    if (citation)
-        json_object_set_new(location, "message", message_of(citation->role));
+    if (role)
+        json_object_set_new(location, "message", message_of(role));
     return location;
+}
+
+// It can show only the repository's files, so the user's line stands for a package's.
+static const struct frame *users_frame(const struct citation *citation) {
+    return stack_frame(citation->stack, citation->stack->first);
+}
+
+static void add_related(json_t *related, json_t *location, size_t id) {
+    json_object_set_new(location, "id", json_integer((json_int_t)id));
+    json_array_append_new(related, location);
+}
+
+static json_t *related_locations_of(const struct finding *finding, const char *root) {
+    json_t *related = json_array();
+    for (size_t i = 0; i < finding->citations.count; i++) {
+        const struct citation *citation = &finding->citations.items[i];
+        const struct frame *top = citation_top(finding, citation);
+        if (i != finding->primary)
+            add_related(related, location_of(finding, users_frame(citation), citation->role, root), i + 1);
+        if (top != users_frame(citation))
+            add_related(related, location_of(finding, top, citation->role, root), finding->citations.count + i + 1);
+    }
+    return related;
 }
 
 static json_t *full_message_of(const struct finding *finding) {
     char *message = finding_message(finding);
-    char *full = alloc_format("%s.\nWhy: %s.\nFix: %s.", message, finding->why, finding->fix);
+    name_list tests = finding_tests(finding);
+    char *full = alloc_format("%s.\nWhy: %s.\nFix: %s.%s%s", message, finding->why, finding->fix,
+                              tests.count ? "\nTest: " : "", tests.count ? tests.items[0] : "");
+    ARRAY_FREE(tests);
     json_t *object = message_of(full);
     free(full);
     free(message);
     return object;
 }
 
+// GitHub's upload adds a primaryLocationLineHash of its own making, and warns of any other.
 static json_t *result_of(const struct finding *finding, const struct gate *gate, const char *root) {
-    const struct citation *citations = finding->citations.items;
-    const struct citation *primary = finding->citations.count ? &citations[finding->primary] : NULL;
-    json_t *related = json_array();
-    ARRAY_EACH (citation, finding->citations) {
-        if (citation == primary)
-            continue;
-        json_t *location = location_of(finding, citation, root);
-        json_object_set_new(location, "id", json_integer(citation - citations + 1));
-        json_array_append_new(related, location);
-    }
+    const struct citation *primary = finding->citations.count ? &finding->citations.items[finding->primary] : NULL;
     const char *state = finding->standing == STANDING_IN_BASELINE ? "unchanged" : "new";
-    return json_pack("{ss si ss so s[o] so s{so so} sI ss*}", "ruleId", finding_kind_names[finding->kind], "ruleIndex",
-                     finding->kind, "level", severity_names[finding->severity], "message", full_message_of(finding),
-                     "locations", location_of(finding, primary, root), "relatedLocations", related,
-                     "partialFingerprints", "streamsanId/v1", json_sprintf("%08" PRIx32, finding_id(finding)),
-                     "primaryLocationLineHash", json_sprintf("%016" PRIx64 ":1", finding->key), "occurrenceCount",
-                     (json_int_t)finding->count, "baselineState", gate->baseline.given ? state : NULL);
+    return json_pack(
+        "{ss si ss so s[o] so s{so} sI ss* s{so}}", "ruleId", finding_kind_names[finding->kind], "ruleIndex",
+        finding->kind, "level", severity_names[finding->severity], "message", full_message_of(finding), "locations",
+        location_of(finding, primary ? users_frame(primary) : NULL, primary ? primary->role : NULL, root),
+        "relatedLocations", related_locations_of(finding, root), "partialFingerprints", "streamsanId/v1",
+        json_sprintf("%08" PRIx32, finding_id(finding)), "occurrenceCount", (json_int_t)finding->count, "baselineState",
+        gate->baseline.given ? state : NULL, "properties", "tests", json_tests_of(finding));
 }
 
 static json_t *rules(void) {

@@ -10,7 +10,7 @@ static void write_suppression(FILE *out, const struct finding *finding) {
     text_add(&comment, "# %s: ", severity_names[finding->severity]);
     text_add_printable(&comment, finding->message);
     ARRAY_EACH (citation, finding->citations) {
-        const struct frame *top = stack_top(citation->stack);
+        const struct frame *top = citation_top(finding, citation);
         if (top && top->place.line) {
             text_add(&comment, "\n#   ");
             text_add_printable(&comment, top->file);

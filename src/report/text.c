@@ -2,133 +2,13 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "checks/blind_spots.h"
-#include "symbols/names.h"
+#include "report/groups.h"
 
-enum { FRAMES_SHOWN = 4, FRAMES_SHOWN_WITHOUT_LINES = 8, FUNCTION_WIDTH = 100 };
-
-static const char *const severity_colours[] = {"\033[1;36m", "\033[1;33m", "\033[1;31m"};
-static const char bold[] = "\033[1m", plain[] = "\033[0m";
-
-struct text_report text_report_to(FILE *out, bool is_terminal) {
+struct text_report text_report_to(FILE *out, bool is_terminal, struct text_style style, const struct gate *gate) {
     const char *refused = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    bool capable = is_terminal && !(terminal && strcmp(terminal, "dumb") == 0);
-    return (struct text_report){.out = out, .colour = capable && !(refused && *refused)};
-}
-
-static void add_style(const struct text_report *report, struct text *page, const char *style) {
-    if (report->colour)
-        text_add(page, "%s", style);
-}
-
-static void add_line(struct text *page, const char *prefix, const char *string) {
-    if (!string)
-        return;
-    text_add(page, "%s", prefix);
-    text_add_printable(page, string);
-    text_add(page, "\n");
-}
-
-static void add_frame(struct text *page, const struct frame *frame, bool is_top) {
-    struct name_part name = name_qualified(frame->function);
-    if (name.length > FUNCTION_WIDTH)
-        name = name_identifier(frame->function);
-    struct text line = {0};
-    if (frame->place.line) {
-        text_add(&line, "%s:%" PRIu32, frame->file, frame->place.line);
-        if (name.length)
-            text_add(&line, " in %.*s", name.length, name.start);
-        if (frame->text[0] && is_top)
-            text_add(&line, ":  %s", frame->text);
-    } else if (name.length) {
-        text_add(&line, "%.*s+%#" PRIx64 " in %s", name.length, name.start, frame->place.offset, frame->module);
-    } else {
-        text_add(&line, "%s+%#" PRIx64, frame->module[0] ? frame->module : "(unknown)", frame->place.offset);
-    }
-    for (char *tab = line.chars; (tab = strchr(tab, '\t'));)
-        *tab = ' ';
-    add_line(page, is_top ? "    " : "      called from ", line.chars);
-    free(line.chars);
-}
-
-static void add_citation(struct text_report *report, struct text *page, const struct citation *citation) {
-    const struct stack *stack = citation->stack;
-    const struct frame *top = stack_top(stack);
-    add_line(page, "  ", citation->role);
-    size_t left = top && top->place.line ? FRAMES_SHOWN : FRAMES_SHOWN_WITHOUT_LINES;
-    report->lacked_lines |= top && !top->place.line && !stack->library;
-    for (size_t at = stack->first; at < stack->end && left; at++) {
-        const struct frame *frame = &stack->frames.items[at];
-        if (frame == top || !top->place.line || frame_is_users(frame)) {
-            add_frame(page, frame, frame == top);
-            left--;
-        }
-    }
-    add_line(page, "    in the NVTX range ", stack->ranges);
-    if (citation->kernel_file) {
-        text_add(page, "    the access is at ");
-        text_add_printable(page, citation->kernel_file);
-        text_add(page, ":%" PRIu32 "\n", citation->kernel_line);
-    }
-}
-
-static void add_process(struct text *page, const char *indent, const struct process_identity *process) {
-    text_add(page, "%sin process %d", indent, process->pid);
-    if (process->rank >= 0)
-        text_add(page, ", rank %d", process->rank);
-    text_add(page, ":");
-    ARRAY_EACH (argument, process->arguments) {
-        text_add(page, " ");
-        text_add_printable(page, *argument);
-    }
-    text_add(page, "\n");
-}
-
-static void add_heading(const struct text_report *report, struct text *page, const struct finding *finding) {
-    char *message = finding_message(finding);
-    add_style(report, page, severity_colours[finding->severity]);
-    text_add(page, "%s[%s]", severity_names[finding->severity], finding_kind_names[finding->kind]);
-    add_style(report, page, plain);
-    add_style(report, page, bold);
-    text_add(page, ": ");
-    text_add_printable(page, message);
-    add_style(report, page, plain);
-    text_add(page, "  (");
-    if (finding->count > 1)
-        text_add(page, "seen %" PRIu64 " times, ", finding->count);
-    text_add(page, "id %08" PRIx32 ")\n", finding_id(finding));
-    free(message);
-}
-
-static void add_finding(struct text_report *report, struct text *page, const struct finding *finding,
-                        bool name_process) {
-    add_heading(report, page, finding);
-    text_add(page, "\n");
-    bool has_peer = false;
-    ARRAY_EACH (citation, finding->citations)
-        has_peer |= citation->peer != NULL;
-    ARRAY_EACH (citation, finding->citations) {
-        add_citation(report, page, citation);
-        if (has_peer)
-            add_process(page, "    ", citation_process(finding, citation));
-    }
-    add_line(page, "  ", finding->memory);
-    if (!has_peer && (name_process || finding->process->rank >= 0))
-        add_process(page, "  ", finding->process);
-    text_add(page, "\n");
-    ARRAY_EACH (line, finding->diagram)
-        add_line(page, "    ", *line);
-    text_add(page, "%s", finding->diagram.count ? "\n" : "");
-    add_line(page, "  why: ", finding->why);
-    add_line(page, "  fix: ", finding->fix);
-    text_add(page, "\n");
-}
-
-char *text_of_finding(const struct finding *finding) {
-    struct text page = {0};
-    add_finding(&(struct text_report){0}, &page, finding, true);
-    return text_take(&page);
+    style.colour = is_terminal && !(terminal && strcmp(terminal, "dumb") == 0) && !(refused && *refused);
+    return (struct text_report){.out = out, .style = style, .gate = gate};
 }
 
 // In one write, so that the target's own output does not land in the middle.
@@ -145,15 +25,74 @@ static bool is_one_of_several(const struct analysis *analysis, const struct find
     return analysis->coverage.processes > 1 || own->count != analysis->arguments.count || analysis->recorded;
 }
 
+static bool is_worth_showing(const struct text_report *report, const struct finding *finding) {
+    return finding->standing == STANDING_NEW &&
+           (!finding->needs_no_fix || report->style.verbose || gate_fails(report->gate, finding));
+}
+
+static bool lacks_lines(const struct finding *finding) {
+    ARRAY_EACH (citation, finding->citations) {
+        const struct frame *top = citation_top(finding, citation);
+        if (top && !top->place.line && !citation->stack->library)
+            return true;
+    }
+    return false;
+}
+
+static void add_group(const struct text_report *report, struct text *page, const struct finding *leader,
+                      const finding_list *fresh) {
+    const char *place = NULL;
+    ARRAY_EACH (citation, leader->citations)
+        place = citation->place ? citation->place : place;
+    ARRAY_EACH (member, *fresh) {
+        if ((*member)->shown_under != leader->key)
+            continue;
+        if (place) {
+            text_add(page, "  that wait, put just before ");
+            text_add_printable(page, place);
+            text_add(page, ", also cures:\n");
+        }
+        text_add(page, "    ");
+        finding_text_add_brief(page, report->style, *member);
+        text_add(page, "\n");
+        place = NULL;
+    }
+}
+
+static void add_fresh(struct text_report *report, struct text *page, const struct analysis *analysis,
+                      const finding_list *fresh) {
+    ARRAY_EACH (next, *fresh) {
+        const struct finding *finding = *next, *leader = TABLE_FIND(analysis->findings.table, finding->shown_under);
+        report->lacked_lines |= lacks_lines(finding);
+        if (!leader) {
+            finding_text_add(page, report->style, finding, is_one_of_several(analysis, finding));
+            add_group(report, page, finding, fresh);
+            text_add(page, "\n");
+        } else if (leader->shown_count) {
+            finding_text_add_brief(page, report->style, finding);
+            text_add(page, "; the fix of %08" PRIx32 " cures it too\n", finding_id(leader));
+        }
+    }
+}
+
 void text_report_update(struct text_report *report, struct analysis *analysis) {
     if (!analysis->findings.unshown)
         return;
     struct text page = {0};
-    HASH_EACH (finding, analysis->findings.table) {
-        if (!finding->shown_count && finding->standing == STANDING_NEW)
-            add_finding(report, &page, finding, is_one_of_several(analysis, finding));
-        finding->shown_count = finding->shown_count ? finding->shown_count : finding->count;
+    finding_list fresh = {0};
+    HASH_EACH (finding, analysis->findings.table)
+        if (!finding->shown_count && is_worth_showing(report, finding))
+            ARRAY_PUSH(fresh, finding);
+    if (!report->style.verbose)
+        groups_form(&fresh, &analysis->findings);
+    add_fresh(report, &page, analysis, &fresh);
+    ARRAY_EACH (finding, fresh) {
+        name_list tests = finding_tests(*finding);
+        (*finding)->shown_count = (*finding)->count;
+        (*finding)->shown_tests = tests.count;
+        ARRAY_FREE(tests);
     }
+    ARRAY_FREE(fresh);
     analysis->findings.unshown = 0;
     print(report, &page);
 }
@@ -206,11 +145,57 @@ static void add_accepted(struct text *page, const struct analysis *analysis, con
     text_add(page, " not shown, %zu no longer seen\n", baseline_unseen(&gate->baseline));
 }
 
-static void add_summary(struct text *page, const struct analysis *analysis) {
-    uint64_t blind_spots = coverage_blind_total(&analysis->coverage);
+static uint64_t shown_count_of(const struct text_report *report, const struct blind_spot *spot) {
+    return report->style.verbose || report->gate->policy.blind_spots ? spot->count : blind_spot_weight(spot);
+}
+
+static void add_blind_spot(struct text *page, const struct blind_spot *spot, uint64_t count, size_t others) {
+    char *what = blind_spot_text(spot);
+    text_add(page, "streamsan: blind spot: ");
+    text_add_printable(page, what);
+    text_add(page, " (");
+    text_add_count(page, count, "time", "times");
+    text_add(page, ")");
+    if (others)
+        text_add(page, "; --verbose lists %zu more in kernels", others);
+    text_add(page, "\n");
+    free(what);
+}
+
+// A framework's kernels bring many reasons, of which the commonest will do.
+static void add_blind_spots(const struct text_report *report, struct text *page, const struct coverage *coverage) {
+    const struct blind_spot *commonest = NULL;
+    size_t reasons = 0;
+    HASH_EACH (spot, coverage->blind_spots) {
+        uint64_t count = shown_count_of(report, spot);
+        if (count && (report->style.verbose || !blind_spot_is_kernels(spot))) {
+            add_blind_spot(page, spot, count, 0);
+        } else if (count) {
+            commonest = commonest && shown_count_of(report, commonest) >= count ? commonest : spot;
+            reasons++;
+        }
+    }
+    if (commonest)
+        add_blind_spot(page, commonest, shown_count_of(report, commonest), reasons - 1);
+}
+
+static void add_blind_total(const struct text_report *report, struct text *page, const struct coverage *coverage) {
+    uint64_t shown = 0, total = coverage_blind_total(coverage);
+    HASH_EACH (spot, coverage->blind_spots)
+        shown += shown_count_of(report, spot);
+    if (!total)
+        text_add(page, "no blind spots");
+    else
+        text_add_count(page, shown ? shown : total, "blind spot", "blind spots");
+    if (shown && shown < total)
+        text_add(page, ", and %" PRIu64, total - shown);
+    text_add(page, "%s", shown < total ? " where nothing else ran" : "");
+}
+
+static void add_summary(const struct text_report *report, struct text *page, const struct analysis *analysis) {
     uint64_t counts[SEVERITY_LIMIT] = {0};
     HASH_EACH (finding, analysis->findings.table)
-        counts[finding->severity] += finding->standing == STANDING_NEW;
+        counts[finding->severity] += is_worth_showing(report, finding);
     text_add(page, "streamsan: ");
     text_add_count(page, counts[SEVERITY_ERROR], "error", "errors");
     text_add(page, ", ");
@@ -221,43 +206,40 @@ static void add_summary(struct text *page, const struct analysis *analysis) {
     }
     text_add(page, " in ");
     add_work(page, &analysis->coverage);
-    if (blind_spots)
-        text_add_count(page, blind_spots, "blind spot", "blind spots");
-    else
-        text_add(page, "no blind spots");
+    add_blind_total(report, page, &analysis->coverage);
     text_add(page, "%s\n", analysis->problems.count ? "; INCOMPLETE" : "");
 }
 
-void text_report_finish(struct text_report *report, struct analysis *analysis, const struct gate *gate) {
+static void add_later_sightings(const struct text_report *report, struct text *page, const struct finding *finding) {
+    name_list tests = finding_tests(finding);
+    if (report->style.verbose && finding->count > finding->shown_count) {
+        text_add(page, "in all, ");
+        finding_text_add_heading(page, report->style, finding);
+    }
+    if (tests.count > finding->shown_tests && !finding->shown_under) {
+        text_add(page, "streamsan: %08" PRIx32 " was seen again\n", finding_id(finding));
+        finding_text_add_tests(page, report->style, &tests, finding->shown_tests);
+    }
+    ARRAY_FREE(tests);
+}
+
+void text_report_finish(struct text_report *report, struct analysis *analysis) {
     struct text page = {0};
     text_report_update(report, analysis);
-    HASH_EACH (finding, analysis->findings.table) {
-        if (finding->standing == STANDING_NEW && finding->count > finding->shown_count) {
-            text_add(&page, "in all, ");
-            add_heading(report, &page, finding);
-        }
-    }
+    HASH_EACH (finding, analysis->findings.table)
+        if (is_worth_showing(report, finding))
+            add_later_sightings(report, &page, finding);
     if (report->lacked_lines)
         text_add(&page,
                  "streamsan: hint: compile with -g to see files and lines, and with -lineinfo for those in kernels\n");
-    HASH_EACH (spot, analysis->coverage.blind_spots) {
-        if (!spot->count)
-            continue;
-        char *what = blind_spot_text(spot);
-        text_add(&page, "streamsan: blind spot: ");
-        text_add_printable(&page, what);
-        free(what);
-        text_add(&page, " (");
-        text_add_count(&page, spot->count, "time", "times");
-        text_add(&page, ")\n");
-    }
-    add_accepted(&page, analysis, gate);
+    add_blind_spots(report, &page, &analysis->coverage);
+    add_accepted(&page, analysis, report->gate);
     ARRAY_EACH (remark, analysis->remarks)
-        add_line(&page, "streamsan: ", *remark);
+        text_add_line(&page, "streamsan: ", *remark);
     ARRAY_EACH (problem, analysis->problems)
-        add_line(&page, "streamsan: ", *problem);
+        text_add_line(&page, "streamsan: ", *problem);
     if (analysis_saw_work(analysis) || analysis->findings.table)
-        add_summary(&page, analysis);
+        add_summary(report, &page, analysis);
     if (analysis->guarded_pages && analysis->exit_status && !analysis->timed_out)
         text_add(&page, "streamsan: hint: the program failed while pages of its memory were guarded. If it works "
                         "alone, try --no-host-guard\n");

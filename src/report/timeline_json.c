@@ -139,7 +139,7 @@ static struct cited_call *find_cited_calls(const struct writer *writer, const st
 }
 
 static json_t *mark_of(const struct finding *finding, const struct citation *citation, const char *scope) {
-    const struct frame *top = stack_top(citation->stack);
+    const struct frame *top = citation_top(finding, citation);
     char *message = finding_message(finding);
     char *place = top && top->place.line ? alloc_format("%s:%" PRIu32, top->file, top->place.line) : NULL;
     json_t *mark = json_pack("{ss ss ss so s{so* so* so* so* so*}}", "ph", "i", "s", scope, "cat", "finding", "name",

@@ -3,7 +3,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "protocol/pollers.h"
+#include "symbols/names.h"
 
 // CuPy's extension modules have plain names.
 static const struct {
@@ -67,4 +69,46 @@ int packages_poller_in(const frame_list *native) {
             break;
     }
     return -1;
+}
+
+// The class of a member function of that name; or NULL. The caller frees it.
+static char *class_with(const struct frame *frame, const char *member) {
+    struct name_part name = name_qualified(frame->function);
+    char *qualified = alloc_format("%.*s", name.length, name.start), *owner = NULL;
+    if (ends_with(qualified, member)) {
+        qualified[strlen(qualified) - strlen(member)] = '\0';
+        owner = frame_identifier(&(struct frame){.function = qualified});
+    }
+    free(qualified);
+    return owner;
+}
+
+// A node that is written in Python is named by its Python frames.
+char *packages_backward_node_in(const frame_list *frames) {
+    ARRAY_EACH (frame, *frames) {
+        if (starts_with(frame->function, "torch::autograd::PyNode::apply("))
+            break;
+        bool is_node = starts_with(frame->function, "torch::autograd::") && strstr(frame->function, "::apply(std::");
+        char *node = is_node ? class_with(frame, "::apply") : NULL;
+        if (node)
+            return node;
+    }
+    return NULL;
+}
+
+// TEST(Suite, Name) defines the class Suite_Name_Test, and GoogleTest allows no underscore in either name.
+char *packages_test_in(const frame_list *frames) {
+    ARRAY_EACH (frame, *frames) {
+        char *test = strstr(frame->function, "::TestBody()") ? class_with(frame, "::TestBody") : NULL;
+        if (!test)
+            continue;
+        if (ends_with(test, "_Test"))
+            test[strlen(test) - strlen("_Test")] = '\0';
+        char *separator =
+            strchr(test + strspn(test, "_") + (starts_with(test, "DISABLED_") ? strlen("DISABLED_") : 0), '_');
+        if (separator)
+            *separator = '.';
+        return test;
+    }
+    return NULL;
 }

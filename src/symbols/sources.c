@@ -7,13 +7,13 @@
 #include "base/array.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "symbols/python_lines.h"
 
 enum { SOURCE_SIZE_MAX = 16 << 20, QUOTE_MAX = 400 };
 
 struct source {
     char *path;
-    ARRAY(char *) lines;
-    ARRAY(uint64_t) hashes;
+    ARRAY(struct source_line) lines;
     UT_hash_handle hh;
 };
 
@@ -36,10 +36,11 @@ static void read_lines(struct source *source) {
     if (!file)
         return;
     char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, file) >= 0;)
-        ARRAY_PUSH(source->lines, trimmed_copy(line));
-    ARRAY_EACH (text, source->lines)
-        ARRAY_PUSH(source->hashes, source_code_hash(*text, source->path));
+    for (size_t capacity = 0; getline(&line, &capacity, file) >= 0;) {
+        char *text = trimmed_copy(line);
+        ARRAY_PUSH(source->lines,
+                   (struct source_line){text, (uint32_t)strspn(line, " \t"), source_code_hash(text, source->path)});
+    }
     free(line);
     fclose(file);
 }
@@ -53,7 +54,7 @@ uint64_t source_code_hash(const char *line, const char *path) {
     return hash;
 }
 
-const char *source_line(struct source **all, const char *path, uint32_t line, uint32_t function_line, uint32_t *twins) {
+const char *source_line(struct source **all, const char *path, struct frame_item *place) {
     struct source *source;
     HASH_FIND_STR(*all, path, source);
     if (!source) {
@@ -62,20 +63,21 @@ const char *source_line(struct source **all, const char *path, uint32_t line, ui
         read_lines(source);
         HASH_ADD_STR(*all, path, source);
     }
-    *twins = 0;
-    if (line == 0 || line > source->lines.count)
+    if (place->line == 0 || place->line > source->lines.count)
         return "";
-    const char *text = source->lines.items[line - 1];
-    for (uint32_t earlier = function_line ? function_line : 1; earlier < line; earlier++)
-        *twins += source->hashes.items[earlier - 1] == source->hashes.items[line - 1];
-    return text;
+    const struct source_line *lines = source->lines.items;
+    size_t at = place->line - 1, start = place->function_line ? place->function_line - 1 : 0;
+    for (size_t earlier = start; earlier < at; earlier++)
+        place->twins += lines[earlier].hash == lines[at].hash;
+    if (ends_with(path, ".py"))
+        place->flags = python_line_flags(lines, source->lines.count, start, at);
+    return lines[at].text;
 }
 
 static void source_free(struct source *source) {
     ARRAY_EACH (line, source->lines)
-        free(*line);
+        free(line->text);
     ARRAY_FREE(source->lines);
-    ARRAY_FREE(source->hashes);
     free(source->path);
     free(source);
 }

@@ -1,13 +1,13 @@
 // Lines of source files, for quoting.
 #pragma once
 
-#include <stdint.h>
+#include "trace/records.h"
 
 struct source;
 
-// The line without the space around it, or "" if it cannot be read. Files are kept in `all`.
-// `twins` counts the equal lines from `function_line` up to it.
-const char *source_line(struct source **all, const char *path, uint32_t line, uint32_t function_line, uint32_t *twins);
+// The place's line without the space around it, or "" if it cannot be read. Fills in the place's twins and flags.
+// Files are kept in `all`.
+const char *source_line(struct source **all, const char *path, struct frame_item *place);
 // Spacing and a comment are left out, so that tidying a line keeps its hash. Equal lines are those that hash alike.
 uint64_t source_code_hash(const char *line, const char *path);
 void sources_free(struct source **all);

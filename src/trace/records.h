@@ -36,6 +36,8 @@ enum record_type {
     RECORD_TENSOR_MAP,
     RECORD_POINTERS,
     RECORD_GUARDING,
+    RECORD_TEST,
+    RECORD_REMARK,
     // Lives of objects.
     RECORD_CONTEXT_END = 32,
     RECORD_STREAM,
@@ -116,11 +118,21 @@ enum { STREAM_HANDLE_LEGACY = 1, STREAM_HANDLE_PER_THREAD = 2 };
 // RERUN: the processes of --confirm's second run follow; a PROBLEM after it concerns that run alone.
 // PROBLEM: why tracing failed. BLIND_SPOT: what was missed. NAME: a call's name.
 // SWITCH: later records belong to process `id`. GUARDING: the guard has begun to protect pages.
+// REMARK: something that tracing did to the program, and that its user should know.
 enum { RUN_CONFIRMS = 1, RUN_RECORDED = 2 };
 struct text_record {
     struct record head;
     uint32_t id;
     uint32_t count; // RUN: how many strings follow
+};
+
+// From `time` on, the process runs this test; or none, if the string is empty.
+enum test_phase { TEST_BODY, TEST_SETUP, TEST_TEARDOWN };
+enum { TEST_OF_CTEST = 1 }; // only from a probe: the string is its working directory, and the command finds the name
+struct test_record {        // string: name
+    struct record head;
+    uint64_t time;
+    uint32_t phase, flags;
 };
 
 enum { END_TIMED_OUT = 1, END_INTERRUPTED = 2, END_HALTED = 4 };
@@ -162,12 +174,14 @@ struct script_frame_record { // strings: function, file, module
     uint32_t line, function_line;
 };
 
+// What a line of Python shows: it lies inside a `with` of a stream; it passes non_blocking=True or async_op=True.
+enum { LINE_IN_STREAM_BLOCK = 1, LINE_DOES_NOT_WAIT = 2 };
 struct frame_item {
     uint64_t offset;        // from the function's start, or the module's if the function is unknown
     uint32_t line;          // 0 if unknown
     uint32_t function_line; // where the function starts
     uint32_t twins;         // earlier lines of the function with the same text
-    uint32_t reserved;
+    uint32_t flags;
 };
 enum { FRAME_STRINGS = 4 };
 struct frames_record { // items: frame_item; strings for each: function, file, module, text of the line

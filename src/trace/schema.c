@@ -15,6 +15,7 @@
 
 FIELDS(text_record, DEC(text_record, id), DEC(text_record, count));
 FIELDS(end_record, DEC(end_record, exit_status), DEC(end_record, flags));
+FIELDS(test_record, DEC(test_record, time), DEC(test_record, phase));
 FIELDS(process_record, DEC(process_record, pid), DEC(process_record, rank), DEC(process_record, ranks),
        HEX(process_record, job));
 FIELDS(module_record, HEX(module_record, start), HEX(module_record, end), HEX(module_record, bias));
@@ -55,7 +56,7 @@ FIELDS(list_record, DEC(list_record, count));
 FIELDS(node_enable_record, HEX(node_enable_record, exec), HEX(node_enable_record, node));
 FIELDS(exec_record, HEX(exec_record, exec), HEX(exec_record, graph), HEX(exec_record, child));
 FIELDS(frame_item, HEX(frame_item, offset), DEC(frame_item, line), DEC(frame_item, function_line),
-       DEC(frame_item, twins));
+       DEC(frame_item, twins), DEC(frame_item, flags));
 FIELDS(parameter_item, DEC(parameter_item, offset), DEC(parameter_item, size));
 FIELDS(operand_item, DEC(operand_item, mode), DEC(operand_item, memory), REGION(operand_item), HEX(operand_item, array),
        HEX(operand_item, context), DEC(operand_item, flags));
@@ -95,6 +96,8 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     ROW(TENSOR_MAP, tensor_map_record, COUNTED(tensor_map_record, 1)),
     ROW(POINTERS, pointers_record, ITEMS(pointers_record, pointer_item)),
     ROW(GUARDING, text_record, ),
+    ROW(TEST, test_record, STRINGS),
+    ROW(REMARK, text_record, STRINGS),
     ROW(CONTEXT_END, handle_record, ),
     ROW(STREAM, handle_record, ),
     ROW(STREAM_END, handle_record, ),

@@ -7,3 +7,5 @@
 
 #define PYTHON_MODULE "[python]"
 #define NVTX_MODULE "[nvtx]" // the frame's function is a range's name
+// Not a frame: those of the thread that waits for this one follow. Its function names the pool of workers.
+#define WAITING_MODULE "[waiting]"

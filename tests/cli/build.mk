@@ -197,7 +197,7 @@ $(CODELET_TESTS)/starpu_tool.so: tests/cli/codelets/starpu_tool.c $(STARPU_DIR)/
 
 TEST_NEEDS += $(if $(and $(CUPTI_HEADER),$(call has_runtime,tsan)),$(BUILD)/tests/threads/hammer)
 HAMMERED := tests/cli/threads/hammer.c $(DECODER_SOURCES) \
-            $(filter-out probes/arch/% probes/host/% %/stand_ins.c,$(SHIM_SOURCES))
+            $(filter-out probes/arch/% probes/host/% %/stand_ins.c %/workers.c,$(SHIM_SOURCES))
 
 $(BUILD)/obj/tsan/%.o: %.c
 	@mkdir -p $(@D)

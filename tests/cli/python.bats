@@ -64,15 +64,15 @@ places() { jq -r "[.findings[0].operations[$1].stack[] | \"\(.file):\(.line)\"] 
     refute_output --partial threading.py
 }
 
-@test "python: a package's frames and generated ones give way to the user's" {
+@test "python: a package's line comes before the user's, and a generated one does not" {
     trace_case package
-    assert_equal "$(places 0)" "$(marked 'package first') $(marked dispatch)"
+    assert_equal "$(places 0)" "/opt/lib/site-packages/package.py:2 $(marked 'package first') $(marked dispatch)"
     assert_equal "$(places 1)" "$(marked 'package second') $(marked dispatch)"
 }
 
 @test "python: a package's frame leads where the user has none" {
     trace_case package_alone
-    assert_line "    /opt/lib/site-packages/package.py:2 in wrapped"
+    assert_line "    package.py:2 in wrapped"
 }
 
 @test "python: names need not be ASCII" {

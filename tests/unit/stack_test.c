@@ -44,7 +44,7 @@ static struct stack *stack_of(const struct given_frame *frames, uint32_t count) 
 #define STACK(...) stack_of((struct given_frame[]){__VA_ARGS__}, COUNT_OF(((struct given_frame[]){__VA_ARGS__})))
 
 static uint64_t site_and_release(struct stack *stack) {
-    uint64_t site = stack->site;
+    uint64_t site = stack->site.users;
     stack_release(stack);
     return site;
 }

@@ -24,12 +24,24 @@ static bool has_kind(const json_t *finding, enum finding_kind kind) {
     return strcmp(string_in(finding, "kind"), finding_kind_names[kind]) == 0;
 }
 
+static bool is_id(const json_t *string, const char *id) {
+    return json_string_length(string) == ID_DIGITS && strncasecmp(json_string_value(string), id, ID_DIGITS) == 0;
+}
+
+static bool has_id(const json_t *finding, const char *id) {
+    const json_t *former = json_object_get(finding, "former_ids");
+    bool has = is_id(json_object_get(finding, "id"), id);
+    for (size_t i = 0; i < json_array_size(former); i++)
+        has |= is_id(json_array_get(former, i), id);
+    return has;
+}
+
 static const json_t *find_finding(const json_t *findings, const char *id, const char *path, char **problem) {
     struct text ids = {0};
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
         const char *own = string_in(finding, "id");
-        if (strlen(own) == ID_DIGITS && strncasecmp(own, id, ID_DIGITS) == 0) {
+        if (has_id(finding, id)) {
             free(ids.chars);
             return finding;
         }
@@ -87,9 +99,16 @@ static size_t usual_winner(const json_t *finding) {
     return has_kind(finding, FINDING_USE_BEFORE_ALLOC) || is_event_alone(finding);
 }
 
+static bool is_waiting(const json_t *frame) {
+    return json_is_true(json_object_get(frame, "waiting"));
+}
+
+// A call is recognised by the frames of its own thread.
 static void read_frames(struct site *site, const json_t *call) {
     const json_t *stack = json_object_get(call, "stack");
-    for (size_t i = 0; i < json_array_size(stack); i++) {
+    if (is_waiting(json_array_get(stack, 0)))
+        stack = json_object_get(call, "full_stack");
+    for (size_t i = 0; i < json_array_size(stack) && !is_waiting(json_array_get(stack, i)); i++) {
         const json_t *frame = json_array_get(stack, i);
         ARRAY_PUSH(site->frames, (struct site_frame){alloc_string(string_in(frame, "function")),
                                                      alloc_string(path_basename(string_in(frame, "file"))),
@@ -120,7 +139,8 @@ static const char *choose(struct site *site, const json_t *finding, size_t side)
     if (!site->frames.count)
         return "the report has no stack for the call to delay";
     site->action = is_event_alone(finding) ? PROVOKE_HOLD_THREAD : PROVOKE_HOLD_STREAM;
-    site->is_both_sides = json_equal(json_object_get(call, "stack"), json_object_get(sides[!side].call, "stack"));
+    site->is_both_sides = json_equal(json_object_get(call, "stack"), json_object_get(sides[!side].call, "stack")) &&
+                          !is_waiting(json_array_get(json_object_get(call, "stack"), 0));
     site->description = describe(call, site->frames.items);
     return NULL;
 }

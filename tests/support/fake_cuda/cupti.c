@@ -1,22 +1,46 @@
 // A stand-in for CUPTI. With FAKE_CUPTI_TAKEN set, it acts as if another profiler had subscribed first.
+// FAKE_CUPTI_SHARES makes it a version that can have several subscribers, if its value is "yes" for the driver.
 // It knows one call that the driver lacks, and refuses to report that; with FAKE_CUPTI_REFUSES, any call.
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "subscription.h"
 
 enum { LACKED_BY_DRIVER = CUPTI_DRIVER_TRACE_CBID_cuLaunchHostFunc };
 
 CUptiResult cuptiGetVersion(uint32_t *version) {
-    *version = getenv("FAKE_CUPTI_12") ? 28 : 130001;
+    *version = getenv("FAKE_CUPTI_12") ? 28 : getenv("FAKE_CUPTI_SHARES") ? 130500 : 130001;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *userdata) {
     (void)userdata;
-    if (getenv("FAKE_CUPTI_TAKEN"))
+    if (getenv("FAKE_CUPTI_TAKEN") || fake_subscription.callback)
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     *subscriber = NULL;
     fake_subscription.callback = callback;
+    return CUPTI_SUCCESS;
+}
+
+// Later subscribers hear nothing.
+CUptiResult fake_subscribe_v2(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *userdata,
+                              const uint8_t *parameters) __asm__("cuptiSubscribe_v2");
+CUptiResult fake_subscribe_v2(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *userdata,
+                              const uint8_t *parameters) {
+    enum { ALLOWS_OTHERS = 32 };
+    static bool is_shared;
+    const char *shares = getenv("FAKE_CUPTI_SHARES");
+    if (parameters[ALLOWS_OTHERS] && is_shared)
+        return CUPTI_SUCCESS;
+    if (parameters[ALLOWS_OTHERS] && (!shares || strcmp(shares, "yes") != 0))
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    is_shared = parameters[ALLOWS_OTHERS];
+    return cuptiSubscribe(subscriber, callback, userdata);
+}
+
+CUptiResult cuptiFinalize(void) {
+    memset(&fake_subscription, 0, sizeof fake_subscription);
     return CUPTI_SUCCESS;
 }
 

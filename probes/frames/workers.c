@@ -1,0 +1,110 @@
+// Stands in for the functions in which a thread hands work to a pool and waits for it.
+#include <fnmatch.h>
+
+#include "base/alloc.h"
+#include "base/array.h"
+#include "base/text.h"
+#include "runtime/loads.h"
+#include "runtime/shim.h"
+#include "runtime/stacks.h"
+#include "runtime/stand_ins.h"
+
+// No function below takes more than this many words and two real numbers, or returns a real number.
+enum { WORDS_PASSED = 14, FUNCTIONS_MAX = 37 };
+#define SEVEN_WORDS uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t
+typedef uint64_t waiting_function(double, double, SEVEN_WORDS, SEVEN_WORDS);
+
+// OpenBLAS binds its inner calls itself, so its products stand for them. NumPy's and SciPy's copies rename theirs.
+#define BLAS_NAMES(name) "cblas_" name, "scipy_cblas_" name, "scipy_cblas_" name "64_"
+#define BLAS_FORMS(name) BLAS_NAMES("s" name), BLAS_NAMES("d" name), BLAS_NAMES("c" name), BLAS_NAMES("z" name)
+
+static const struct pool_row {
+    const char *name, *file;
+    const char *work; // the function in which workers work; or NULL, if their threads start in the library
+    const char *waits[FUNCTIONS_MAX];
+} rows[] = {
+    {"autograd",
+     "libtorch_cpu.so*",
+     "_ZN5torch8autograd6Engine11thread_mainERKSt10shared_ptrINS0_9GraphTaskEE",
+     {"_ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_"}},
+    {"OpenMP",
+     "libgomp*",
+     NULL,
+     {"GOMP_parallel", "GOMP_parallel_reductions", "GOMP_parallel_sections", "GOMP_parallel_loop_static",
+      "GOMP_parallel_loop_dynamic", "GOMP_parallel_loop_guided", "GOMP_parallel_loop_runtime",
+      "GOMP_parallel_loop_nonmonotonic_dynamic", "GOMP_parallel_loop_nonmonotonic_guided",
+      "GOMP_parallel_loop_nonmonotonic_runtime", "GOMP_parallel_loop_maybe_nonmonotonic_runtime"}},
+    {"OpenBLAS", "lib*openblas*", NULL, {BLAS_FORMS("gemm"), BLAS_FORMS("gemv"), BLAS_FORMS("syrk")}},
+};
+
+struct waiting_call {
+    struct worker_pool *pool;
+    waiting_function *real;
+};
+
+static uint64_t run_waiting(const void *self, const struct raw_arguments *arguments) {
+    const struct waiting_call *call = self;
+    const uint64_t *w = arguments->words;
+    struct waiter *waiter =
+        streamsan_active() ? waiters_begin(call->pool, (uintptr_t)__builtin_frame_address(0)) : NULL;
+    if (waiter)
+        stacks_leave_for_workers(call->pool, waiter);
+    uint64_t result = call->real(arguments->reals[0], arguments->reals[1], w[0], w[1], w[2], w[3], w[4], w[5], w[6],
+                                 w[7], w[8], w[9], w[10], w[11], w[12], w[13]);
+    if (waiter)
+        waiters_end(waiter);
+    return result;
+}
+
+static struct worker_pool *create_pool(const struct dl_phdr_info *library, const struct pool_row *row) {
+    struct worker_pool *pool = NEW(struct worker_pool);
+    const ElfW(Sym) *work = row->work ? exports_find(library, row->work) : NULL;
+    pool->name = row->name;
+    pool->at_root = !row->work;
+    pool->start = pool->end = (uintptr_t)exports_address(library, work);
+    pool->end += work ? work->st_size : 0;
+    for (const ElfW(Phdr) *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum;
+         segment++) {
+        if (!row->work && segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+            pool->start = pool->start ? pool->start : library->dlpi_addr + segment->p_vaddr;
+            pool->end = library->dlpi_addr + segment->p_vaddr + segment->p_memsz;
+        }
+    }
+    waiters_add_pool(pool);
+    return pool;
+}
+
+static void attach(const struct dl_phdr_info *library, const struct pool_row *row) {
+    const char *const *name = row->waits;
+    while (*name && !exports_find(library, *name))
+        name++;
+    if (!*name || stand_in_exists(library, *name) || !exports_set_writable(library, true))
+        return;
+    struct worker_pool *pool = create_pool(library, row);
+    for (; *name; name++) {
+        ElfW(Sym) *symbol = exports_find(library, *name);
+        if (!symbol)
+            continue;
+        struct waiting_call call = {pool, (waiting_function *)exports_address(library, symbol)};
+        stand_in_for(library, symbol, (struct stand_in){run_waiting, alloc_copy(&call, sizeof call), WORDS_PASSED});
+    }
+    exports_set_writable(library, false);
+}
+
+static int attach_if_known(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size, (void)unused;
+    for (const struct pool_row *row = rows; row < rows + COUNT_OF(rows); row++)
+        if (fnmatch(row->file, path_basename(object->dlpi_name), 0) == 0)
+            attach(object, row);
+    return 0;
+}
+
+static void hook_loaded(void) {
+    dl_iterate_phdr(attach_if_known, NULL);
+    stand_ins_take_imports();
+}
+
+__attribute__((constructor)) static void start_watching(void) {
+    static struct load_watcher watcher = {.loaded = hook_loaded};
+    loads_watch(&watcher);
+}
