@@ -20,8 +20,9 @@ install_tree = for entry in $(TREE); do \
                    install -D -m $$mode "$${entry\#*:}" '$1'/"$${entry%%:*}" || exit; \
                done
 # The same sources give the same bytes, whoever packs them and whenever.
+SOURCE_DATE = $${SOURCE_DATE_EPOCH:-$$(git log -1 --format=%ct 2>/dev/null || date +%s)}
 pack = tar -C $(@D) --sort=name --owner=0 --group=0 --numeric-owner --mode=go-w,a+rX \
-           --mtime=@$${SOURCE_DATE_EPOCH:-$$(git log -1 --format=%ct 2>/dev/null || date +%s)} \
+           --mtime=@$(SOURCE_DATE) \
            --use-compress-program='gzip -n' -cf $@ $(notdir $(@:.tar.gz=)) && rm -rf $(@:.tar.gz=)
 
 $(COMPLETION): src/cli/completion.bash
@@ -46,8 +47,18 @@ $(RELINK_KIT): $(BUILD)/obj/src/cli/main.o $(STAGES) $(NOTICES)
 	@cp $(NOTICES) $(@:.tar.gz=)
 	@$(pack)
 
-dist: $(DIST) $(RELINK_KIT) ## pack a relocatable tarball into build/dist
-	@printf '%s\n' $^
+# The newest version of glibc that any of our files asks for.
+GLIBC_NEEDED = $$(objdump -T $(COMMAND) $(PROBES) | sed -n 's/.*GLIBC_\(2\.[0-9]*\).*/\1/p' | sort -V | tail -n 1)
+
+# Their names depend on what is in them, so a stamp stands for each.
+$(BUILD)/dist/.%: .make/dist-%.sh $(DIST)
+	@rm -f $(BUILD)/dist/streamsan*.$(subst wheel,whl,$*)
+	@SOURCE_DATE_EPOCH=$(SOURCE_DATE) $< $(DIST) $(VERSION) $(GLIBC_NEEDED) $(DEPS)
+	@touch $@
+
+PACKAGES := $(BUILD)/dist/.wheel $(if $(shell command -v dpkg-deb),$(BUILD)/dist/.deb)
+dist: $(DIST) $(RELINK_KIT) $(PACKAGES) ## pack a relocatable tarball, a wheel and a .deb into build/dist
+	@ls -d $(BUILD)/dist/streamsan*
 
 # The probes go by pattern: which of them exist depends on the toolkit that was there at the time.
 uninstall:

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,4 +79,22 @@ char *repository_root(void) {
         }
     }
     return directory ? directory : alloc_string("");
+}
+
+glob_t paths_matching(const char *folder, const char *pattern) {
+    struct text whole = {0};
+    glob_t matches = {0};
+    for (; *folder; folder++)
+        text_add(&whole, "%s%c", strchr("\\*?[]{},", *folder) ? "\\" : "", *folder);
+    text_add(&whole, "/%s", pattern);
+    glob(whole.chars, GLOB_BRACE, NULL, &matches);
+    free(whole.chars);
+    return matches;
+}
+
+char *installation_prefix(void) {
+    char path[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
+        return alloc_string("");
+    return alloc_string(dirname(dirname(path)));
 }

@@ -1,7 +1,7 @@
 #include "live/ctest.h"
 
 #include <ctype.h>
-#include <glob.h>
+#include <libgen.h>
 
 #include "base/array.h"
 #include "base/files.h"
@@ -71,17 +71,11 @@ static void search_file(struct search *search, const char *path) {
 }
 
 // gtest_discover_tests and its like list theirs in files of their own.
-static void search_directory(struct search *search, const char *directory, size_t length) {
-    struct text pattern = {0};
-    glob_t files = {0};
-    for (size_t i = 0; i < length; i++)
-        text_add(&pattern, directory[i] == '/' ? "%c" : "\\%c", directory[i]);
-    text_add(&pattern, "/{CTestTestfile,*_tests*}.cmake");
-    if (glob(pattern.chars, GLOB_BRACE, NULL, &files) == 0)
-        for (size_t i = 0; i < files.gl_pathc; i++)
-            search_file(search, files.gl_pathv[i]);
+static void search_directory(struct search *search, const char *directory) {
+    glob_t files = paths_matching(directory, "{CTestTestfile,*_tests*}.cmake");
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        search_file(search, files.gl_pathv[i]);
     globfree(&files);
-    free(pattern.chars);
 }
 
 char *ctest_name_of(const struct process_record *process, const char *directory) {
@@ -91,10 +85,11 @@ char *ctest_name_of(const struct process_record *process, const char *directory)
     while (search.command.count < process->argument_count && strings.next < strings.end)
         ARRAY_PUSH(search.command, alloc_string(strings_next(&strings)));
     if (search.command.count)
-        search_directory(&search, directory, strlen(directory));
-    const char *program = search.command.count ? search.command.items[0] : "";
+        search_directory(&search, directory);
+    char *program = alloc_string(search.command.count ? search.command.items[0] : "");
     if (!search.name && *program == '/')
-        search_directory(&search, program, (size_t)(path_basename(program) - program) - 1);
+        search_directory(&search, dirname(program));
+    free(program);
     words_free(&search.command);
     if (search.is_ambiguous)
         free(search.name);

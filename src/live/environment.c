@@ -1,12 +1,12 @@
 #include "live/environment.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "protocol/cupti_library.h"
 #include "protocol/job_launchers.h"
@@ -18,12 +18,9 @@ static void cut_last_name(char *path) {
 }
 
 char *environment_probe_path(const char *file) {
-    char prefix[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", prefix, sizeof prefix - 1) > 0) {
-        cut_last_name(prefix);
-        cut_last_name(prefix);
-    }
-    return alloc_format("%s/lib/streamsan/%s", prefix, file);
+    char *prefix = installation_prefix(), *path = alloc_format("%s/lib/streamsan/%s", prefix, file);
+    free(prefix);
+    return path;
 }
 
 const char *environment_rival(void) {
@@ -72,6 +69,16 @@ static void add_toolkit_of_nvcc(void) {
     }
 }
 
+// NVIDIA's wheels have a folder for each CUDA version, such as cu13, or for each component.
+static void add_wheels(const char *prefix) {
+    if (!prefix || !*prefix)
+        return;
+    glob_t folders = paths_matching(prefix, PYTHON_PACKAGES "nvidia/{cu[0-9]*,cuda_cupti}/lib");
+    for (size_t i = 0; i < folders.gl_pathc; i++)
+        append_to_variable(CUPTI_PATH_VARIABLE, folders.gl_pathv[i]);
+    globfree(&folders);
+}
+
 void environment_list_cupti_folders(void) {
     if (getenv(CUPTI_PATH_VARIABLE))
         return;
@@ -79,6 +86,11 @@ void environment_list_cupti_folders(void) {
     add_toolkit(getenv("CUDA_PATH"));
     add_toolkit_of_nvcc();
     add_toolkit("/usr/local/cuda");
+    char *own_prefix = installation_prefix();
+    add_wheels(getenv("VIRTUAL_ENV"));
+    add_wheels(getenv("CONDA_PREFIX"));
+    add_wheels(own_prefix);
+    free(own_prefix);
 }
 
 // The user's own preloads stay in front. LD_PRELOAD splits at spaces, so such a folder goes in the search path.

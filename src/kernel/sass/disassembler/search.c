@@ -1,16 +1,16 @@
 #include "kernel/sass/disassembler/search.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "kernel/sass/disassembler.h"
 
 // Patterns for glob. NVIDIA's wheels have a folder for each CUDA version, such as cu13, or for each component.
 #define IN_PACKAGES "{nvidia/*,triton/backends/nvidia}/bin/nvdisasm"
-#define IN_PYTHON_PREFIX "{lib,lib64,local/lib}/python*/{site,dist}-packages/" IN_PACKAGES
+#define IN_PYTHON_PREFIX PYTHON_PACKAGES IN_PACKAGES
 #define IN_TOOLKIT "bin/nvdisasm"
 
 static const char *named_path(void) {
@@ -43,17 +43,11 @@ char *disassembler_setting_problem(void) {
 static void try_below(struct nvdisasm_search *search, const char *folder, const char *pattern) {
     if (search->found || !folder || !*folder)
         return;
-    struct text whole = {0};
-    for (; *folder; folder++)
-        text_add(&whole, "%s%c", strchr("\\*?[]{},", *folder) ? "\\" : "", *folder);
-    text_add(&whole, "/%s", pattern);
-    glob_t matches = {0};
-    if (glob(whole.chars, GLOB_BRACE, NULL, &matches) == 0)
-        for (size_t i = 0; i < matches.gl_pathc && !search->found; i++)
-            if (can_be_run(matches.gl_pathv[i]))
-                search->found = realpath(matches.gl_pathv[i], NULL);
+    glob_t matches = paths_matching(folder, pattern);
+    for (size_t i = 0; i < matches.gl_pathc && !search->found; i++)
+        if (can_be_run(matches.gl_pathv[i]))
+            search->found = realpath(matches.gl_pathv[i], NULL);
     globfree(&matches);
-    free(whole.chars);
 }
 
 static void try_folder(struct nvdisasm_search *search, const char *folder) {
@@ -101,6 +95,9 @@ static void try_usual_places(struct nvdisasm_search *search) {
     try_below(search, getenv("VIRTUAL_ENV"), IN_PYTHON_PREFIX);
     try_below(search, getenv("CONDA_PREFIX"), IN_TOOLKIT);
     try_below(search, getenv("CONDA_PREFIX"), IN_PYTHON_PREFIX);
+    char *own_prefix = installation_prefix();
+    try_below(search, own_prefix, IN_PYTHON_PREFIX);
+    free(own_prefix);
     try_each(search, "PATH", try_prefix_of_python);
     try_each(search, "PYTHONPATH", try_packages);
     try_below(search, getenv("PYTHONUSERBASE"), IN_PYTHON_PREFIX);
