@@ -31,6 +31,12 @@ static void run_out(void) {
     free(spare);
 }
 
+void *alloc_check(void *block) {
+    while (!block) // NOLINT(bugprone-infinite-loop): the second turn ends the process
+        run_out();
+    return block;
+}
+
 void *alloc_zeroed(size_t size) {
     void *block;
     while (!(block = calloc(1, size ? size : 1)))

@@ -8,10 +8,12 @@
 
 #include "base/text.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 
 static ssize_t write_patiently(void *cookie, const char *bytes, size_t size) {
     int file = (int)(intptr_t)cookie;
     size_t done = 0;
+    progress_make_way();
     while (done < size) {
         ssize_t written = write(file, bytes + done, size - done);
         if (written >= 0)
@@ -21,6 +23,7 @@ static ssize_t write_patiently(void *cookie, const char *bytes, size_t size) {
         else if (errno != EINTR)
             break;
     }
+    progress_go_on();
     return (ssize_t)done;
 }
 

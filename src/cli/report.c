@@ -3,18 +3,14 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/clock.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/look_ahead.h"
+#include "cli/progress.h"
 #include "cli/reporting.h"
 #include "trace/merge.h"
-
-enum { PROGRESS_BYTES = 1 << 20 };
-static const double PROGRESS_SECONDS = 0.5;
 
 static int is_trace_name(const struct dirent *entry) {
     return ends_with(entry->d_name, ".trace");
@@ -42,28 +38,12 @@ struct reading {
     const string_list *paths;
     struct look_ahead ahead;
     struct analysed_run *runs; // one for each
-    uint64_t done, total;      // bytes
-    uint64_t next_look;
-    double shown_at;
-    bool on_terminal, shown;
+    _Atomic uint64_t bytes_read;
 };
-
-static void show_progress(struct reading *reading) {
-    double now = seconds_now();
-    reading->next_look = reading->done + PROGRESS_BYTES;
-    if (now - reading->shown_at < PROGRESS_SECONDS || reading->done > reading->total)
-        return;
-    fprintf(stderr, "\rstreamsan: analysing, %3d%%", (int)(100 * (double)reading->done / (double)reading->total));
-    reading->shown_at = now;
-    reading->shown = true;
-}
 
 static void take(void *self, size_t trace, const struct record *record) {
     struct reading *reading = self;
     analysed_run_take(&reading->runs[trace], record);
-    reading->done += record->size;
-    if (reading->on_terminal && reading->done >= reading->next_look)
-        show_progress(reading);
 }
 
 static void end_trace(void *self, size_t trace, const char *problem) {
@@ -81,18 +61,18 @@ static int analyse(struct reading *reading, const string_list *paths) {
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); // if it were ignored, nvdisasm's exit status would be lost
     reporting_start(&reading->reporting);
+    uint64_t total = 0;
     ARRAY_EACH (path, *paths)
-        reading->total += stat(*path, &status) == 0 ? (uint64_t)status.st_size : 0;
+        total += stat(*path, &status) == 0 ? (uint64_t)status.st_size : 0;
+    progress_begin("analysing", &reading->bytes_read, total);
     reading->paths = paths;
     reading->runs = alloc_zeroed(paths->count * sizeof *reading->runs);
     for (size_t i = 0; i < paths->count; i++)
         reading->runs[i] = (struct analysed_run){analysis, .number = i};
     reading->ahead = (struct look_ahead){analysis->disassembler, paths->items, paths->count};
     look_ahead_arrange(&reading->ahead);
-    traces_merge(paths->items, paths->count, (struct merge_sink){take, end_trace, reading});
+    traces_merge(paths->items, paths->count, (struct merge_sink){take, end_trace, reading, &reading->bytes_read});
     free(reading->runs);
-    if (reading->shown)
-        fputs("\r\033[K", stderr);
     analysis_check_ranks(analysis);
     reporting_finish(&reading->reporting);
     return reporting_status(&reading->reporting);
@@ -103,7 +83,7 @@ int command_report(const struct options *options) {
     bool usable = true;
     for (char **operand = options->operands; *operand; operand++)
         usable &= add_traces(&paths, *operand);
-    struct reading reading = {.shown_at = seconds_now(), .on_terminal = isatty(STDERR_FILENO)};
+    struct reading reading = {0};
     usable = usable && reporting_prepare(&reading.reporting, options, paths.items, paths.count);
     int status = usable ? analyse(&reading, &paths) : STATUS_TOOL_FAILED;
     reporting_free(&reading.reporting);

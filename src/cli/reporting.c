@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/sarif.h"
@@ -88,6 +89,7 @@ void reporting_finish(struct reporting *reporting) {
     struct analysis *analysis = &reporting->analysis;
     if (!analysis_saw_work(analysis) && !analysis->problems.count)
         analysis_problem(analysis, "nothing was checked: CUDA started, but no kernel, copy or memset ran");
+    progress_begin("writing the report", NULL, 0);
     gate_finish(&reporting->gate, &analysis->findings);
     text_report_update(&reporting->text, analysis);
     if (reporting->options->suppressions_in_log)
@@ -102,6 +104,7 @@ void reporting_finish(struct reporting *reporting) {
         if (outputs[which] && !would_spoil_baseline(reporting, outputs[which]))
             reporting->output_failed |=
                 !output_replace(outputs[which], write_document, &(struct document){reporting, which});
+    progress_end();
 }
 
 int reporting_status(const struct reporting *reporting) {

@@ -6,16 +6,19 @@
 #include "base/status.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/reporting.h"
 #include "cli/tracing.h"
 #include "live/environment.h"
 #include "live/measuring.h"
+#include "trace/writer.h"
 
 struct run {
     const struct options *options;
     struct reporting reporting;
     struct session session;
-    FILE *trace;
+    FILE *trace_file;
+    struct trace_writer *trace;
     bool halted;
     size_t unshown;    // findings, at the last periodic review
     off_t input_start; // where standard input stood, if it is a file; else -1
@@ -24,7 +27,7 @@ struct run {
 static void take(void *self, const struct record *record) {
     struct run *run = self;
     if (run->trace)
-        trace_write(run->trace, record);
+        trace_writer_add(run->trace, record);
     if (!backlog_accepts(&run->session.backlog, record))
         analysis_take(&run->reporting.analysis, record);
 }
@@ -61,9 +64,14 @@ static bool review(void *self, bool periodic) {
     if (periodic) {
         show_settled(run);
         if (run->trace)
-            fflush(run->trace);
+            trace_writer_flush(run->trace);
     }
     return false;
+}
+
+static void show_analysing(void *self) {
+    (void)self;
+    progress_begin("analysing", NULL, 0);
 }
 
 static char *explain_absence(const struct target *target) {
@@ -83,6 +91,7 @@ static char *run_again(struct run *run, struct end_record *first) {
     bool rewound = run->input_start >= 0 && lseek(STDIN_FILENO, run->input_start, SEEK_SET) >= 0;
     complain("--confirm: running the program a second time, with %s, and its output discarded",
              rewound ? "its input file from the start" : "no input");
+    progress_begin("running it again", NULL, 0);
     const int streams[] = {rewound ? STDIN_FILENO : nothing, nothing, nothing};
     int start_error = target_start(&session->target, run->options->operands, streams);
     close(nothing);
@@ -116,11 +125,11 @@ static struct end_record trace(struct run *run) {
     int start_error = target_start(&session->target, options->operands, NULL);
     reporting_start(&run->reporting);
     if (path && !start_error) {
-        run->trace = output_open(path);
-        run->reporting.output_failed |= !run->trace;
+        run->trace_file = output_open(path);
+        run->reporting.output_failed |= !run->trace_file;
     }
-    if (run->trace)
-        trace_write_header(run->trace);
+    if (run->trace_file)
+        run->trace = trace_writer_start(run->trace_file);
     tracing_announce(session, options, options->confirm ? RUN_CONFIRMS : 0);
     struct end_record end = tracing_follow(session, options, start_error);
     if (!start_error && !session->collector.client_count && !session->collector.refused)
@@ -133,8 +142,10 @@ static struct end_record trace(struct run *run) {
     else
         tracing_add_problem(session, unmatched);
     take(run, &end.head);
-    if (run->trace)
-        run->reporting.output_failed |= !output_close(run->trace, path);
+    if (run->trace) {
+        trace_writer_finish(run->trace);
+        run->reporting.output_failed |= !output_close(run->trace_file, path);
+    }
     return end;
 }
 
@@ -157,6 +168,7 @@ static int trace_and_report(struct run *run) {
     run->input_start =
         fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode) ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
     run->session.review = review;
+    run->session.ended = show_analysing;
     analysis->frames = (struct frame_source){enricher_frames, run->session.collector.enricher};
     if (analysis->disassembler)
         connect_disassembler(&run->session, analysis);

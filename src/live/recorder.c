@@ -8,8 +8,8 @@
 
 #include "base/table.h"
 #include "base/text.h"
-#include "trace/file.h"
 #include "trace/schema.h"
+#include "trace/writer.h"
 
 enum { NAME_PART_MAX = 64 };
 
@@ -17,6 +17,7 @@ struct recording {
     uint32_t process;
     char *path;
     FILE *file;
+    struct trace_writer *writer;
     UT_hash_handle hh;
 };
 
@@ -54,19 +55,21 @@ static void start(struct recorder *recorder, const struct process_record *proces
         free(path);
         return;
     }
-    struct recording *recording =
-        alloc_copy(&(struct recording){recorder->current, path, .file = file}, sizeof *recording);
+    struct recording *recording = alloc_copy(
+        &(struct recording){recorder->current, path, file, .writer = trace_writer_start(file)}, sizeof *recording);
     TABLE_ADD(recorder->recordings, process, recording);
-    trace_write_header(file);
-    trace_write(file, recorder->run);
-    trace_write(file, &(struct text_record){{sizeof(struct text_record), RECORD_SWITCH, 0}, .id = 1}.head);
-    trace_write(file, &process->head);
+    trace_writer_add(recording->writer, recorder->run);
+    trace_writer_add(recording->writer,
+                     &(struct text_record){{sizeof(struct text_record), RECORD_SWITCH, 0}, .id = 1}.head);
+    trace_writer_add(recording->writer, &process->head);
 }
 
 // The exit status is left out: the suite judges that, and some of its tests are meant to fail.
 static void finish(struct recorder *recorder, struct recording *recording, const struct end_record *end) {
-    trace_write(recording->file, &(struct end_record){{sizeof *end, RECORD_RUN_END, 0}, .flags = end->flags}.head);
+    trace_writer_add(recording->writer,
+                     &(struct end_record){{sizeof *end, RECORD_RUN_END, 0}, .flags = end->flags}.head);
     errno = 0;
+    trace_writer_finish(recording->writer);
     bool written = fflush(recording->file) == 0 && !ferror(recording->file);
     if (fclose(recording->file) != 0 || !written)
         fail(recorder, recording->path);
@@ -85,7 +88,7 @@ void recorder_take(void *self, const struct record *record) {
     else if (record->type == RECORD_PROCESS && !recording)
         start(recorder, (const struct process_record *)record);
     else if (recording)
-        trace_write(recording->file, record);
+        trace_writer_add(recording->writer, record);
     else if (record->type == RECORD_PROBLEM)
         ARRAY_PUSH(recorder->problems, alloc_string(record_string(record)));
     if (recording && record->type == RECORD_PROCESS_END)
@@ -94,7 +97,7 @@ void recorder_take(void *self, const struct record *record) {
 
 void recorder_flush(struct recorder *recorder) {
     HASH_EACH (recording, recorder->recordings)
-        fflush(recording->file);
+        trace_writer_flush(recording->writer);
 }
 
 void recorder_save_problems(const struct recorder *recorder) {
@@ -103,14 +106,15 @@ void recorder_save_problems(const struct recorder *recorder) {
     free(path);
     if (!file)
         return;
-    trace_write_header(file);
-    trace_write(file, recorder->run);
+    struct trace_writer *writer = trace_writer_start(file);
+    trace_writer_add(writer, recorder->run);
     ARRAY_EACH (problem, recorder->problems) {
         struct record *record = record_create(RECORD_PROBLEM, &(struct text_record){0}, *problem, strlen(*problem) + 1);
-        trace_write(file, record);
+        trace_writer_add(writer, record);
         free(record);
     }
-    trace_write(file, &(struct end_record){.head = {sizeof(struct end_record), RECORD_RUN_END, 0}}.head);
+    trace_writer_add(writer, &(struct end_record){.head = {sizeof(struct end_record), RECORD_RUN_END, 0}}.head);
+    trace_writer_finish(writer);
     fclose(file);
 }
 

@@ -71,6 +71,8 @@ static void stop_reading(struct following *following, uint32_t flags) {
     struct session *session = following->session;
     following->is_over = true;
     following->flags = flags;
+    if (session->ended)
+        session->ended(session->self);
     if (!flags && session->target.has_descendants)
         collector_add_text(&session->collector, RECORD_BLIND_SPOT,
                            "child that outlived the program, and had not used CUDA");

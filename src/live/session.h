@@ -14,6 +14,7 @@ struct session {
     bool lockstep;
     // Called after records have come, and at least every so often (`periodic`). Returning true ends the program.
     bool (*review)(void *self, bool periodic);
+    void (*ended)(void *self); // optional: the program has, though the analysis may be far behind
     void *self;
 };
 

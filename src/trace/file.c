@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "trace/splitter.h"
+#include "trace/unpacker.h"
 
 enum { READ_SIZE = 1 << 16 };
 
@@ -20,7 +20,7 @@ static uint16_t checksum(const struct record *record) {
     return (uint16_t)(hash_bytes(seed, record + 1, record->size - sizeof *record) >> 32);
 }
 
-void trace_write_header_of(FILE *file, uint32_t version) {
+void trace_write_header(FILE *file, uint32_t version) {
     struct header header = current;
     header.version = version;
     fwrite(&header, sizeof header, 1, file);
@@ -32,7 +32,7 @@ void trace_write(FILE *file, const struct record *record) {
     fwrite_unlocked(record + 1, 1, record->size - sizeof head, file);
 }
 
-static char *header_problem(FILE *file) {
+static char *header_problem(FILE *file, uint32_t *version) {
     struct header header;
     size_t size = fread(&header, 1, sizeof header, file);
     if (ferror(file))
@@ -47,6 +47,7 @@ static char *header_problem(FILE *file) {
         return alloc_format("the trace has format version %" PRIu32 ", and this streamsan reads up to %d: "
                             "use a newer streamsan",
                             header.version, TRACE_VERSION);
+    *version = header.version;
     return NULL;
 }
 
@@ -54,26 +55,42 @@ struct trace_reader {
     FILE *file;
     char *problem; // that kept it from being read at all
     struct splitter splitter;
+    struct unpacker *unpacker; // NULL for a plain version
     uint64_t offset;
-    bool ended;
+    bool ended, is_cut;
 };
 
 struct trace_reader *trace_open(const char *path) {
     struct trace_reader *reader = NEW(struct trace_reader);
     reader->file = fopen(path, "rbe");
-    reader->problem = reader->file ? header_problem(reader->file) : alloc_string(strerror(errno));
+    uint32_t version = 0;
+    reader->problem = reader->file ? header_problem(reader->file, &version) : alloc_string(strerror(errno));
+    reader->unpacker = version > PLAIN_TRACE_VERSION ? unpacker_create(reader->file) : NULL;
     reader->offset = sizeof current;
     return reader;
 }
 
-__attribute__((noinline)) static bool refill(struct trace_reader *reader) {
-    if (reader->problem || reader->splitter.damaged)
-        return false;
+static bool read_plain(struct trace_reader *reader) {
     size_t size = fread(splitter_room(&reader->splitter, READ_SIZE), 1, READ_SIZE, reader->file);
     splitter_filled(&reader->splitter, size);
-    if (!size && ferror(reader->file))
-        reader->problem = alloc_format("the trace is incomplete: %s", strerror(errno));
     return size;
+}
+
+static bool read_chunk(struct trace_reader *reader) {
+    enum unpacking result = unpacker_next(reader->unpacker, &reader->splitter);
+    reader->splitter.damaged = result == UNPACKING_DAMAGED;
+    reader->is_cut = result == UNPACKING_CUT_SHORT;
+    reader->offset = sizeof current + unpacker_offset(reader->unpacker);
+    return result == UNPACKED_CHUNK;
+}
+
+__attribute__((noinline)) static bool refill(struct trace_reader *reader) {
+    if (reader->problem || reader->splitter.damaged || reader->is_cut)
+        return false;
+    bool has_more = reader->unpacker ? read_chunk(reader) : read_plain(reader);
+    if (!has_more && ferror(reader->file))
+        reader->problem = alloc_format("the trace is incomplete: %s", strerror(errno));
+    return has_more;
 }
 
 const struct record *trace_next(struct trace_reader *reader) {
@@ -81,22 +98,28 @@ const struct record *trace_next(struct trace_reader *reader) {
     while (!(record = splitter_next(&reader->splitter)))
         if (!refill(reader))
             return NULL;
-    reader->splitter.damaged = reader->ended || record->check != checksum(record);
+    reader->splitter.damaged = reader->ended || record->check != (reader->unpacker ? 0 : checksum(record));
     if (reader->splitter.damaged)
         return NULL;
-    reader->offset += record->size;
+    reader->offset += reader->unpacker ? 0 : record->size;
     reader->ended = record->type == RECORD_RUN_END;
     return record;
+}
+
+uint64_t trace_offset(const struct trace_reader *reader) {
+    return reader->offset;
 }
 
 char *trace_close(struct trace_reader *reader) {
     char *problem = reader->problem;
     if (!problem && (reader->splitter.damaged || (reader->ended && !splitter_is_empty(&reader->splitter))))
         problem = alloc_format("the trace is incomplete: it is damaged at byte %" PRIu64, reader->offset);
-    else if (!problem && !reader->ended)
+    else if (!problem && (!reader->ended || reader->is_cut))
         problem = alloc_format("the trace is incomplete: it is cut short after byte %" PRIu64, reader->offset);
     if (reader->file)
         fclose(reader->file);
+    if (reader->unpacker)
+        unpacker_free(reader->unpacker);
     splitter_free(&reader->splitter);
     free(reader);
     return problem;

@@ -1,4 +1,4 @@
-// Trace files: a header, then records, each with a checksum.
+// Trace files: a header, then the records, compressed or each with a checksum.
 #pragma once
 
 #include <stdio.h>
@@ -7,11 +7,11 @@
 
 typedef void record_taker(void *self, const struct record *record);
 
-// Errors show in the stream's error flag.
-void trace_write_header_of(FILE *file, uint32_t version);
-static inline void trace_write_header(FILE *file) {
-    trace_write_header_of(file, TRACE_VERSION);
-}
+// The last version whose records lie in the file as they are.
+enum { PLAIN_TRACE_VERSION = 2 };
+
+// Errors show in the stream's error flag. The second is for the plain versions; trace/writer.h has the current one.
+void trace_write_header(FILE *file, uint32_t version);
 void trace_write(FILE *file, const struct record *record);
 
 struct trace_reader;
@@ -20,6 +20,8 @@ struct trace_reader;
 struct trace_reader *trace_open(const char *path);
 // NULL at the end, or at any cut or damage. The record holds until the next call.
 const struct record *trace_next(struct trace_reader *reader);
+// How far into the file it has got.
+uint64_t trace_offset(const struct trace_reader *reader);
 // Returns NULL if all of a whole trace was read, or else a message to free.
 char *trace_close(struct trace_reader *reader);
 

@@ -1,5 +1,6 @@
 #include "trace/merge.h"
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "base/array.h"
@@ -43,14 +44,19 @@ static int by_host_and_start(const void *one, const void *other) {
                               : (a->index > b->index) - (a->index < b->index);
 }
 
-static void advance(struct source *source) {
+// Only this thread writes the total, which another may show.
+static void advance(struct source *source, struct merge_sink sink) {
+    uint64_t before = trace_offset(source->reader);
     source->next = trace_next(source->reader);
+    if (sink.bytes_read)
+        atomic_store_explicit(sink.bytes_read, *sink.bytes_read + trace_offset(source->reader) - before,
+                              memory_order_relaxed);
     source->time = source->next ? record_time(source->next) : 0;
 }
 
 // Delivers its records up to that time. Returns false once it has ended.
 static bool deliver(struct source *source, uint64_t until, struct merge_sink sink) {
-    for (; source->next && source->time <= until; advance(source))
+    for (; source->next && source->time <= until; advance(source, sink))
         sink.take(sink.self, source->index, source->next);
     if (source->next)
         return true;
@@ -72,7 +78,7 @@ static void merge_host(char *const *paths, struct source *waiting, const struct 
         }
         if (!open.count || open.items[earliest]->time > until) {
             waiting->reader = trace_open(paths[waiting->index]);
-            advance(waiting);
+            advance(waiting, sink);
             ARRAY_PUSH(open, waiting++);
         } else if (!deliver(open.items[earliest], until, sink)) {
             ARRAY_REMOVE(open, earliest);

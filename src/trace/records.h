@@ -8,7 +8,7 @@
 
 #include "base/region.h"
 
-enum { TRACE_VERSION = 2, RECORD_ALIGNMENT = 8, RECORD_MAX_SIZE = 1 << 30 };
+enum { TRACE_VERSION = 3, RECORD_ALIGNMENT = 8, RECORD_MAX_SIZE = 1 << 30 };
 
 enum record_type {
     // Written by the command.

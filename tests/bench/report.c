@@ -166,7 +166,7 @@ static void save(const struct workload *workload, uint64_t operations) {
     FILE *file = fopen(trace, "w");
     record_count = 0;
     // The programs need no later format, and an older build beside this one may read none.
-    trace_write_header_of(file, 1);
+    trace_write_header(file, 1);
     script_begin(write_record, file, 0);
     one = new_stream(STREAM_NON_BLOCKING);
     other = new_stream(STREAM_NON_BLOCKING);

@@ -13,7 +13,7 @@ load ../support/common
 
 @test "--version gives the trace format too" {
     run streamsan --version
-    assert_output --regexp '^streamsan [0-9]+\.[0-9]+\.[0-9]+ \(trace format 2\)$'
+    assert_output --regexp '^streamsan [0-9]+\.[0-9]+\.[0-9]+ \(trace format 3\)$'
 }
 
 @test "bad usage names its cause and exits 125" {
@@ -233,4 +233,14 @@ EOF
     assert_output --partial $'\e[1;31merror['
     NO_COLOR=1 run script -qc "streamsan report '$traces/wait-before-record.bug.trace'" /dev/null
     refute_output --partial $'\e'
+}
+
+@test "a report that takes long shows progress on a terminal, and takes it away again" {
+    command -v script >/dev/null || skip "no script command"
+    mkfifo slow.trace
+    # The trace's end comes only once the progress has been seen.
+    { head -c 200 "$traces/wait-before-record.bug.trace" && await grep -qs analysing screen &&
+        tail -c +201 "$traces/wait-before-record.bug.trace"; } >slow.trace 3>&- &
+    TERM=xterm NO_COLOR=1 run -66 script -qefc 'streamsan report slow.trace' screen
+    assert_output --regexp $'streamsan: analysing, [0-9]+ s\e\\[K\r\e\\[Kerror'
 }

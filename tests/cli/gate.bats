@@ -72,6 +72,12 @@ build_app() {
     assert_json report.json '[.complete, (.findings[0].operations | map(.evidence) | sort)]' '[true,["api","sass"]]'
 }
 
+@test "a trace of format 3 still opens" {
+    run -66 streamsan report --json=report.json "$root/tests/data/formats/3/run.trace"
+    assert_json report.json '[.complete, .findings[].tests[0]]' \
+        '[true,"test_fills.py::test_race[<a&b>]","test_fills.py::test_fixture"]'
+}
+
 @test "generated suppressions accept those findings and no other" {
     live --gen-suppressions=known.supp start two_races pageable
     live --suppressions=known.supp --fail-on=note start two_races pageable

@@ -88,7 +88,7 @@ keep_trace() {
     local kept
     kept=$(recorded_trace "$1" "$2" "$3") && [[ -s $4 ]] || return 0
     install -D -m 644 "$4" "$TRACES/$kept"
-    if grep -qaF "$PWD/" "$4"; then echo "note: $kept holds the path $PWD"; fi
+    if "$STREAMSAN" dump "$4" | grep -F "$PWD/" >/dev/null; then echo "note: $kept holds the path $PWD"; fi
 }
 
 # Of the bugs that are errors with PTX, enough must be errors without. A part of the suite is too few to hold to that.

@@ -283,7 +283,7 @@ TEST(a_signal_reaches_the_program_and_ends_the_wait) {
 
 static void write_trace(const char *path, const char *numbers) {
     FILE *file = fopen(path, "w");
-    trace_write_header(file);
+    trace_write_header(file, PLAIN_TRACE_VERSION);
     for (; *numbers; numbers++) {
         struct record *record = code_record((unsigned char)*numbers);
         trace_write(file, record);

@@ -11,6 +11,7 @@
 #include "support/verdict.h"
 #include "trace/dump.h"
 #include "trace/schema.h"
+#include "trace/writer.h"
 
 static uint64_t random_state;
 static ARRAY(struct record *) records;
@@ -45,7 +46,7 @@ static void count(void *total, const struct record *record) {
 static FILE *copy_of_trace(char *path) {
     load("tests/data/traces/graph-missing-edge.bug.trace");
     FILE *file = fdopen(mkstemp(path), "w+");
-    trace_write_header(file);
+    trace_write_header(file, PLAIN_TRACE_VERSION);
     ARRAY_EACH (record, records)
         trace_write(file, *record);
     fflush(file);
@@ -90,6 +91,80 @@ TEST(flipped_bit_is_noticed) {
     unlink(path);
 }
 
+static FILE *compressed_trace(char *path, const char *original) {
+    load(original);
+    FILE *file = fdopen(mkstemp(path), "w+");
+    struct trace_writer *writer = trace_writer_start(file);
+    ARRAY_EACH (record, records)
+        trace_writer_add(writer, *record);
+    trace_writer_finish(writer);
+    fflush(file);
+    return file;
+}
+
+static void compare(void *count, const struct record *record) {
+    size_t index = (*(size_t *)count)++;
+    assert_true(index < records.count);
+    assert_true(record->size == records.items[index]->size && record->type == records.items[index]->type);
+    assert_memory_equal(record + 1, records.items[index] + 1, record->size - sizeof *record);
+}
+
+TEST(every_recorded_trace_comes_back_whole_from_compression) {
+    glob_t traces;
+    assert_int_equal(glob("tests/data/traces/*.trace", 0, NULL, &traces), 0);
+    for (size_t i = 0; i < traces.gl_pathc; i++) {
+        char path[] = "/tmp/streamsan-test-XXXXXX";
+        size_t delivered = 0;
+        fclose(compressed_trace(path, traces.gl_pathv[i]));
+        assert_null(trace_read(path, compare, &delivered));
+        assert_int_equal(delivered, records.count);
+        unlink(path);
+    }
+    globfree(&traces);
+}
+
+TEST(compressed_trace_cut_at_any_byte_gives_the_chunks_before_and_says_so) {
+    char path[] = "/tmp/streamsan-test-XXXXXX";
+    FILE *file = compressed_trace(path, "tests/data/traces/graph-missing-edge.bug.trace");
+    size_t most = records.count, steps = 0;
+    for (off_t size = ftell(file); size-- > 0;) {
+        size_t delivered = 0;
+        assert_int_equal(ftruncate(fileno(file), size), 0);
+        char *problem = trace_read(path, compare, &delivered);
+        assert_non_null(strstr(problem, size > 16 ? "cut short" : "incomplete"));
+        assert_true(delivered <= most);
+        steps += delivered < most;
+        most = delivered;
+        free(problem);
+    }
+    assert_true(steps >= 4);
+    fclose(file);
+    unlink(path);
+}
+
+// Some bits of a frame, such as its window's size, do not bear on what it holds.
+TEST(flipped_bit_in_a_compressed_trace_is_noticed_or_changes_nothing) {
+    char path[] = "/tmp/streamsan-test-XXXXXX";
+    FILE *file = compressed_trace(path, "tests/data/traces/graph-missing-edge.bug.trace");
+    for (off_t at = 0, size = ftell(file); at < size; at++) {
+        unsigned char byte, flipped;
+        size_t delivered = 0;
+        assert_int_equal(pread(fileno(file), &byte, 1, at), 1);
+        flipped = byte ^ (unsigned char)(1 << roll(8));
+        assert_int_equal(pwrite(fileno(file), &flipped, 1, at), 1);
+        char *problem = trace_read(path, compare, &delivered);
+        assert_true(problem || delivered == records.count);
+        free(problem);
+        assert_int_equal(pwrite(fileno(file), &byte, 1, at), 1);
+    }
+    fputc(0, file);
+    fclose(file);
+    char *problem = trace_read(path, compare, &(size_t){0});
+    assert_non_null(strstr(problem, "damaged"));
+    free(problem);
+    unlink(path);
+}
+
 static void damage(struct record *record) {
     static const uint64_t extremes[] = {0,          1,          2,          3,          0xff,
                                         0x7fffffff, 0xffffffff, 1ULL << 63, UINT64_MAX, UINT64_MAX - 7};
@@ -130,7 +205,8 @@ static void analyse_damaged(FILE *sink) {
     analysis_check_ranks(&analysis);
     suppressions_add_built_in(&gate.suppressions);
     gate_finish(&gate, &analysis.findings);
-    text_report_finish(&(struct text_report){.out = sink}, &analysis, &gate);
+    text_report_finish(&(struct text_report){sink, {.full_stacks = roll(2), .verbose = roll(2)}, .gate = &gate},
+                       &analysis);
     json_report_write(sink, &analysis, &gate);
     sarif_write(sink, &analysis, &gate);
     junit_write(sink, &analysis, &gate);
@@ -191,6 +267,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(trace_cut_at_any_byte_gives_what_came_before_and_says_so),
         cmocka_unit_test(flipped_bit_is_noticed),
+        cmocka_unit_test(every_recorded_trace_comes_back_whole_from_compression),
+        cmocka_unit_test(compressed_trace_cut_at_any_byte_gives_the_chunks_before_and_says_so),
+        cmocka_unit_test(flipped_bit_in_a_compressed_trace_is_noticed_or_changes_nothing),
         cmocka_unit_test(damaged_records_never_crash_the_analysis),
         cmocka_unit_test(damaged_suppressions_and_baselines_are_read_or_refused),
     };

@@ -31,7 +31,7 @@ static const char *host_of(size_t index) {
 static char *write_trace(const char *folder, size_t index) {
     char *path = alloc_format("%s/%zu.trace", folder, index);
     FILE *file = fopen(path, "w");
-    trace_write_header(file);
+    trace_write_header(file, PLAIN_TRACE_VERSION);
     script = (struct script){write_record, file, .thread = 1};
     script_send(RECORD_RUN, &(struct text_record){0}, NULL, 0);
     start_on(1, host_of(index));
@@ -107,7 +107,7 @@ TEST(traces_are_read_host_by_host_and_in_time_order) {
     assert_non_null(mkdtemp(folder));
     for (size_t i = 0; i < TRACES; i++)
         paths[i] = write_trace(folder, i);
-    traces_merge(paths, TRACES, (struct merge_sink){take_merged, end_merged, NULL});
+    traces_merge(paths, TRACES, (struct merge_sink){take_merged, .end = end_merged});
     for (size_t i = 0; i < TRACES; i++) {
         unlink(paths[i]);
         free(paths[i]);

@@ -393,7 +393,7 @@ int main(int argc, char **argv) {
             perror(*argv);
             return 2;
         }
-        trace_write_header(state.sample);
+        trace_write_header(state.sample, PLAIN_TRACE_VERSION);
     }
     if (argv[1] && starts_with(argv[1], "--as=")) {
         char *colon;
