@@ -135,7 +135,7 @@ TEST(output_is_cut_by_address_and_a_gap_spoils_only_its_kernel) {
                          "/*0020*/ A ;\n/*0040*/ B ;\n"
                          "/*0050*/ C ;\n/*0050*/ C ;\n"
                          "/*0060*/ no semicolon\n"
-                         "/*0070*/ D ;";
+                         "/*0070*/ D  &req={1} &wr=0x2  ?trans1;";
     char *first = listing_cut(&output, 0, 2);
     assert_string_equal(first, "/*0000*/ @P0 EXIT ;\n/*0010*/ NOP;\n");
     assert_null(listing_cut(&output, 0x20, 3));

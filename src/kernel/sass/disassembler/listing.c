@@ -16,12 +16,13 @@ static bool read_address(const char *line, uint64_t *address) {
     return starts_with(end, "*/");
 }
 
-// Whatever follows the semicolon is left out.
+// Whatever follows the semicolon is left out. So are the scheduling marks, such as &wr=0x1 and ?trans7, that
+// nvdisasm 12.8 puts after the operands for sm_120.
 static bool add_instruction(struct text *listing, const char *line, const char *line_end) {
     const char *semicolon = memchr(line, ';', (size_t)(line_end - line));
     if (!semicolon || semicolon - line >= LISTING_LINE_MAX - 1)
         return false;
-    while (line < semicolon) {
+    while (line < semicolon && *line != '&' && *line != '?') {
         size_t word = strcspn(line, BLANKS ";"), gap = strspn(line + word, BLANKS);
         text_add_bytes(listing, line, word);
         text_add_bytes(listing, " ", gap > 0);
