@@ -76,6 +76,29 @@ setup() {
     assert_blind_spot 'only some pages'
 }
 
+@test "each of 100,000 buffers is known for as long as it lives" {
+    trace "$cases" many_buffers_in_any_order
+    assert_no_finding
+    assert_equal "$(jq '[.blind_spots[] | select(.what | startswith("CPU"))]' "$(report)")" '[]'
+}
+
+@test "a tight loop is sampled only where each use is waited for at once, and only after many turns" {
+    trace "$cases" download_and_wait
+    assert_no_finding
+    trace "$cases" download_and_wait_with_one_early_read
+    assert_races error CPU
+    trace "$cases" download_and_more_work_with_one_early_read
+    assert_races error CPU
+}
+
+@test "a page that other threads crowd is guarded for a call site's first uses, and is then a blind spot" {
+    trace "$cases" crowded_page
+    assert_no_finding
+    assert_blind_spot 'busy pages'
+    trace "$cases" crowded_page_with_early_read
+    assert_races error CPU
+}
+
 @test "events, other streams and host functions release just what they cover" {
     trace "$cases" routes_of_release
     assert_fully_clean

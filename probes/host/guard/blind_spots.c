@@ -14,6 +14,7 @@ static const char *const texts[BLIND_LIMIT] = {
     [BLIND_REFUSED] = "CPU accesses were not watched on pages that the system refused to protect",
     [BLIND_TOO_MANY] = "CPU accesses were not watched on some buffers: too many were in use at once",
     [BLIND_SAMPLED] = "CPU accesses were watched on only some pages of a large buffer that a hot loop reuses",
+    [BLIND_BRIEF_USES] = "CPU accesses were watched in only some turns of a hot loop that waits for its work at once",
     [BLIND_STEP_BUDGET] = "CPU accesses were no longer watched on busy pages that queued work may use",
     [BLIND_LOCK_WORD] = "CPU accesses were no longer watched on a page that holds a lock or an atomic variable",
     [BLIND_BATCH_SOURCE] = "CPU accesses were not watched on a pageable source that a batch copy reads late",

@@ -11,44 +11,101 @@
 #include "host/guard/blind_spots.h"
 #include "host/guard/lock.h"
 
-enum { BUFFER_LIMIT = 1 << 16, STACK_FENCE_MAX = 1 << 20 };
+enum { LEAF_BUFFERS = 64, LEAF_LIMIT = 1 << 12, STACK_FENCE_MAX = 1 << 20 };
 
-// Sorted and disjoint. `version` is odd during a change, and a reader that sees it move looks again.
-static struct buffer buffers[BUFFER_LIMIT];
-static _Atomic size_t count;
+// Sorted and disjoint, in leaves, so that a change moves little. The first `leaf_count` of `order` are in use, and none
+// of those is empty; the rest, up to `leaves_made`, are spare. `version` is odd during a change, and a reader that sees
+// it move looks again.
+static struct leaf {
+    size_t count;
+    struct buffer buffers[LEAF_BUFFERS];
+} leaves[LEAF_LIMIT];
+static uint16_t order[LEAF_LIMIT];
+static _Atomic size_t leaf_count;
+static size_t leaves_made;
 static _Atomic uint64_t version;
 
+static struct leaf *leaf_at(size_t rank) {
+    return &leaves[order[rank] % LEAF_LIMIT];
+}
+
+// A reader may find the leaf empty.
+static uintptr_t end_of(const struct leaf *leaf) {
+    return leaf->buffers[(leaf->count - 1) % LEAF_BUFFERS].bytes.end;
+}
+
 bool buffers_exist(void) {
-    return atomic_load_explicit(&count, memory_order_relaxed) > 0;
+    return atomic_load_explicit(&leaf_count, memory_order_relaxed) > 0;
 }
 
 struct span buffers_reach(void) {
-    return count ? (struct span){buffers[0].bytes.start, buffers[count - 1].bytes.end} : (struct span){0};
+    return leaf_count ? (struct span){leaf_at(0)->buffers[0].bytes.start, end_of(leaf_at(leaf_count - 1))}
+                      : (struct span){0};
 }
 
-static size_t first_ending_after(uintptr_t address) {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (buffers[middle].bytes.end <= address)
-            low = middle + 1;
+struct position {
+    size_t rank, index;
+};
+
+// Or else the end of the last leaf.
+static struct position first_ending_after(uintptr_t address) {
+    struct position at = {0};
+    size_t count = leaf_count;
+    for (size_t high = count ? count - 1 : 0; at.rank < high;) {
+        size_t middle = (at.rank + high) / 2;
+        if (end_of(leaf_at(middle)) <= address)
+            at.rank = middle + 1;
         else
             high = middle;
     }
-    return low;
+    const struct leaf *leaf = leaf_at(at.rank);
+    for (size_t high = count ? leaf->count : 0; at.index < high;) {
+        size_t middle = (at.index + high) / 2;
+        if (leaf->buffers[middle].bytes.end <= address)
+            at.index = middle + 1;
+        else
+            high = middle;
+    }
+    return at;
 }
 
 bool buffers_find(struct span span, struct buffer *found) {
     for (;; sched_yield()) {
         uint64_t before = version;
-        size_t at = first_ending_after(span.start);
-        bool exists = at < count && spans_meet(buffers[at].bytes, span);
+        struct position at = first_ending_after(span.start);
+        const struct leaf *leaf = leaf_at(at.rank);
+        bool exists = leaf_count && at.index < leaf->count && spans_meet(leaf->buffers[at.index].bytes, span);
         if (exists && found)
-            *found = buffers[at];
+            *found = leaf->buffers[at.index];
         atomic_thread_fence(memory_order_acquire);
         if (before % 2 == 0 && before == version)
             return exists;
     }
+}
+
+static struct leaf *add_leaf(size_t rank) {
+    uint16_t spare = leaf_count < leaves_made ? order[leaf_count] : (uint16_t)leaves_made++;
+    memmove(&order[rank + 1], &order[rank], (leaf_count - rank) * sizeof *order);
+    order[rank] = spare;
+    leaves[spare].count = 0;
+    leaf_count++;
+    return &leaves[spare];
+}
+
+static void insert(const struct buffer *buffer) {
+    enum { HALF = LEAF_BUFFERS / 2 };
+    struct position at = first_ending_after(buffer->bytes.start);
+    struct leaf *leaf = leaf_count ? leaf_at(at.rank) : add_leaf(0);
+    if (leaf->count == LEAF_BUFFERS) {
+        struct leaf *upper = add_leaf(at.rank + 1);
+        memcpy(upper->buffers, leaf->buffers + HALF, HALF * sizeof *buffer);
+        upper->count = leaf->count = HALF;
+        leaf = at.index > HALF ? upper : leaf;
+        at.index -= at.index > HALF ? HALF : 0;
+    }
+    memmove(&leaf->buffers[at.index + 1], &leaf->buffers[at.index], (leaf->count - at.index) * sizeof *buffer);
+    leaf->buffers[at.index] = *buffer;
+    leaf->count++;
 }
 
 // A mapping of huge pages cannot be split at a small one, which a change of advice shows without harm.
@@ -104,29 +161,32 @@ void buffers_add(const struct memory_record *allocation) {
     if (span_is_empty(buffer.bytes) || (buffer.memory != MEMORY_PINNED && buffer.memory != MEMORY_REGISTERED &&
                                         buffer.memory != MEMORY_MANAGED && buffer.memory != MEMORY_ALIAS))
         return;
-    if (count == BUFFER_LIMIT) {
+    if (leaf_count == LEAF_LIMIT) {
         blind_spots_count(BLIND_TOO_MANY);
         return;
     }
     buffer.guardable = guardable_pages(&buffer);
-    size_t at = first_ending_after(buffer.bytes.start);
     guard_lock();
     version++;
-    memmove(&buffers[at + 1], &buffers[at], (count++ - at) * sizeof buffer);
-    buffers[at] = buffer;
+    insert(&buffer);
     version++;
     guard_unlock();
 }
 
 void buffers_remove(const struct buffer *buffer) {
-    size_t at = first_ending_after(buffer->bytes.start);
+    struct position at = first_ending_after(buffer->bytes.start);
+    struct leaf *leaf = leaf_at(at.rank);
     guard_lock();
     version++;
-    memmove(&buffers[at], &buffers[at + 1], (--count - at) * sizeof *buffer);
+    memmove(&leaf->buffers[at.index], &leaf->buffers[at.index + 1], (--leaf->count - at.index) * sizeof *buffer);
+    if (!leaf->count) {
+        memmove(&order[at.rank], &order[at.rank + 1], (--leaf_count - at.rank) * sizeof *order);
+        order[leaf_count] = (uint16_t)(leaf - leaves);
+    }
     version++;
     guard_unlock();
 }
 
 void buffers_clear_in_child(void) {
-    count = version = 0;
+    leaf_count = leaves_made = version = 0;
 }

@@ -26,6 +26,7 @@ enum {
 
 struct fault {
     uintptr_t pc, address;
+    uint32_t thread;
     enum access_mode mode;
     bool conflicts, proven, is_news;
 };
@@ -74,6 +75,7 @@ static void compare_with_watches(struct fault *fault) {
         if (!watch_conflicts(watch, &byte, fault->mode))
             continue;
         fault->conflicts = true;
+        budget_note_conflict();
         if (origin_reads_ahead(fault->pc, fault->address, fault->mode))
             return;
         fault->proven |= watch->use.exact;
@@ -92,14 +94,22 @@ static void give_way(struct watch *watch, const struct fault *fault) {
     watch->steps_left = STEPS_AFTER_GIVING_WAY;
 }
 
+// Threads with small buffers of their own get them from one page, and each then faults on the others' work.
+static bool is_crowding(const struct fault *fault) {
+    for (size_t i = 0; i < pages_watch_count() && !fault->conflicts; i++)
+        if (watch_protects(pages_watch(i), fault->address) && pages_watch(i)->thread != fault->thread)
+            return !budget_take_neighbours_step(fault->address);
+    return false;
+}
+
 static void charge_watches(const struct fault *fault) {
-    bool affordable = can_step && budget_take_step(), gave_way = false;
+    bool affordable = can_step && budget_take_step(), gave_way = false, crowds = is_crowding(fault);
     for (size_t i = 0; i < pages_watch_count(); i++) {
         struct watch *watch = pages_watch(i);
         if (!watch_protects(watch, fault->address))
             continue;
         watch->steps_left -= fault->proven ? PROVEN_CONFLICT_STEPS : 1;
-        if (!affordable || watch->steps_left < 0) {
+        if (!affordable || watch->steps_left < 0 || (crowds && !watch->outlasts_crowd)) {
             give_way(watch, fault);
             gave_way = true;
         }
@@ -149,6 +159,7 @@ static bool take_fault(const siginfo_t *info, ucontext_t *context) {
     struct fault fault = {.pc = machine_pc(context), .address = (uintptr_t)info->si_addr};
     if (info->si_code <= 0 || !protection_ever_near(fault.address))
         return false;
+    fault.thread = streamsan_thread(); // its first call passes through our own hooks, which take the lock
     bool by_driver = shim_in_driver() || role.listening || role.in_host_function;
     bool atomic = page_of(fault.pc) != page_of(fault.address) && machine_is_atomic(fault.pc);
 

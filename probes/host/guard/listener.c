@@ -20,6 +20,7 @@
 static struct order *order; // NULL if the guard is off
 static struct order_process *process;
 static uint64_t knowledge_applied;
+static SHIM_THREAD_LOCAL uint32_t last_site; // if the thread's last call queued work on host memory
 
 static bool is_complete(const struct timestamp *timestamp) {
     return order_known(order, timestamp) >= GRADE_PRACTICAL;
@@ -45,7 +46,7 @@ static struct span pages_to_guard(const struct use *use, const struct buffer *bu
 }
 
 // A watch that protects nothing still serves to check system calls.
-static void watch_use(const struct use *use, const struct timestamp *timestamp, uint32_t site) {
+static void watch_use(const struct use *use, const struct timestamp *timestamp, const struct call *call) {
     struct buffer buffer;
     if (!buffers_find(span_of_bytes(use->region.start, 1), &buffer) || buffer.memory == MEMORY_ALIAS)
         return;
@@ -57,6 +58,9 @@ static void watch_use(const struct use *use, const struct timestamp *timestamp, 
             return;
     }
     struct span pages = pages_to_guard(use, &buffer), parts[WATCH_PARTS];
+    enum worth worth = budget_judge_use(pages, call->stack);
+    if (worth == WORTH_NO_WATCH)
+        return;
     if (!span_is_empty(pages) && !faults_can_be_caught())
         pages = (struct span){0};
 
@@ -67,19 +71,23 @@ static void watch_use(const struct use *use, const struct timestamp *timestamp, 
         watch = pages_add_watch(
             (struct watch){.use = *use, .timestamp = *timestamp, .keyed = buffer.memory == MEMORY_MANAGED});
     if (watch) {
-        budget_choose_pages(pages, site, parts);
+        budget_choose_pages(pages, call->stack, parts);
         for (size_t part = 0; part < WATCH_PARTS; part++)
             pages_assign(watch, part, parts[part]);
         watch->steps_left = WATCH_STEPS;
         watch->trimmed = false;
+        watch->thread = call->thread;
+        watch->outlasts_crowd = worth == WORTH_WATCH_IN_CROWD;
     }
     guard_unlock();
 }
 
 static void watch_uses(const struct uses *uses, const struct timestamp *timestamp, const struct call *call) {
-    if (!is_complete(timestamp))
-        ARRAY_EACH (use, *uses)
-            watch_use(use, timestamp, call->stack);
+    if (is_complete(timestamp))
+        return;
+    ARRAY_EACH (use, *uses)
+        watch_use(use, timestamp, call);
+    last_site = uses->count ? call->stack : 0;
 }
 
 // Removes the watches whose work is complete, and those on `doomed` bytes.
@@ -240,6 +248,10 @@ static void on_record(const struct record *record) {
     struct thread_role *role = faults_role();
     *role = (struct thread_role){.listening = true, .in_host_function = record->type == RECORD_HOST_FUNCTION_START};
     masks_adopt_thread();
+    if (last_site && record_has_call(record)) {
+        budget_note_sequel(last_site, record->type == RECORD_WAIT_BEGIN);
+        last_site = 0;
+    }
     apply_record(record);
     if (order_knowledge_version(order) != knowledge_applied)
         release((struct span){0});

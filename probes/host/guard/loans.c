@@ -74,6 +74,8 @@ void loan_check(const struct loan *loan, const void *start, uint64_t size, enum 
     guard_lock();
     for (size_t i = 0; i < pages_watch_count() && !conflicts; i++)
         conflicts = watch_conflicts(pages_watch(i), &region, mode);
+    if (conflicts)
+        budget_note_conflict();
     guard_unlock();
     if (!conflicts)
         return;

@@ -19,7 +19,9 @@ struct watch {
     struct timestamp timestamp;     // of the latest work that makes this use
     struct span parts[WATCH_PARTS]; // the pages that it protects, if any
     struct span holes[WATCH_HOLES]; // but for these
+    uint32_t thread;                // that queued it
     bool keyed;
+    bool outlasts_crowd;
     bool trimmed; // it has given up pages, and takes them back on its next use
     int steps_left;
     uintptr_t last_pc, last_address; // of the latest access that was recorded
