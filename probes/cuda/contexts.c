@@ -46,6 +46,7 @@ void decode_context_end(CUcontext context) {
     struct api_call api = {.name = "cuCtxDestroy", .call.context = HANDLE(context)};
     api.call.began = api.call.ended = streamsan_now();
     pointers_forget_context(HANDLE(context));
+    wait_forget_failure(HANDLE(context));
     wait_begin(&api, WAIT_CONTEXT, HANDLE(context), 0);
     wait_end(&api);
     api_emit_handle(&api, RECORD_CONTEXT_END, HANDLE(context), 0);

@@ -30,3 +30,5 @@ bool decode_is_launch(const struct bound_call *bound);
 
 // The context is about to be destroyed, by whatever route.
 void decode_context_end(CUcontext context);
+// Whether a call has shown that none of its work will run any more.
+bool decode_context_has_failed(CUcontext context);

@@ -68,6 +68,7 @@ void wait_begin(struct api_call *api, enum wait_scope scope, uint64_t handle, ui
 void wait_end(struct api_call *api);
 void wait_note_failure(struct api_call *api);
 void wait_forget_polls(void);
+void wait_forget_failure(uint64_t context);
 decode_step enter_stream_wait, enter_event_wait, enter_context_wait, enter_named_context_wait, enter_implicit_wait,
     enter_copy;
 decode_step query_stream, query_event, query_elapsed_time;

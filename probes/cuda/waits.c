@@ -1,4 +1,7 @@
 // Calls through which the host waits for work, or asks about it.
+#include <stdatomic.h>
+
+#include "cuda/decode.h"
 #include "cuda/decoders.h"
 #include "cuda/pollers.h"
 
@@ -34,10 +37,21 @@ static bool is_sticky(CUresult result) {
            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
+static _Atomic uint64_t failed_context; // the latest
+
+bool decode_context_has_failed(CUcontext context) {
+    return context && HANDLE(context) == failed_context;
+}
+
+void wait_forget_failure(uint64_t context) {
+    atomic_compare_exchange_strong(&failed_context, &context, 0);
+}
+
 // None of the context's work runs after such an error, so the host may look at what it left.
 void wait_note_failure(struct api_call *api) {
     if (!is_sticky(api->result) || !api->call.context)
         return;
+    failed_context = api->call.context;
     send_wait(api, RECORD_WAIT_BEGIN, WAIT_CONTEXT, api->call.context, 0);
     send_wait(api, RECORD_WAIT_END, WAIT_CONTEXT, api->call.context, 0);
 }

@@ -7,10 +7,9 @@
 #include <time.h>
 #include <utlist.h>
 
+#include "cuda/decode.h"
 #include "protocol/variables.h"
 #include "runtime/shim.h"
-
-// In MiB, for a program that fills the table or needs the memory.
 
 enum { TABLES_PER_CONTEXT = 32, SHARE_OF_DEVICE = 512 };
 enum { POLL_NANOSECONDS = 500000 };
@@ -120,6 +119,8 @@ static size_t awaited_in(const struct context *context) {
 static void await_results(const struct context *context) {
     uint64_t progressed = streamsan_now();
     for (size_t fewest = SIZE_MAX, left; tables_collect(), (left = awaited_in(context)); pause_briefly()) {
+        if (decode_context_has_failed(context->handle))
+            return;
         if (left < fewest) {
             fewest = left;
             progressed = streamsan_now();

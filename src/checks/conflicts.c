@@ -219,14 +219,20 @@ static bool merge_recurrence(struct conflicts *state, const struct conflict *con
     return false;
 }
 
+// What a descriptor leads to cannot be measured.
+static void question(struct checks *checks, const struct operation_access *side) {
+    if (side->access.certainty != CERTAINTY_EXACT && !side->access.described)
+        checks_question(checks, side->operation->kernel);
+}
+
 static void take(struct checks *checks, struct conflicts *state, const struct keyed_conflict *keyed) {
     const struct conflict *conflict = keyed->conflict;
     struct circumstances circumstances = {
         .key = keyed->key, .count = 1, .leader = keyed->leader, .only_others_know = only_others_know(checks, conflict)};
-    if (conflict->earlier.access.certainty != CERTAINTY_EXACT)
-        checks_question(checks, conflict->earlier.operation->kernel);
-    if (conflict->later.access.certainty != CERTAINTY_EXACT)
-        checks_question(checks, conflict->later.operation->kernel);
+    if (checks->first_pass && !findings_have(checks->findings, keyed->key, SEVERITY_ERROR)) {
+        question(checks, &conflict->earlier);
+        question(checks, &conflict->later);
+    }
     bool now =
         checks->options.impatient && conflict->certainty == CERTAINTY_EXACT && !conflict_awaits_message(conflict);
     if (settle(checks, conflict, &circumstances, now) || merge_recurrence(state, conflict, &circumstances))

@@ -61,7 +61,7 @@ static void watch(struct concurrency *concurrency, struct busy_lane *lane, struc
 }
 
 void concurrency_add(struct process *process, const struct operation *operation, const struct clock *clock,
-                     bool is_deferred, struct blind_spot *missed) {
+                     bool is_deferred, struct unknown_launch launch) {
     struct concurrency *concurrency = &process->concurrency;
     uint32_t copier = operation->kind == OPERATION_KERNEL ? 0 : operation->stream.stack;
     bool is_unknown = operation->ranges_unknown && !is_deferred;
@@ -78,9 +78,9 @@ void concurrency_add(struct process *process, const struct operation *operation,
     lane->listed = true;
     lane->last = operation->timestamp;
     if (is_unknown && met)
-        ARRAY_PUSH(concurrency->revealed, (struct unknown_launch){operation->kernel, missed});
+        ARRAY_PUSH(concurrency->revealed, launch);
     else if (is_unknown)
-        watch(concurrency, lane, (struct watched){operation->timestamp, {operation->kernel, missed}});
+        watch(concurrency, lane, (struct watched){operation->timestamp, launch});
 }
 
 bool concurrency_is_consistent(const struct concurrency *concurrency) {

@@ -7,7 +7,8 @@
 
 struct unknown_launch {
     const struct kernel *kernel;
-    struct blind_spot *missed; // or NULL
+    struct blind_spot *missed; // or NULL, if all its accesses have at least their bounds
+    bool was_exposed;
 };
 
 // Invariant: `busy` lists the lanes that are marked as listed, and `uncounted` is the number of kernels they hold.
@@ -20,7 +21,7 @@ struct concurrency {
 
 // A deferred launch is other work to the rest, but is not counted here itself.
 void concurrency_add(struct process *process, const struct operation *operation, const struct clock *clock,
-                     bool is_deferred, struct blind_spot *missed);
+                     bool is_deferred, struct unknown_launch launch);
 // Whether any that may be pending is not in the clock.
 bool concurrency_has_work_beside(struct process *process, const struct clock *clock);
 bool concurrency_is_consistent(const struct concurrency *concurrency);

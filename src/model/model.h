@@ -22,7 +22,7 @@ struct observer {
     void (*conflicts)(struct observer *self, const struct conflict *conflicts, size_t count, const struct clock *clock);
     void (*wait_changed)(struct observer *self, const struct open_wait *wait);
     void (*graph_hazard)(struct observer *self, const struct graph_hazard *hazard);
-    // A launch of it, whose ranges are not known, turns out to be unordered with other work.
+    // A launch of it, with accesses that have no known bounds, turns out to be unordered with other work.
     void (*kernel_unordered)(struct observer *self, const struct kernel *kernel);
     // An open wait of the joined process with that number has changed. Or it `ends`, and its operations must be let go.
     void (*peer_changed)(struct observer *self, unsigned number, bool ends);

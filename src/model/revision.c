@@ -129,10 +129,9 @@ static void count(struct process *process, const struct operation *operation, co
         knowledge->missed->count++;
         knowledge->missed->exposed++; // a launch is revised only once something could race with it
     }
-    if (is_beside_work && !knowledge->exact) {
-        process->coverage->unknown_unordered++;
+    process->coverage->unknown_unordered += is_beside_work && !knowledge->exact;
+    if (is_beside_work && knowledge->missed)
         process->observer->kernel_unordered(process->observer, operation->kernel);
-    }
 }
 
 uint64_t revise_deferred(struct process *process, const struct deferred_work *work, bool is_beside_work) {

@@ -129,16 +129,14 @@ static bool is_first_of_its_stream(struct process *process, const struct operati
     return is_first;
 }
 
-// Returns it, unless the launch is known already to have been exposed.
-static struct blind_spot *count_blind_spot(struct process *process, struct blind_spot *missed) {
-    if (!missed)
-        return NULL;
+// Returns whether it could hide a race with the CPU.
+static bool count_blind_spot(struct process *process, struct blind_spot *missed) {
     bool is_exposed = false;
     ARRAY_EACH (access, process->accesses)
         is_exposed |= allocation_is_host_visible(access->allocation);
     missed->count++;
     missed->exposed += is_exposed;
-    return is_exposed ? NULL : missed;
+    return is_exposed;
 }
 
 static void count(struct process *process, const struct operation *operation, const struct launch_knowledge *knowledge,
@@ -151,14 +149,16 @@ static void count(struct process *process, const struct operation *operation, co
     coverage->fills += operation->kind == OPERATION_FILL;
     coverage->kernels_known += knowledge->exact;
     coverage->streams += is_first_of_its_stream(process, operation);
-    struct blind_spot *unexposed = count_blind_spot(process, knowledge->missed);
+    bool is_exposed = knowledge->missed && count_blind_spot(process, knowledge->missed);
     if (!process->accesses.count && !operation->ranges_unknown)
         return;
-    concurrency_add(process, operation, clock, is_deferred, unexposed);
+    concurrency_add(process, operation, clock, is_deferred,
+                    (struct unknown_launch){operation->kernel, knowledge->missed, is_exposed});
     coverage->unknown_unordered += process->concurrency.revealed.count;
     ARRAY_EACH (launch, process->concurrency.revealed) {
-        if (launch->missed)
-            launch->missed->exposed++;
+        if (!launch->missed)
+            continue;
+        launch->missed->exposed += !launch->was_exposed;
         process->observer->kernel_unordered(process->observer, launch->kernel);
     }
 }

@@ -67,10 +67,45 @@ TEST(guess_stands_if_the_second_run_fails_and_the_first_is_still_complete) {
     assert_int_equal(analysis.problems.count, 0);
 }
 
+static size_t kernels_in_question(void) {
+    string_list kernels = confirmation_kernels(&analysis.run.confirmation);
+    size_t count = kernels.count;
+    ARRAY_FREE(kernels);
+    return count;
+}
+
+// Whether each thread writes its word depends on what it holds.
+static const char FILL_WHERE_ZERO_PTX[] =
+    ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry fill(.param .u64 out) {\n"
+    ".reg .b32 %r<3>; .reg .b64 %rd<4>; .reg .pred %p;\n"
+    "ld.param.u64 %rd1, [out]; mov.u32 %r1, %tid.x; mul.wide.u32 %rd2, %r1, 4; add.s64 %rd3, %rd1, %rd2;\n"
+    "ld.global.u32 %r2, [%rd3]; setp.eq.u32 %p, %r2, 0; @%p st.global.u32 [%rd3], %r1; ret;\n}\n";
+
+TEST(bounds_that_meet_nothing_need_no_second_run) {
+    begin_with((struct check_options){0}, RUN_CONFIRMS);
+    AT(launch(one, new_kernel("fill", FILL_WHERE_ZERO_PTX), buffer, 0));
+    AT(writes(other, new_memory(MEMORY_DEVICE, BYTES), BYTES));
+    assert_int_equal(analysis.run.confirmation.first.coverage.unknown_unordered, 1);
+    assert_int_equal(kernels_in_question(), 0);
+    AT(reads(other, buffer, BYTES));
+    assert_int_equal(kernels_in_question(), 1);
+}
+
+TEST(a_kernel_with_no_bounds_needs_one_beside_any_work) {
+    begin_with((struct check_options){0}, RUN_CONFIRMS);
+    AT(launch(one, new_kernel("fill", ""), buffer, 0));
+    const struct blind_spot *spot = analysis.run.confirmation.first.coverage.blind_spots;
+    assert_true(kernels_in_question() == 0 && spot->count == 1 && blind_spot_weight(spot) == 0);
+    AT(writes(other, new_memory(MEMORY_DEVICE, BYTES), BYTES));
+    assert_true(kernels_in_question() == 1 && blind_spot_weight(spot) == 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(true_guess_becomes_an_error_and_nothing_is_counted_twice),
         cmocka_unit_test(false_guess_disappears),
+        cmocka_unit_test(bounds_that_meet_nothing_need_no_second_run),
+        cmocka_unit_test(a_kernel_with_no_bounds_needs_one_beside_any_work),
         cmocka_unit_test(guess_stands_if_the_second_run_happens_to_order_the_two),
         cmocka_unit_test(guess_stands_if_the_second_run_fails_and_the_first_is_still_complete),
     };

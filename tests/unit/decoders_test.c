@@ -432,6 +432,9 @@ TEST(a_sticky_error_ends_all_of_the_contexts_work) {
     call_giving(CUDA_ERROR_INVALID_HANDLE, "cuStreamSynchronize", &(cuStreamSynchronize_params){STREAM});
     wait = captured_last(RECORD_WAIT_END);
     assert_true(wait->scope == WAIT_STREAM && wait->call.flags == WAIT_FAILED);
+    assert_true(decode_context_has_failed(CONTEXT));
+    decode_context_end(CONTEXT);
+    assert_false(decode_context_has_failed(CONTEXT));
 }
 
 TEST(a_user_objects_destructor_knows_of_the_launches_that_held_it) {
