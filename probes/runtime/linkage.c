@@ -112,6 +112,10 @@ ElfW(Sym) * exports_find(const struct dl_phdr_info *library, const char *name) {
     return find_of_type(library, name, STT_FUNC);
 }
 
+const char *exports_name(const struct dl_phdr_info *library, const ElfW(Sym) * symbol) {
+    return (const char *)dynamic_table(library, DT_STRTAB) + symbol->st_name;
+}
+
 bool exports_have(const struct dl_phdr_info *library, const char *name) {
     return exports_find(library, name) || find_of_type(library, name, STT_OBJECT);
 }

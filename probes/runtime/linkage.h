@@ -13,6 +13,7 @@ void imports_replace(const struct dl_phdr_info *object, void *(*replace)(const v
 
 // The function that the library defines under this name, or NULL.
 ElfW(Sym) * exports_find(const struct dl_phdr_info *library, const char *name);
+const char *exports_name(const struct dl_phdr_info *library, const ElfW(Sym) * symbol);
 // Whether it defines a function or a variable of this name.
 bool exports_have(const struct dl_phdr_info *library, const char *name);
 static inline void *exports_address(const struct dl_phdr_info *library, const ElfW(Sym) * symbol) {

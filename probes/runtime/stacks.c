@@ -182,26 +182,22 @@ size_t streamsan_python_places(uint64_t *places, size_t capacity) {
 }
 
 // Returns how many it added, after a mark that names the pool.
-static size_t add_waiter(void **addresses, size_t capacity, const struct waiter *waiter,
-                         const struct worker_pool *pool) {
-    size_t count = waiter ? atomic_load_explicit(&waiter->count, memory_order_acquire) : 0;
-    if (!count || !(addresses[0] = stacks_script_address(&(struct script_frame){pool->name, "", WAITING_MODULE, 0, 0})))
+static size_t add_waiter(void **addresses, size_t capacity, const struct waiter *waiter) {
+    if (!waiter ||
+        !(addresses[0] = stacks_script_address(&(struct script_frame){waiter->pool_name, "", WAITING_MODULE, 0, 0})))
         return 0;
+    size_t count = atomic_load_explicit(&waiter->count, memory_order_acquire);
     count = count < capacity - 1 ? count : capacity - 1;
     memcpy(addresses + 1, waiter->addresses, count * sizeof *addresses);
     return count + 1;
 }
 
 // Python's frames say all that is needed, and cost far less than unwinding.
-void stacks_leave_for_workers(const struct worker_pool *pool, struct waiter *waiter) {
+void stacks_leave_for_workers(struct waiter *waiter) {
     size_t count = script_frames(SCRIPT_PYTHON, waiter->addresses, PYTHON_DEPTH);
     if (!count) {
-        const struct worker_pool *served = NULL;
         count = streamsan_backtrace(waiter->addresses, NATIVE_DEPTH);
-        if (waiters_is_worker(pool, waiter->addresses, count))
-            return;
-        const struct waiter *outer = waiters_find(waiter->addresses, count, &served);
-        count += add_waiter(waiter->addresses + count, WAITER_DEPTH - count, outer, served);
+        count += add_waiter(waiter->addresses + count, WAITER_DEPTH - count, waiters_find(waiter->addresses, count));
     }
     atomic_store_explicit(&waiter->count, count, memory_order_release);
 }
@@ -210,13 +206,12 @@ void stacks_leave_for_workers(const struct worker_pool *pool, struct waiter *wai
 static uint32_t complete_stack(void *addresses[STACK_DEPTH], size_t count) {
     if (!streamsan_active())
         return 0;
-    const struct worker_pool *pool = NULL;
-    const struct waiter *waiter = waiters_find(addresses, count, &pool);
+    const struct waiter *waiter = waiters_find(addresses, count);
     size_t python = script_frames(SCRIPT_PYTHON, addresses + count, PYTHON_DEPTH);
     if (python && !atomic_load_explicit(&runs_python, memory_order_relaxed))
         runs_python = true;
     count += python;
-    count += add_waiter(addresses + count, 1 + WAITER_DEPTH, waiter, pool);
+    count += add_waiter(addresses + count, 1 + WAITER_DEPTH, waiter);
     size_t ranges = script_frames(SCRIPT_RANGES, addresses + count, RANGE_DEPTH);
     uint64_t hash = hash_bytes(0, addresses, count * sizeof *addresses);
     if (ranges) {

@@ -32,7 +32,7 @@ void stacks_start(void);
 // Once the process has shown Python frames, a stack of those alone, or 0 on a thread that has none. Unwinding would
 // cost more than a pool's allocation does.
 uint32_t stacks_take_cheaply(void);
-// Gives the waiter the calling thread's stack, unless the thread is one of the pool's own.
-void stacks_leave_for_workers(const struct worker_pool *pool, struct waiter *waiter);
+// Gives the waiter the calling thread's stack.
+void stacks_leave_for_workers(struct waiter *waiter);
 // The made-up address that stands for the frame in stacks, the same for equal frames; or NULL if it cannot be sent.
 void *stacks_script_address(const struct script_frame *frame);

@@ -7,8 +7,13 @@
 #include "arch/entries.h"
 #include "base/hash.h"
 #include "base/key_map.h"
+#include "runtime/interpose.h"
 
 static struct stand_in stand_ins[ENTRY_COUNT + 1];
+static struct original {
+    void *address;
+    const char *name;
+} originals[ENTRY_COUNT + 1];
 static size_t stand_in_count;
 static struct key_map by_symbol;     // a library that is loaded again gets its entries back
 static struct key_map fresh_entries; // by the address that each stands for, while imports have yet to be replaced
@@ -37,6 +42,7 @@ void stand_in_for(const struct dl_phdr_info *library, ElfW(Sym) * symbol, struct
         *key_map_place(&by_symbol, key) = place = &stand_ins[stand_in_count++];
     free(place->self);
     *place = stand_in;
+    originals[place - stand_ins] = (struct original){exports_address(library, symbol), exports_name(library, symbol)};
     const char *entry = entry_points + (place - stand_ins) * ENTRY_SIZE;
     *key_map_place(&fresh_entries, hash_word(0, (uintptr_t)exports_address(library, symbol))) = (void *)entry;
     exports_redirect(library, symbol, entry);
@@ -61,4 +67,18 @@ void stand_ins_take_imports(void) {
     if (fresh_entries.count)
         dl_iterate_phdr(replace_imports, NULL);
     key_map_free(&fresh_entries);
+}
+
+// A program may ask which file a function is from, to find what lies beside it.
+HOOK(int, dladdr, (const void *address, Dl_info *info)) {
+    uintptr_t offset = (uintptr_t)address - (uintptr_t)entry_points;
+    if (offset >= (uintptr_t)ENTRY_COUNT * ENTRY_SIZE)
+        return next_dladdr()(address, info);
+    struct original original = originals[offset / ENTRY_SIZE];
+    int found = next_dladdr()(original.address, info);
+    if (found) {
+        info->dli_sname = original.name;
+        info->dli_saddr = (void *)address;
+    }
+    return found;
 }

@@ -12,27 +12,36 @@
 enum { WAITERS_PER_POOL = 16, WAITER_DEPTH = 192 };
 
 struct waiter {
-    _Atomic uint32_t thread; // 0 if the place is free
-    uintptr_t frame;         // of the call that waits: if the thread is found above it, an exception has ended the wait
+    const char *pool_name;
     _Atomic size_t count;
     void *addresses[WAITER_DEPTH];
 };
 
+// Where a pool says whose work a thread does. Returns what to go back to.
+const struct waiter *waiters_serve(const struct waiter *waiter);
+// For the thread that waits and also shares in the work, unless it serves another. It gets no frames, only the mark.
+const struct waiter *waiters_serve_self(const struct waiter *empty);
+
+// Where it does not, a worker is known by its stack, and serves whoever waits, if that is one thread.
 struct worker_pool {
     const char *name;
     uintptr_t start, end; // the code that a worker's stack passes through
     bool at_root;         // among its outermost frames; other threads may call that code too
     atomic_uint places_used;
-    struct waiter waiters[WAITERS_PER_POOL];
+    struct waiting_place {
+        _Atomic uint32_t thread; // 0 if it is free
+        unsigned depth;          // of the thread's waits
+        struct waiter waiter;
+    } places[WAITERS_PER_POOL];
     struct worker_pool *_Atomic next;
 };
 
 // The pool must last for good.
 void waiters_add_pool(struct worker_pool *pool);
-// Returns an empty place, or NULL if the thread waits for this pool already or there is none.
-struct waiter *waiters_begin(struct worker_pool *pool, uintptr_t frame);
-void waiters_end(struct waiter *waiter);
-// Whether a thread with these native frames is one of the pool's.
-bool waiters_is_worker(const struct worker_pool *pool, void *const *native, size_t count);
-// The pool that such a thread works for, and the one thread that waits for it; or NULL.
-const struct waiter *waiters_find(void *const *native, size_t count, const struct worker_pool **pool);
+// Returns an empty waiter, or NULL if the thread waits for this pool already or there is no place.
+struct waiter *waiters_begin(struct worker_pool *pool);
+// Ends the thread's innermost wait, whatever waiters_begin returned.
+void waiters_end(void);
+
+// Whom the calling thread, which has these native frames, works for; or NULL.
+const struct waiter *waiters_find(void *const *native, size_t count);

@@ -12,7 +12,17 @@ void test_history_take(struct test_history *history, const struct test_record *r
         last = history->names.items[history->names.count - 1];
     }
     ARRAY_PUSH(history->periods, (struct test_period){record->time, *name ? last : NULL,
-                                                      record->phase <= TEST_TEARDOWN ? record->phase : TEST_BODY});
+                                                      record->phase <= TEST_OF_PARENT ? record->phase : TEST_BODY});
+}
+
+// A dot may stand where the stack has an underscore, and a typed test's number may follow its suite.
+static bool holds_test(const char *name, const char *test) {
+    for (size_t length; *test && name; test += length + (test[length] != '\0')) {
+        length = strcspn(test, "._");
+        name = memmem(name, strlen(name), test, length);
+        name = name ? name + length : NULL;
+    }
+    return name;
 }
 
 // ctest's name for a GoogleTest program says less than the stack, unless it was made from the test's own.
@@ -26,7 +36,7 @@ struct test_period test_history_at(const struct test_history *history, uint64_t 
             high = middle;
     }
     struct test_period period = low ? history->periods.items[low - 1] : (struct test_period){0};
-    if (stack && stack->test && !(period.name && strstr(period.name, stack->test)))
+    if (stack && stack->test && !(period.name && holds_test(period.name, stack->test)))
         return (struct test_period){.name = stack->test};
     return period;
 }

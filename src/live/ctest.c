@@ -43,15 +43,18 @@ static char *read_word(const char **rest) {
     return text_take(&word);
 }
 
-// A launcher such as mpiexec may come first, and may have found the program by another path.
-static bool ends_with_command(const word_list *test, const word_list *command) {
-    if (test->count <= command->count)
-        return false;
-    char *const *words = test->items + test->count - command->count;
-    for (size_t i = 1; i < command->count; i++)
-        if (strcmp(words[i], command->items[i]) != 0)
+static bool are_one_command(char *const *words, char *const *others, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(words[i], others[i]) != 0)
             return false;
-    return strcmp(path_basename(words[0]), path_basename(command->items[0])) == 0;
+    return strcmp(path_basename(words[0]), path_basename(others[0])) == 0;
+}
+
+// A launcher such as env may have left the front of the command, or a script's interpreter have joined it.
+static bool fits(const word_list *test, const word_list *command) {
+    size_t listed = test->count ? test->count - 1 : 0, common = listed < command->count ? listed : command->count;
+    return common &&
+           are_one_command(test->items + test->count - common, command->items + command->count - common, common);
 }
 
 static void search_file(struct search *search, const char *path) {
@@ -61,7 +64,7 @@ static void search_file(struct search *search, const char *path) {
         word_list test = {0};
         for (at += strlen(opening); *(at += strspn(at, spaces)) && *at != ')';)
             ARRAY_PUSH(test, read_word(&at));
-        if (ends_with_command(&test, &search->command)) {
+        if (fits(&test, &search->command)) {
             search->is_ambiguous |= search->name && strcmp(search->name, test.items[0]) != 0;
             search->name = search->name ? search->name : alloc_string(test.items[0]);
         }
@@ -78,14 +81,13 @@ static void search_directory(struct search *search, const char *directory) {
     globfree(&files);
 }
 
-char *ctest_name_of(const struct process_record *process, const char *directory) {
+char *ctest_name_of(const struct test_record *record) {
     struct search search = {0};
-    struct strings strings = record_strings(&process->head);
-    strings_next(&strings);
-    while (search.command.count < process->argument_count && strings.next < strings.end)
-        ARRAY_PUSH(search.command, alloc_string(strings_next(&strings)));
-    if (search.command.count)
-        search_directory(&search, directory);
+    struct strings strings = record_strings(&record->head);
+    const char *directory = strings_next(&strings);
+    for (const char *word; *(word = strings_next(&strings));)
+        ARRAY_PUSH(search.command, alloc_string(word));
+    search_directory(&search, directory);
     char *program = alloc_string(search.command.count ? search.command.items[0] : "");
     if (!search.name && *program == '/')
         search_directory(&search, dirname(program));

@@ -42,7 +42,6 @@ struct image_part {
 
 struct process_files {
     uint32_t id;
-    struct process_record *process;
     ARRAY(struct module) modules;
     ARRAY(struct binary *) binaries; // that it holds open
     struct raw_stack *stacks;
@@ -241,9 +240,8 @@ static void send_code(struct enricher *enricher, const struct process_files *fil
     free(source.ptx);
 }
 
-static void take_test_of_ctest(struct enricher *enricher, const struct process_files *files,
-                               const struct test_record *record) {
-    char *name = files->process ? ctest_name_of(files->process, record_string(&record->head)) : NULL;
+static void take_test_of_ctest(struct enricher *enricher, const struct test_record *record) {
+    char *name = ctest_name_of(record);
     if (name)
         pass_on(enricher, record_create(RECORD_TEST, &(struct test_record){0}, name, strlen(name) + 1));
     free(name);
@@ -279,7 +277,6 @@ static void forget_process(struct enricher *enricher, struct process_files *file
         binary_release(*binary);
     ARRAY_FREE(files->binaries);
     binaries_trim(&enricher->binaries);
-    free(files->process);
     free(files);
 }
 
@@ -323,12 +320,10 @@ void enricher_take(struct enricher *enricher, uint32_t process, const struct rec
     else if (record->type == RECORD_IMAGE)
         take_image(enricher, files, (const struct image_record *)record);
     else if (record->type == RECORD_TEST && ((const struct test_record *)record)->flags & TEST_OF_CTEST)
-        take_test_of_ctest(enricher, files, (const struct test_record *)record);
+        take_test_of_ctest(enricher, (const struct test_record *)record);
     else
         enricher->take(enricher->self, record);
-    if (record->type == RECORD_PROCESS && !files->process)
-        files->process = alloc_copy(record, record->size);
-    else if (record->type == RECORD_KERNEL)
+    if (record->type == RECORD_KERNEL)
         send_code(enricher, files, (const struct kernel_record *)record);
     else if (record->type == RECORD_PROCESS_END)
         end_process(enricher, files);

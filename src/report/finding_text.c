@@ -118,7 +118,8 @@ static void add_citation(struct text *page, struct text_style style, const struc
 static void add_citations_test(struct text *page, struct test_period own, const name_list *tests) {
     static const char *const prefixes[] = {[TEST_BODY] = "    in the test ",
                                            [TEST_SETUP] = "    in a fixture's setup for ",
-                                           [TEST_TEARDOWN] = "    in a fixture's teardown after "};
+                                           [TEST_TEARDOWN] = "    in a fixture's teardown after ",
+                                           [TEST_OF_PARENT] = "    in a process that was started during "};
     if (own.name && (own.phase != TEST_BODY || strcmp(own.name, tests->items[0]) != 0))
         text_add_line(page, prefixes[own.phase], own.name);
 }

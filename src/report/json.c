@@ -65,7 +65,8 @@ static json_t *process_of(const struct process_identity *process) {
 }
 
 static json_t *operation_of(const struct finding *finding, const struct citation *citation) {
-    static const char *const phases[] = {[TEST_BODY] = "call", [TEST_SETUP] = "setup", [TEST_TEARDOWN] = "teardown"};
+    static const char *const phases[] = {
+        [TEST_BODY] = "call", [TEST_SETUP] = "setup", [TEST_TEARDOWN] = "teardown", [TEST_OF_PARENT] = "child"};
     const struct stack *stack = citation->stack;
     struct test_period test = citation_test(finding, citation);
     json_t *operation = json_pack("{so so so so so so}", "call", json_text(citation->call), "stream",

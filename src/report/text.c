@@ -39,18 +39,24 @@ static bool lacks_lines(const struct finding *finding) {
     return false;
 }
 
-static void add_group(const struct text_report *report, struct text *page, const struct finding *leader,
-                      const finding_list *fresh) {
-    const char *place = NULL;
+static const char *waiting_place(const struct finding *leader) {
+    const char *place = "";
     ARRAY_EACH (citation, leader->citations)
         place = citation->place ? citation->place : place;
+    return place;
+}
+
+// Only first sightings are compared, so this says no more than what the wait would have done then.
+static void add_group(const struct text_report *report, struct text *page, const struct finding *leader,
+                      const finding_list *fresh) {
+    const char *place = waiting_place(leader);
     ARRAY_EACH (member, *fresh) {
         if ((*member)->shown_under != leader->key)
             continue;
         if (place) {
             text_add(page, "  that wait, put just before ");
             text_add_printable(page, place);
-            text_add(page, ", also cures:\n");
+            text_add(page, ", would also have ordered:\n");
         }
         text_add(page, "    ");
         finding_text_add_brief(page, report->style, *member);
@@ -70,7 +76,9 @@ static void add_fresh(struct text_report *report, struct text *page, const struc
             text_add(page, "\n");
         } else if (leader->shown_count) {
             finding_text_add_brief(page, report->style, finding);
-            text_add(page, "; the fix of %08" PRIx32 " cures it too\n", finding_id(leader));
+            text_add(page, "; the wait that %08" PRIx32 " lacks, put just before ", finding_id(leader));
+            text_add_printable(page, waiting_place(leader));
+            text_add(page, ", would have ordered it too\n");
         }
     }
 }

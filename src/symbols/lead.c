@@ -61,7 +61,9 @@ void lead_choose(struct stack *stack) {
     site->chooser = strongest_chooser(stack, users_start);
     if (is_all_packages)
         stack->first = stack->lead;
-    site->users = is_all_packages && lead < users_start ? 0 : site_of_work(&stack->frames, stack->first, stack->end);
+    site->users = is_all_packages && lead < users_start
+                      ? 0
+                      : site_of_work(&stack->frames, stack->first, stack->end, stack->worker_pool);
     site->precise = site_with_packages(site->users, &stack->frames, lead, users_start);
     if (stack->backward_node && first && first->thread)
         site->precise = hash_string(site->precise, stack->backward_node);

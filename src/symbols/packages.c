@@ -96,19 +96,30 @@ char *packages_backward_node_in(const frame_list *frames) {
     return NULL;
 }
 
-// TEST(Suite, Name) defines the class Suite_Name_Test, and GoogleTest allows no underscore in either name.
+// TEST(Suite, Name) defines the class Suite_Name_Test, and TYPED_TEST_P the class Name in gtest_suite_Suite_. Where
+// the names have underscores of their own there is no telling them apart, so they stay joined.
+static char *test_of_class(const struct frame *frame, char *name) {
+    static const char typed[] = "gtest_suite_";
+    const char *suite = strstr(frame->function, typed), *suite_end = suite ? strstr(suite, "_::") : NULL;
+    if (suite_end) {
+        suite += strlen(typed);
+        return alloc_format("%.*s.%s", (int)(suite_end - suite), suite, name);
+    }
+    if (ends_with(name, "_Test"))
+        name[strlen(name) - strlen("_Test")] = '\0';
+    char *separator = strchr(name, '_');
+    if (separator && !strchr(separator + 1, '_'))
+        *separator = '.';
+    return alloc_string(name);
+}
+
 char *packages_test_in(const frame_list *frames) {
     ARRAY_EACH (frame, *frames) {
-        char *test = strstr(frame->function, "::TestBody()") ? class_with(frame, "::TestBody") : NULL;
-        if (!test)
-            continue;
-        if (ends_with(test, "_Test"))
-            test[strlen(test) - strlen("_Test")] = '\0';
-        char *separator =
-            strchr(test + strspn(test, "_") + (starts_with(test, "DISABLED_") ? strlen("DISABLED_") : 0), '_');
-        if (separator)
-            *separator = '.';
-        return test;
+        char *name = strstr(frame->function, "::TestBody()") ? class_with(frame, "::TestBody") : NULL;
+        char *test = name ? test_of_class(frame, name) : NULL;
+        free(name);
+        if (test)
+            return test;
     }
     return NULL;
 }

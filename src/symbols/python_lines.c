@@ -9,7 +9,8 @@
 
 enum { STATEMENT_LINES_MAX = 24 };
 
-// From lines[at] until its brackets close: in lower case, and without spaces, strings or comments.
+// From lines[at] until its brackets close: in lower case, without strings or comments, and with a space only
+// before a word.
 static char *code_from(const struct source_line *lines, size_t count, size_t at) {
     struct text code = {0};
     int depth = 0;
@@ -18,7 +19,8 @@ static char *code_from(const struct source_line *lines, size_t count, size_t at)
         for (const char *next = lines[line].text; *next && (quote || *next != '#'); next++) {
             if (quote || *next == '"' || *next == '\'') {
                 quote = (char)(!quote ? *next : quote == *next ? 0 : quote);
-            } else if (!isspace((unsigned char)*next)) {
+            } else if (!isspace((unsigned char)*next) ||
+                       (isalpha((unsigned char)next[1]) && !(code.length && code.chars[code.length - 1] == '='))) {
                 depth += (strchr("([{", *next) != NULL) - (strchr(")]}", *next) != NULL);
                 text_add(&code, "%c", tolower((unsigned char)*next));
             }
@@ -27,28 +29,42 @@ static char *code_from(const struct source_line *lines, size_t count, size_t at)
     return text_take(&code);
 }
 
-static bool code_has(const struct source_line *lines, size_t count, size_t at, const char *part) {
-    char *code = code_from(lines, count, at);
-    bool has = strstr(code, part);
+// Such as torch.cuda.stream(s), self.copy_stream or streams[0]; but not a streamer, or what `as` names.
+static bool enters_stream(const struct source_line *lines, size_t count, size_t at) {
+    static const char word[] = "stream";
+    char *code = starts_with(lines[at].text, "with ") ? code_from(lines, count, at) : NULL;
+    bool enters = false;
+    for (const char *found = code; found && !enters && (found = strstr(found, word)); found++) {
+        const char *start = found, *after = found + strlen(word);
+        while (start > code && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+            start--;
+        after += *after == 's' ? 1 : starts_with(after, "context") ? strlen("context") : 0;
+        enters =
+            !isalpha((unsigned char)*after) && *after != '=' && !(start - code >= 4 && starts_with(start - 4, " as "));
+    }
     free(code);
-    return has;
+    return enters;
 }
 
 // A line that only closes brackets ends a header, and stands where the header's first line does.
 static bool is_in_stream_block(const struct source_line *lines, size_t count, size_t start, size_t at) {
+    if (enters_stream(lines, count, at))
+        return true;
     for (uint32_t indent = lines[at].indent; at-- > start;) {
         const char *text = lines[at].text;
         if (lines[at].indent >= indent || !*text || strchr("#)]", *text))
             continue;
         indent = lines[at].indent;
-        if (starts_with(text, "with ") && code_has(lines, count, at, "stream"))
+        if (enters_stream(lines, count, at))
             return true;
     }
     return false;
 }
 
 uint32_t python_line_flags(const struct source_line *lines, size_t count, size_t start, size_t at) {
-    bool does_not_wait = code_has(lines, count, at, "non_blocking=true") || code_has(lines, count, at, "async_op=true");
+    char *code = code_from(lines, count, at);
+    bool does_not_wait = strstr(code, "non_blocking=true") || strstr(code, "async_op=true");
+    free(code);
     return (is_in_stream_block(lines, count, start, at) ? LINE_IN_STREAM_BLOCK : 0) |
            (does_not_wait ? LINE_DOES_NOT_WAIT : 0);
 }

@@ -35,7 +35,9 @@ uint64_t site_of_frames(const frame_list *frames, size_t first, size_t end) {
     return hash;
 }
 
-uint64_t site_of_work(const frame_list *frames, size_t first, size_t end) {
+uint64_t site_of_work(const frame_list *frames, size_t first, size_t end, bool has_callers) {
+    if (has_callers && first < end && frame_is_users(&frames->items[first]) && !frame_is_python(&frames->items[first]))
+        return site_of_frames(frames, first, end);
     size_t at = first + 1;
     while (at < end && frames->items[at].thread == frames->items[first].thread &&
            !frame_is_in_openmp(&frames->items[at]))

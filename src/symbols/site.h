@@ -26,7 +26,8 @@ struct call_site {
 
 // Of frames[first..end), as they are.
 uint64_t site_of_frames(const frame_list *frames, size_t first, size_t end);
-// The same, without what differs between the threads that share a piece of work.
-uint64_t site_of_work(const frame_list *frames, size_t first, size_t end);
+// The same, without what differs between the threads that share a piece of work. With `has_callers`, each has the
+// frames of the thread that started it.
+uint64_t site_of_work(const frame_list *frames, size_t first, size_t end, bool has_callers);
 // Adds the innermost lines of packages among frames[lead..end).
 uint64_t site_with_packages(uint64_t site, const frame_list *frames, size_t lead, size_t end);

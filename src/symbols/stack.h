@@ -21,7 +21,7 @@ struct stack {
     char *ranges;            // the NVTX ranges that were open, such as "train/forward", or NULL
     char *backward_node;     // of PyTorch's autograd, or NULL
     char *test;              // of GoogleTest, or NULL
-    const char *worker_pool; // such as "OpenMP", if another thread waits for this one; else NULL
+    const char *worker_pool; // such as "OpenMP", if this thread does the work of one; else NULL
     const char *pool;        // the memory pool that made the call and does not report its blocks, or NULL
     enum package package;    // the innermost
     int poller;              // its row of protocol/pollers.h, or -1

@@ -127,9 +127,10 @@ struct text_record {
 };
 
 // From `time` on, the process runs this test; or none, if the string is empty.
-enum test_phase { TEST_BODY, TEST_SETUP, TEST_TEARDOWN };
-enum { TEST_OF_CTEST = 1 }; // only from a probe: the string is its working directory, and the command finds the name
-struct test_record {        // string: name
+enum test_phase { TEST_BODY, TEST_SETUP, TEST_TEARDOWN, TEST_OF_PARENT };
+// Only from a probe: the strings are the folder and the command that ctest ran, for the command to find the name by.
+enum { TEST_OF_CTEST = 1 };
+struct test_record { // string: name
     struct record head;
     uint64_t time;
     uint32_t phase, flags;

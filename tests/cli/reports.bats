@@ -102,7 +102,7 @@ needs_pytest() {
 
 @test "work on autograd's thread names its node and the line that called backward, also after an exception" {
     train backward
-    assert_line --regexp "^    $(marked train.py backward) in backward:  assert engine.run_backward.memory"
+    assert_line --regexp "^    $(marked train.py backward) in backward.<locals>.<lambda>:|^    $(marked train.py backward) in <lambda>:"
     assert_line '    in the backward node MmBackward0'
     assert_line --regexp 'fix: .*after line [0-9]+ .MmBackward0. and before line'
     assert_json r.json '.findings[0].operations[0] | [.backward_node, .stack[0].waiting]' '["MmBackward0",true]'
@@ -127,6 +127,10 @@ needs_pytest() {
     needs_probes
     run -66 streamsan --json=r.json "$BUILD/tests/reports/openmp"
     assert_json r.json '[.findings[] | .count, (.repeats | length)]' '[4,0]'
+    assert_line --regexp '^GOMP_parallel in .*/libgomp'
+    run -66 streamsan --baseline=r.json "$BUILD/tests/reports/openmp" more
+    assert_line --partial 'streamsan: 1 error'
+    assert_output --partial race_elsewhere
 }
 
 @test "a finding names its pytest tests, with parameters and fixtures, in every output" {
@@ -163,18 +167,21 @@ needs_pytest() {
     cat >CTestTestfile.cmake <<EOF
 add_test([=[two "words"]=] "/usr/bin/env" "$app" "start" "race")
 add_test(other "$app" start kernel)
+add_test(script "$PWD/script.sh")
 add_test(twin "$app" start pageable)
 add_test(other-twin "$app" start pageable)
 EOF
+    printf '#!/bin/sh\n"%s" start two_races\ntrue\n' "$app" >script.sh
+    chmod +x script.sh
     run -0 streamsan --record=traces ctest
     run -66 streamsan report --json=r.json traces
-    assert_json r.json '[.findings[].tests] | sort' '[[],["other"],["two \"words\""]]'
+    assert_json r.json '[.findings[].tests] | unique' '[[],["other"],["script"],["two \"words\""]]'
 }
 
 @test "a finding names its test of GoogleTest" {
     [[ -x $BUILD/tests/reports/suite ]] || skip "no GoogleTest"
-    run -66 streamsan "$BUILD/tests/reports/suite"
-    assert_line '  in the test Pipeline.FillsTwice'
+    run -66 streamsan --json=r.json "$BUILD/tests/reports/suite"
+    assert_json r.json '[.findings[].tests[]] | sort' '["Pipeline.FillsTwice","Typed.Fills","two_words_fills_twice"]'
 }
 
 @test "a profiler that loses its subscription is named, and cannot end ours" {

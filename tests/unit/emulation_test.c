@@ -462,6 +462,8 @@ TEST(confirm_questions_only_kernels_that_emulation_left_unsettled) {
     LAUNCH(one, "scatter", out, buffer);
     LAUNCH(one, "fill", buffer, 0);
     LAUNCH(other, "read_gains", buffer, 0);
+    assert_int_equal(confirmation_kernels(&analysis.run.confirmation).count, 0);
+    AT(reads(other, out, BYTES));
     string_list kernels = confirmation_kernels(&analysis.run.confirmation);
     assert_int_equal(kernels.count, 1);
     assert_string_equal(kernels.items[0], "scatter");

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbols/python_lines.h"
 #include "symbols/stack.h"
 #include "trace/schema.h"
 #include "trace/script_frames.h"
@@ -77,9 +78,52 @@ static void ranges_are_neither_frames_nor_part_of_a_site(void **state) {
     assert_int_equal(site_and_release(stack), site_and_release(STACK(runtime, torch)));
 }
 
+static void a_closed_librarys_own_frames_are_no_part_of_a_site(void **state) {
+    (void)state;
+    const struct given_frame inner = {0, {"", "", "libcublasLt.so.13", ""}},
+                             other = {0, {"heuristic", "", "libcublasLt.so.13", ""}};
+    const struct given_frame call = {0, {"cublasLtMatmul", "", "libcublasLt.so.13", ""}};
+    struct stack *stack = STACK(inner, call, torch), *again = STACK(other, inner, call, torch);
+    assert_true(stack->site.precise == again->site.precise && stack->site.former != again->site.former);
+    assert_string_equal(stack_top(stack)->module, "libtorch_cuda.so");
+    stack_release(stack);
+    stack_release(again);
+}
+
+// The call is on the last line.
+static uint32_t flags_of(const char *code) {
+    struct source_line lines[8];
+    char *copy = alloc_string(code), *rest = copy;
+    size_t count = 0;
+    for (char *line; (line = strsep(&rest, "\n")); count++)
+        lines[count] = (struct source_line){line + strspn(line, " "), .indent = (uint32_t)strspn(line, " ")};
+    uint32_t flags = python_line_flags(lines, count, 0, count - 1);
+    free(copy);
+    return flags;
+}
+
+static void python_lines_show_who_chose_a_stream(void **state) {
+    (void)state;
+    static const char *const in_block[] = {"with torch.cuda.stream(s):\n  if x:\n# why\n\n    f()",
+                                           "with self.copy_stream: f()", "with (\n  a(),\n  streams[0],\n):\n  f()",
+                                           "with cupy.cuda.Stream() as s:\n  f()",
+                                           "with torch.cuda.StreamContext(s):\n  f()"};
+    static const char *const outside[] = {
+        "with open(path) as stream:\n  f()", "with open('stream') as f:\n  f()",
+        "with Streamer():\n  f()",           "with get(url, stream=True):\n  f()",
+        "with s.stream():\n  g()\nf()",      "f(non_blocking=False)  # non_blocking=True"};
+    for (size_t i = 0; i < COUNT_OF(in_block); i++)
+        assert_int_equal(flags_of(in_block[i]), LINE_IN_STREAM_BLOCK);
+    for (size_t i = 0; i < COUNT_OF(outside); i++)
+        assert_int_equal(flags_of(outside[i]), 0);
+    assert_int_equal(flags_of("x.to(d, non_blocking = True)"), LINE_DOES_NOT_WAIT);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_users_line_leads_and_the_library_is_still_known),
+        cmocka_unit_test(a_closed_librarys_own_frames_are_no_part_of_a_site),
+        cmocka_unit_test(python_lines_show_who_chose_a_stream),
         cmocka_unit_test(a_site_is_the_users_whole_line),
         cmocka_unit_test(ranges_are_neither_frames_nor_part_of_a_site),
     };

@@ -12,6 +12,18 @@ static void fill_twice() {
     cuMemsetD8Async(memory, 0, 64, other);
 }
 
+TEST(two_words, fills_twice) {
+    fill_twice();
+}
+
+template <class T> class Typed : public testing::Test {};
+TYPED_TEST_SUITE_P(Typed);
+TYPED_TEST_P(Typed, Fills) {
+    fill_twice();
+}
+REGISTER_TYPED_TEST_SUITE_P(Typed, Fills);
+INSTANTIATE_TYPED_TEST_SUITE_P(Small, Typed, int);
+
 TEST(Pipeline, FillsTwice) {
     fill_twice();
 }

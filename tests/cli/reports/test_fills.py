@@ -1,3 +1,6 @@
+import os
+from unittest import mock
+
 import pytest
 import torch
 
@@ -26,4 +29,5 @@ def test_clean():
 
 
 def test_fixture(staged):
-    torch.fill(staged)
+    with mock.patch.dict(os.environ, clear=True):
+        torch.fill(staged)

@@ -3,6 +3,7 @@ import ctypes
 import mmap
 import os
 import sys
+import threading
 from ctypes import c_size_t, c_uint64, c_void_p
 
 import spiller
@@ -37,7 +38,10 @@ def one_cause():
 def backward():
     engine, memory = ctypes.CDLL(torch.TESTS + "/reports/libtorch_python.so"), torch.allocate()
     assert engine.run_backward(c_uint64(0), None) == -1
-    assert engine.run_backward(memory, torch.side) == 3  # backward
+    thrower = threading.Thread(target=engine.run_backward, args=(c_uint64(0), None))
+    thrower.start()
+    thrower.join()
+    list(map(lambda _: engine.run_backward(memory, torch.side) == 3 or sys.exit(1), [0]))  # backward
     torch.fill(memory)
 
 
