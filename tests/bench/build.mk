@@ -4,10 +4,16 @@
 
 BENCH_ENV = $(SCENARIO_ENV) ROUNDS='$(ROUNDS)' PEER_ROUNDS='$(PEER_ROUNDS)' OPTIONS='$(OPTIONS)'
 
-$(BUILD)/bench/launches $(BUILD)/bench/pinned-pipeline: $(BUILD)/bench/%: tests/bench/%.cu tests/bench/workloads.h \
-                                                        $(SCENARIO_HEADERS)
+$(addprefix $(BUILD)/bench/,launches pinned-pipeline small-buffers): $(BUILD)/bench/%: tests/bench/%.cu \
+                                                                     tests/bench/workloads.h $(SCENARIO_HEADERS)
 	@mkdir -p $(@D)
 	@$(NVCC) -arch=$(GPU_ARCH) -O2 -g -Iscenarios --no-device-link $< -o $@
+
+CUPTI_FOLDERS = $(CUDA_HOME)/lib64 $(CUDA_HOME)/extras/CUPTI/lib64
+$(BUILD)/bench/empty_callback.so: tests/bench/empty_callback.c
+	@mkdir -p $(@D)
+	@$(CC) -std=gnu11 $(WARNINGS) $(CUDA_CFLAGS) -O2 -fPIC -shared $< \
+	    $(foreach folder,$(CUPTI_FOLDERS),-L$(folder) -Wl,-rpath,$(folder)) -lcupti -o $@
 
 bench: $(SCENARIO_TOOL) ## time workloads alone, traced and under peers, on a GPU (WORKLOADS)
 	@$(BENCH_ENV) WORKLOADS='$(WORKLOADS)' tests/bench/compare.sh

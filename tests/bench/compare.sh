@@ -7,9 +7,10 @@ export LC_ALL=C
 # shellcheck source=tests/gpu/scenario.bash
 . tests/gpu/scenario.bash
 
-GOALS='long=1.02x graph=1.10x tiny=1.30x threads=1.40x staged=1.15x resident=1.15x torch=1.15x start=+0.2 torch-start=+1'
-workloads=${WORKLOADS:-long graph tiny threads staged resident torch start}
-rounds=${ROUNDS:-3} peer_rounds=${PEER_ROUNDS:-1}
+GOALS='long=1.02x graph=floor+0.02 tiny=1.20x threads=1.40x staged=1.15x resident=1.15x download=1.30x crowd=1.50x'
+GOALS+=' frees=1.50x torch=1.08x resnet=1.10x offload=1.15x generate=1.15x start=+0.2 torch-start=+1 trace=64'
+workloads=${WORKLOADS:-$(sed -E 's/=[^ ]*//g' <<<"$GOALS")}
+rounds=${ROUNDS:-3} python_rounds=${ROUNDS:-9} peer_rounds=${PEER_ROUNDS:-1}
 results=${RESULTS:?}/bench
 failed=0
 
@@ -26,7 +27,8 @@ chosen() { printf '%s\n' "$@" | grep -xF "${workloads// /$'\n'}"; }
 measure() {
     local name=$1 tool=$2 round=$3 run=$results/$1.$2.$3 prefix=() began=$EPOCHREALTIME
     case $tool in
-    streamsan) read -ra prefix <<<"${OPTIONS:-}" && prefix=("$STREAMSAN" "${prefix[@]}" --) ;;
+    streamsan) read -ra prefix <<<"${OPTIONS:-}" && prefix=("$STREAMSAN" ${known_races:+--error-exitcode=0} "${prefix[@]}" --) ;;
+    floor) prefix=(env CUDA_INJECTION64_PATH="$floor") ;;
     memcheck) prefix=(compute-sanitizer --tool memcheck) ;;
     csan) prefix=(env TORCH_CUDA_SANITIZER=1) ;;
     esac
@@ -46,7 +48,7 @@ alternate() {
     local name=$1 peers round tool tools
     read -ra peers <<<"$2"
     for ((round = 1; round <= rounds; round++)); do
-        if ((round % 2)); then tools=(alone streamsan); else tools=(streamsan alone); fi
+        if ((round % 2)); then tools=(alone ${floor:+floor} streamsan); else tools=(streamsan ${floor:+floor} alone); fi
         ((round > peer_rounds)) || tools+=("${peers[@]}")
         for tool in "${tools[@]}"; do measure "$name" "$tool" "$round" "${@:3}"; done
     done
@@ -62,6 +64,24 @@ compare_compiled() {
     alternate "$1" "$memcheck" "$BUILD/bench/$2" "${@:3}"
 }
 
+# if_module MODULE WORKLOAD: prints the workload, or skips it aloud.
+if_module() {
+    if has_module "$1" 2>/dev/null; then echo "$2"; elif chosen "$2" >/dev/null; then echo "skip  $2: requires $1" >&2; fi
+}
+
+# What a longer run adds, since each kernel's code and each stack is saved only once.
+measure_trace() {
+    local seconds sizes=()
+    for seconds in 1 5; do
+        TIMED_SECONDS=$seconds "$STREAMSAN" --trace="$results/trace" --json="$results/trace.json" \
+            "${PYTHON:-python3}" tests/bench/transformer.py >"$results/trace.$seconds.log" 2>&1 || failed=1
+        sizes+=("$(stat -c %s "$results/trace") $(jq .summary.kernels "$results/trace.json")")
+    done
+    awk -v goal="${GOALS##*trace=}" '{ each = ($3 - $1) / ($4 - $2)
+        printf "a saved trace: %.0f bytes for each further kernel (goal %d, %s); %.1f MiB for the first %d\n",
+            each, goal, each <= goal ? "met" : "MISSED", $1 / 2^20, $2 }' <<<"${sizes[*]}"
+}
+
 compare_torch() {
     if ! has_module torch 2>/dev/null; then
         echo "skip  torch: requires PyTorch"
@@ -72,7 +92,13 @@ compare_torch() {
     unset PYTHONDONTWRITEBYTECODE
     export PYTHONPYCACHEPREFIX=$BUILD/bench/bytecode
     "${PYTHON:-python3}" -c 'import torch._dynamo'
-    alternate torch-start "$memcheck csan" "${PYTHON:-python3}" tests/bench/transformer.py
+    local rounds=$python_rounds names
+    ! chosen torch torch-start >/dev/null ||
+        alternate torch-start "$memcheck csan" "${PYTHON:-python3}" tests/bench/transformer.py
+    mapfile -t names < <(chosen offload "$(if_module torchvision resnet)" "$(if_module transformers generate)")
+    # transformers' offloaded cache really lacks a wait.
+    ((${#names[@]} == 0)) || known_races=yes alternate frameworks "$memcheck csan" "${PYTHON:-python3}" tests/bench/frameworks.py "${names[@]}"
+    ! chosen trace >/dev/null || measure_trace
 }
 
 summarise() {
@@ -97,6 +123,12 @@ if ! has_program compute-sanitizer >/dev/null; then
     memcheck=
 fi
 
+floor=$(realpath -m "$BUILD/bench/empty_callback.so")
+if ! build_programs "$BUILD/bench/empty_callback.so"; then
+    echo "skip  the floor: requires the toolkit's CUPTI"
+    floor=
+fi
+
 rm -rf "$results"
 mkdir -p "$results"
 touch "$results/samples"
@@ -106,6 +138,8 @@ mapfile -t names < <(chosen long graph tiny threads)
 ((${#names[@]} == 0)) || compare_compiled launches launches "${names[@]}"
 mapfile -t names < <(chosen staged resident)
 ((${#names[@]} == 0)) || compare_compiled pipeline pinned-pipeline "${names[@]}"
+mapfile -t names < <(chosen download crowd frees)
+((${#names[@]} == 0)) || compare_compiled small small-buffers "${names[@]}"
 ! chosen start >/dev/null || compare_compiled start launches
-! chosen torch torch-start >/dev/null || compare_torch
+! chosen torch torch-start resnet offload generate trace >/dev/null || compare_torch
 ((failed == 0))

@@ -2,6 +2,12 @@
 # of its own round: as a difference of seconds for a start-up, else as a ratio. `goals` holds WORKLOAD=GOAL words.
 # It needs spread.awk.
 
+# A goal such as floor+0.02 is that much above the floor's ratio, or above 1 if the floor did not run.
+function limit_of(workload,    goal) {
+    goal = goal_of[workload]
+    return sub(/^floor/, "", goal) ? goal + (workload in floor_of ? floor_of[workload] : 1) : goal + 0
+}
+
 function print_row(workload, tool,    is_start, round, count, own, alone, relative, time, cost, goal) {
     is_start = workload ~ /start$/
     for (round = 1; (workload, tool, round) in value && (workload, "alone", round) in value; round++) {
@@ -14,8 +20,10 @@ function print_row(workload, tool,    is_start, round, count, own, alone, relati
     time = spread(own, count, own[1] < 100 ? "%.2f" : "%.0f") (is_start ? " s" : " us")
     if (tool != "alone")
         cost = spread(relative, count, is_start ? "%+.2f" : "%.2fx") (is_start ? " s" : "")
+    if (tool == "floor")
+        floor_of[workload] = median
     if (tool == "streamsan")
-        goal = goal_of[workload] (median <= goal_of[workload] + 0 ? ", met" : ", MISSED")
+        goal = goal_of[workload] (median <= limit_of(workload) ? ", met" : ", MISSED")
     printf ROW, tool == "alone" ? workload : "", tool, time, cost, goal
 }
 

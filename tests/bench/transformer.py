@@ -1,10 +1,11 @@
 # Trains a 4-layer transformer, and prints "torch MICROSECONDS" for one step.
 # The timed part lasts equally long under any tool, so what a tool adds to the whole process is its start-up and exit.
+import os
 import time
 
 import torch
 
-WARM_UP_STEPS, TIMED_SECONDS = 3, 1.0
+WARM_UP_STEPS, TIMED_SECONDS = 3, float(os.environ.get("TIMED_SECONDS", 1))
 
 layer = torch.nn.TransformerEncoderLayer(512, 8, 2048, batch_first=True, device="cuda")
 model = torch.nn.TransformerEncoder(layer, 4)

@@ -1,0 +1,69 @@
+# frameworks.py WORKLOAD...: prints "WORKLOAD MICROSECONDS" for one step of each. The models have random weights.
+import sys
+import time
+from collections.abc import Callable
+
+import torch
+
+DEVICE = "cuda"
+WARM_UP_STEPS, TIMED_SECONDS = 3, 1.5
+
+Step = Callable[[], object]
+
+
+def resnet() -> Step:
+    import torchvision
+
+    model = torchvision.models.resnet18().to(DEVICE)
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-3)
+    scaler = torch.amp.GradScaler(DEVICE)
+    images = torch.utils.data.TensorDataset(torch.randn(64, 3, 96, 96), torch.randint(1000, (64,)))
+    sampler = torch.utils.data.RandomSampler(images, replacement=True, num_samples=1 << 24)
+    batches = iter(torch.utils.data.DataLoader(images, 32, sampler=sampler, num_workers=2, pin_memory=True))
+
+    def step() -> None:
+        inputs, labels = (part.to(DEVICE, non_blocking=True) for part in next(batches))
+        optimizer.zero_grad()
+        with torch.autocast(DEVICE):
+            loss = torch.nn.functional.cross_entropy(model(inputs), labels)
+        scaler.scale(loss).backward()
+        scaler.step(optimizer)
+        scaler.update()
+
+    return step
+
+
+def offload() -> Step:
+    import transformer
+
+    def step() -> None:
+        with torch.autograd.graph.save_on_cpu(pin_memory=True):
+            transformer.step()
+
+    return step
+
+
+def generate() -> Step:
+    import transformers
+
+    config = transformers.LlamaConfig(hidden_size=512, intermediate_size=1024, num_hidden_layers=4, num_attention_heads=8)
+    model = transformers.LlamaForCausalLM(config).to(DEVICE).eval()
+    prompt = torch.ones(1, 32, dtype=torch.long, device=DEVICE)
+    return lambda: model.generate(prompt, min_new_tokens=16, max_new_tokens=16, cache_implementation="offloaded")
+
+
+def time_step(step: Step) -> float:
+    for _ in range(WARM_UP_STEPS):
+        step()
+    torch.cuda.synchronize()
+    began, steps = time.perf_counter(), 0
+    while time.perf_counter() - began < TIMED_SECONDS:
+        step()
+        steps += 1
+    torch.cuda.synchronize()
+    return (time.perf_counter() - began) * 1e6 / steps
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        print(f"{name} {time_step({'resnet': resnet, 'offload': offload, 'generate': generate}[name]()):.0f}")
