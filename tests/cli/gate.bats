@@ -220,3 +220,13 @@ EOF
     run -0 streamsan report --suppressions=pasted.supp "$traces/double-buffer-refilled-early.bug.trace"
     assert_output --partial 'stream-race:main, matched'
 }
+
+@test "the test of luck passes a steady race, and fails one that only a slow host has" {
+    needs_probes
+    export STREAMSAN=$BUILD/bin/streamsan PAUSER=$BUILD/luck/pause.so
+    run -0 "$root/tests/gpu/luck/compare.sh" steady "$app" start race
+    assert_output 'pass  steady'
+    # shellcheck disable=SC2016 # the inner shell expands them
+    run -1 "$root/tests/gpu/luck/compare.sh" lucky sh -c 'case $LD_PRELOAD in *pause*) way=race ;; esac; "$0" start "${way:-correct}"' "$app"
+    assert_line --regexp '^ +paused: [0-9a-f]{8} error$'
+}

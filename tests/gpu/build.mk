@@ -1,6 +1,6 @@
 # The suites that need a GPU. Their scripts call make again for the programs, once they know which this machine can build.
 .PHONY: scenarios test-gpu traces run demo test-provoke test-starpu test-programs test-mutants test-ranges-gpu test-audit \
-        test-calls
+        test-calls test-luck
 
 JOBS ?= $(shell nproc)
 RESULTS ?= $(BUILD)/gpu
@@ -51,6 +51,15 @@ $(BUILD)/programs/%: tests/gpu/programs/%.cu tests/gpu/programs/program.h scenar
 
 test-programs: $(SCENARIO_TOOL)
 	@$(SCENARIO_ENV) PROGRAMS='$(PROGRAMS)' OPTIONS='$(OPTIONS)' BUGS='$(BUGS)' tests/gpu/programs/suite.sh
+
+$(BUILD)/luck/pause.so: tests/gpu/luck/pause.c
+	@mkdir -p $(@D)
+	@$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -fPIC -shared $< -ldl -o $@
+
+test: $(if $(filter %/gate.bats,$(CHOSEN_TESTS)),$(BUILD)/luck/pause.so)
+
+test-luck: $(SCENARIO_TOOL)
+	@$(SCENARIO_ENV) PROGRAMS='$(PROGRAMS)' tests/gpu/luck/suite.sh
 
 MUTATED_CALLS = $(shell sed -n 's/^WRAP.\([A-Za-z]*\),.*/\1/p' tests/gpu/mutants/mutate.c)
 
