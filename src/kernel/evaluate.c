@@ -39,8 +39,8 @@ struct task {
 };
 
 // printf, sinf and the like read tables that no program can name or write.
-static bool is_compilers_table(const struct ptx_variable *variable) {
-    return starts_with(variable->name, "__cudart_") || starts_with(variable->name, PTX_STRING_LITERAL);
+bool kernel_variable_is_compilers(const char *name) {
+    return starts_with(name, "__cudart_") || starts_with(name, PTX_STRING_LITERAL) || starts_with(name, "__unnamed_");
 }
 
 static struct piece piece_of(const struct evaluator *evaluator, const struct reference *reference, int32_t origin,
@@ -110,7 +110,7 @@ static void collect_address(struct collector *collector, const struct reference 
         return;
     struct value address = evaluate(collector->evaluator, reference->address);
     const struct ptx_variable *variable = evaluator_variable(collector->evaluator, address.origin);
-    if (box->wanted.kind || (address.origin < 0 && (!variable || is_compilers_table(variable))))
+    if (box->wanted.kind || (address.origin < 0 && (!variable || kernel_variable_is_compilers(variable->name))))
         return;
     collector->footprint->signals |= reference->orders;
     if (variable)

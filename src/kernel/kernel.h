@@ -92,3 +92,6 @@ void kernel_evaluate(struct kernel_summary *summary, const struct kernel_launch 
 void kernel_evaluate_in(struct kernel_summary *summary, const struct kernel_launch *launch,
                         const struct known_memory *memory, struct kernel_footprint *footprint);
 void kernel_footprint_free(struct kernel_footprint *footprint);
+
+// The compiler's own tables and strings, which the program cannot write.
+bool kernel_variable_is_compilers(const char *name);

@@ -61,6 +61,8 @@ static void a_widened_load_reads_only_its_used_bytes(void **state) {
     assert_touches(EXTENT_TIGHT, 0, 12);
     launch("", ".pragma \"used_bytes_mask 0x6\"; ld.global.b32 %r0, [%p]; ld.global.b32 %r0, [%p+3];");
     assert_touches(EXTENT_TIGHT, 1, 6);
+    launch("", "ld.global.v4.b32 {%r0, %r1, %r2, %r3}, [%p]; add.s32 %n, %r1, %r2;");
+    assert_touches(EXTENT_TIGHT, 4, 8);
 }
 
 static void a_sink_among_the_elements_is_not_touched(void **state) {

@@ -102,16 +102,20 @@ void memory_read_string(const struct step *step, expr address, bool reads_first_
     access_memory(step, SPACE_GENERIC, ACCESS_READ, address, expr_unknown(step->exprs, 32));
 }
 
-// A bit for each byte that a pragma or a sink among the elements leaves out.
+// A bit for each byte that a pragma, a sink or an unread element leaves out. A load that is of no use at all was meant.
 static uint32_t skipped_bytes(const struct step *step, enum access_mode mode, unsigned element_size) {
     uint32_t skipped = mode == ACCESS_READ ? step->unused_bytes : 0;
+    uint32_t unread = 0, all = 0;
     const struct ptx_operand *element;
     for (unsigned i = 0; mode != ACCESS_ATOMIC && (i + 1) * element_size <= LARGEST_VECTOR &&
                          (element = step_operand(step, mode == ACCESS_WRITE, i));
-         i++)
-        if (element->is_sink)
-            skipped |= (uint32_t)(((1ULL << element_size) - 1) << i * element_size);
-    return skipped;
+         i++) {
+        uint32_t bytes = (uint32_t)(((1ULL << element_size) - 1) << i * element_size);
+        skipped |= element->is_sink ? bytes : 0;
+        unread |= mode == ACCESS_READ && element->is_unread ? bytes : 0;
+        all |= bytes;
+    }
+    return all & ~(skipped | unread) ? skipped | unread : skipped;
 }
 
 // Each run of the bytes that are left is a reference. Returns the first if it starts at the address, and else 0.

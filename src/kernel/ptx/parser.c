@@ -432,6 +432,18 @@ static bool parse_body(struct parser *parser) {
     return parse_block(parser) && !parser->label_uses.count;
 }
 
+// Those below `first_local` are parameters and results, which a caller may read.
+static void mark_unread_registers(struct ptx_function *function, size_t first_local) {
+    bool *is_read = alloc_zeroed(function->register_bits.count * sizeof *is_read);
+    ARRAY_EACH (operand, function->operands)
+        if (operand->kind == OPERAND_REGISTER && !operand->is_written)
+            is_read[operand->index] = true;
+    ARRAY_EACH (operand, function->operands)
+        operand->is_unread =
+            operand->kind == OPERAND_REGISTER && operand->index >= first_local && !is_read[operand->index];
+    free(is_read);
+}
+
 static bool parse_function(struct parser *parser) {
     struct ptx_function parsed = {.is_kernel = token_is(lexer_take(&parser->lexer), ".entry")};
     parser->function = &parsed;
@@ -441,7 +453,10 @@ static bool parse_function(struct parser *parser) {
         struct token name = lexer_take(&parser->lexer);
         struct ptx_function *function = function_named(parser, name);
         parsed.name = alloc_format("%.*s", (int)name.length, name.text);
-        sound = parse_parameters(parser, false) && parse_body(parser);
+        sound = parse_parameters(parser, false);
+        size_t first_local = parsed.register_bits.count;
+        sound = sound && parse_body(parser);
+        mark_unread_registers(&parsed, first_local);
         if (!function->is_defined) {
             function_clear(function);
             *function = parsed;

@@ -27,6 +27,7 @@ struct ptx_operand {
     uint8_t kind;
     uint8_t position; // the members of a vector or list share one
     bool is_address : 1, is_listed : 1, is_negated : 1, is_written : 1, is_sink : 1;
+    bool is_unread : 1; // a register that is written here, and that no instruction reads
     uint32_t index;
     uint64_t number;
 };

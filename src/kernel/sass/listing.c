@@ -224,3 +224,11 @@ bool instruction_has_only(const struct instruction *instruction, const char *mod
             return false;
     return true;
 }
+
+size_t listing_target(const struct listing *listing, const struct instruction *instruction) {
+    const struct operand *last = &instruction->operands[instruction->count ? instruction->count - 1 : 0];
+    uint64_t offset = (uint64_t)last->integer - listing->origin;
+    bool good = last->form == FORM_INTEGER && offset % INSTRUCTION_SIZE == 0 &&
+                offset / INSTRUCTION_SIZE < listing->instructions.count;
+    return good ? offset / INSTRUCTION_SIZE : listing->instructions.count;
+}

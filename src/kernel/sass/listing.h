@@ -56,6 +56,9 @@ struct listing {
 // Returns false unless there is a line for each of `count` instructions, in order. Free the array either way.
 bool listing_parse(const char *text, size_t count, struct listing *listing);
 
+// The index of the instruction that its last operand names, or the count.
+size_t listing_target(const struct listing *listing, const struct instruction *instruction);
+
 bool instruction_has(const struct instruction *instruction, const char *modifier);
 // Whether each of its modifiers is among these, which are written as its own are.
 bool instruction_has_only(const struct instruction *instruction, const char *modifiers);

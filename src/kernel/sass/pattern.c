@@ -43,11 +43,6 @@ static void add_constants(struct pattern *pattern, const struct machine_code *co
     }
 }
 
-// Such as the digits of 2/pi, or a string. Nothing ever writes one.
-static bool is_compilers_table(const char *variable) {
-    return starts_with(variable, "__cudart_") || starts_with(variable, "$str") || starts_with(variable, "__unnamed_");
-}
-
 static void add_access(struct pattern *pattern, const struct machine *machine, base from, struct kernel_access access) {
     const struct machine_code *code = &machine->program->code;
     if (from == CONSTANTS_BASE) {
@@ -56,7 +51,7 @@ static void add_access(struct pattern *pattern, const struct machine *machine, b
     }
     if (base_is_variable(from))
         access.variable = code_symbol_name(code, &code->symbols.items[from - FIRST_VARIABLE_BASE]);
-    if (access.variable && access.mode == ACCESS_READ && is_compilers_table(access.variable))
+    if (access.variable && access.mode == ACCESS_READ && kernel_variable_is_compilers(access.variable))
         return;
     if (access.extent != EXTENT_OPEN)
         access.region.start -= base_is_variable(from)   ? variable_address(from)

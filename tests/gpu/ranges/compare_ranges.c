@@ -60,11 +60,21 @@ static void complain(const struct kernel *kernel, const char *mistake, size_t at
     state.mistakes++;
 }
 
+// The hardware loads a whole vector where the source reads only some of its members.
+static unsigned claims_on(size_t at) {
+    enum { VECTOR = 16 };
+    unsigned read = 0;
+    for (size_t i = 0; i < VECTOR; i++)
+        read |= state.bytes[at - at % VECTOR + i] & bit_of(CLAIMED, ACCESS_READ);
+    return (state.bytes[at] | read) >> 4 * CLAIMED;
+}
+
 static void compare_bytes(const struct kernel *kernel, bool claims_all) {
     const unsigned modes = 7;
     for (size_t at = 0; at < ARENA_SIZE; at++) {
         unsigned byte = state.bytes[at];
-        if (claims_all && byte >> 4 * TOUCHED & ~(byte >> 4 * CLAIMED) & modes)
+        unsigned touched = byte >> 4 * TOUCHED & modes;
+        if (claims_all && touched && touched & ~claims_on(at))
             return complain(kernel, "a measured byte lies outside every static range", at);
         if (byte >> 4 * CLAIMED_TIGHTLY & ~(byte >> 4 * PERHAPS_TOUCHED) & modes)
             return complain(kernel, "a tight range has a byte that was not measured", at);

@@ -1,11 +1,12 @@
 // generate SEED: prints random kernels for the corpus. Each index stays inside its buffer, and no int overflows.
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
 #include "support/random.h"
 
-enum { KERNELS = 60, LARGEST = 30000, MOST_NAMES = 24 };
+enum { KERNELS = 80, KERNELS_WITH_LANES = 20, LARGEST = 30000, MOST_NAMES = 24 };
 
 struct term {
     char *text;
@@ -15,6 +16,7 @@ struct term {
 static uint64_t seed;
 static struct term names[MOST_NAMES];
 static int name_count, serial;
+static bool reads_lanes;
 
 static int between(int low, int high) {
     return random_between(&seed, low, high);
@@ -134,6 +136,23 @@ static void loop(int depth, int loops) {
     free(to.text);
 }
 
+// The compiler may load the whole vector for some of its lanes, or both sides of a choice.
+static void read_lanes(void) {
+    struct term index = term(1, LARGEST / 16);
+    char *test = condition(0);
+    int first = between(0, 3), second = (first + between(1, 3)) % 4, third = between(0, 3), form = between(0, 2);
+    printf("{ const generated_lanes *lanes = vectors + %s;\n", index.text);
+    if (form == 0)
+        printf("kept = lanes->of[%d] + lanes->of[%d] + lanes->of[%d];\n", first, second, third);
+    else if (form == 1)
+        printf("kept = %s ? lanes->of[%d] : lanes->of[%d];\n", test, first, second);
+    else
+        printf("kept = lanes->of[%d] + (%s ? lanes->of[%d] : 0);\n", first, test, second);
+    printf("*(volatile int *)a = kept; }\n"); // so that no load is dead
+    free(test);
+    free(index.text);
+}
+
 static void statement(int depth, int loops) {
     static const char *const JUMPS[] = {"return", "break", "continue"};
     int kind = depth ? between(0, 9) : between(0, 5);
@@ -160,8 +179,11 @@ static void statement(int depth, int loops) {
 }
 
 static void statements(int depth, int loops) {
-    for (int count = between(1, 3); count; count--)
+    for (int count = between(1, 3); count; count--) {
+        if (reads_lanes && between(0, 2) == 0)
+            read_lanes();
         statement(depth, loops);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -182,15 +204,18 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < sizeof GIVEN / sizeof *GIVEN; i++)
         names[name_count++] = (struct term){alloc_string(GIVEN[i].name), GIVEN[i].bound};
     printf("#ifdef __CUDACC__\n#pragma nv_diag_suppress 68, 177, 186, 514, 550\n#endif\n");
+    printf("struct alignas(16) generated_lanes { int of[4]; };\n");
     for (int i = 0; i < KERNELS; i++) {
-        printf("KERNEL generated_%d(int *a, short *b, char *cursor, const volatile int *data, int n, int m, int k) {\n"
+        reads_lanes = i >= KERNELS - KERNELS_WITH_LANES;
+        printf("KERNEL generated_%d(int *a, short *b, char *cursor, const volatile int *data, int n, int m, int k, "
+               "const generated_lanes *__restrict__ vectors) {\n"
                "int id = blockIdx.x * blockDim.x + threadIdx.x, flat = blockIdx.x * 32 + threadIdx.x, kept = 0;\n",
                i);
         statements(3, 0);
         printf(
             "a[kept] = 1;\n}\nCASE(generated_%d, SOUND) {\n"
             "launch(generated_%d, pick(1, 4), dim3(pick(0, 1) ? 32 : pick(1, 32), pick(1, 3)), buffer, buffer, buffer, "
-            "buffer, pick(0, 120), pick(1, 20), pick(-20, 20));\n}\n",
+            "buffer, pick(0, 120), pick(1, 20), pick(-20, 20), buffer);\n}\n",
             i, i);
     }
     return 0;

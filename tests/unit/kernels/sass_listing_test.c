@@ -70,6 +70,10 @@ static const struct {
     {"LDC.64 R8, c[0x4][0x10] ;\nCALL.ABS.NOINC R8 ;\n" STORE, READ "unknown: a call of code that is not seen"},
     {"FFMA R8, R6, c[0x3][0x8], R6 ;\nLDC.64 R2, c[0x4][0x0] ;\n" STORE, READ "read constant+8:4; write variable+0:4"},
     // What is loaded in vain is not sure to be read.
+    {"LDG.E.128 R8, desc[UR4][R4.64+0x10] ;\nFADD R0, R8, R9 ;\n@P0 BRA 0xa0 ;\nFADD R0, R0, R10 ;\n" STORE,
+     READ "read p1+16:12; write p0+0:128"},
+    {"LDG.E.128 R8, desc[UR4][R4.64+0x10] ;\nFADD R0, R8, R9 ;\n@P0 BRA 0xb0 ;\n" STORE "\nFADD R0, R10, R11 ;\n" STORE,
+     READ "read p1+16:16; write p0+0:128"},
     {"LDG.E.128 R8, desc[UR4][R4.64+0x10] ;\nFADD R0, R9, R10 ;\n" STORE, READ "read p1+20:8; write p0+0:128"},
     {"LDC R0, c[0x3][0x4] ;\n@P0 LDC R0, c[0x3][0x10] ;\n" STORE,
      READ "read? constant+4:4; read constant+16:4; write p0+0:128"},

@@ -29,22 +29,13 @@ static bool is(const struct instruction *instruction, const char *opcode) {
     return strcmp(instruction->opcode, opcode) == 0;
 }
 
-// The index of the instruction that its last operand names, or the count.
-static size_t target_of(const struct listing *listing, const struct instruction *instruction) {
-    const struct operand *last = &instruction->operands[instruction->count ? instruction->count - 1 : 0];
-    uint64_t offset = (uint64_t)last->integer - listing->origin;
-    bool good = last->form == FORM_INTEGER && offset % INSTRUCTION_SIZE == 0 &&
-                offset / INSTRUCTION_SIZE < listing->instructions.count;
-    return good ? offset / INSTRUCTION_SIZE : listing->instructions.count;
-}
-
 static void survey(struct cutting *cutting) {
     size_t count = cutting->listing->instructions.count;
     cutting->starts_block = alloc_zeroed(count + 1);
     cutting->relocations = alloc_zeroed(count * sizeof(const struct code_symbol *));
     ARRAY_EACH (instruction, cutting->listing->instructions) {
         if (is(instruction, "BRA") || is(instruction, "CALL"))
-            cutting->starts_block[target_of(cutting->listing, instruction)] = true;
+            cutting->starts_block[listing_target(cutting->listing, instruction)] = true;
         cutting->lowering.has_dependency_wait |= is(instruction, "ACQBULK");
     }
     ARRAY_EACH (symbol, cutting->program->code.symbols) {
@@ -110,7 +101,7 @@ static bool has_return_address(const struct cutting *cutting, struct place place
 // The compiler also leaves loops with a guarded call that never returns.
 static uint32_t enter_callee(struct cutting *cutting, struct place place) {
     const struct instruction *call = cutting->lowering.instruction;
-    size_t target = target_of(cutting->listing, call);
+    size_t target = listing_target(cutting->listing, call);
     uint32_t depth = cutting->frames.items[place.frame].depth;
     if (!has_return_address(cutting, place))
         return operand_is_true(&call->guard) ? BLOCK_UNKNOWN_CALL : block_at(cutting, target, place.frame);
@@ -169,9 +160,9 @@ static uint32_t jump_target(struct cutting *cutting, struct place place) {
     bool asks_convergence = has(lowering, "DIV") || has(lowering, "CONV");
     if (!instruction_has_only(lowering->instruction, ".U.ANY.DIV.CONV.") || end - lowering->next > 1 + asks_convergence)
         return BLOCK_UNKNOWN_INSTRUCTION;
-    return block_at(cutting,
-                    has(lowering, "DIV") ? place.instruction + 1 : target_of(cutting->listing, lowering->instruction),
-                    place.frame);
+    return block_at(
+        cutting, has(lowering, "DIV") ? place.instruction + 1 : listing_target(cutting->listing, lowering->instruction),
+        place.frame);
 }
 
 // Returns whether the instruction is one that ends a block.
@@ -242,9 +233,7 @@ static void lower_block(struct cutting *cutting, uint32_t index) {
 }
 
 bool blocks_lower(struct program *program, const struct listing *listing) {
-    struct cutting cutting = {{program, .listing_end = listing->instructions.items + listing->instructions.count},
-                              program,
-                              .listing = listing};
+    struct cutting cutting = {{program, .listing = listing}, program, .listing = listing};
     lower_constant(&cutting.lowering, 0);
     survey(&cutting);
     ARRAY_PUSH(cutting.frames, (struct frame){0});

@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "kernel/sass/lower/opcodes.h"
 
-enum { FARTHEST_USE = 256 };
+enum { FARTHEST_USE = 256, FARTHEST_SEARCH = 1024 };
 
 static bool ignored;
 
@@ -32,7 +33,8 @@ static unsigned width_of(const struct instruction *instruction) {
         return (instruction_data_size(instruction) + 3) / 4;
     if (!is_among(instruction,
                   ".FADD.FMUL.FFMA.FMNMX.FSETP.FSEL.MUFU.HADD2.HMUL2.HFMA2.IADD.IADD3.VIADD.IMAD.ISETP.LEA."
-                  "LOP3.SHF.PRMT.SEL.MOV.S2R.S2UR.UMOV.UPRMT.UIADD3.UISETP.USEL.NOP."))
+                  "LOP3.SHF.PRMT.SEL.MOV.S2R.S2UR.UMOV.UPRMT.UIADD3.UISETP.USEL.NOP."
+                  ".IABS.IMNMX.VIMNMX.VIADDMNMX.POPC.FLO.BREV.SGXT.BMSK.I2F.I2FP.F2I.F2F."))
         return 0;
     return strstr(instruction->modifiers, "64.") || instruction_has(instruction, "WIDE") ||
                    instruction_has(instruction, "HI")
@@ -44,22 +46,95 @@ static bool spans(unsigned first, unsigned width, unsigned reg) {
     return reg - first < width;
 }
 
+// Only the addend of a wide product is a pair.
+static bool is_factor(const struct instruction *instruction, const struct operand *operand) {
+    unsigned earlier = 0;
+    for (const struct operand *other = instruction->operands; other < operand; other++)
+        earlier += other->form != FORM_PREDICATE;
+    return is_among(instruction, ".IMAD.") && !strstr(instruction->modifiers, "64.") && earlier <= 2;
+}
+
+// A 16-bit move into a register keeps its upper half, whatever is there.
+static bool fills_lower_half(const struct instruction *instruction, unsigned reg) {
+    const struct operand *operands = instruction->operands;
+    return is_among(instruction, ".PRMT.") && operands[2].form == FORM_INTEGER && operands[2].integer == 0x7610 &&
+           operands[0].reg == reg && operands[1].reg != reg;
+}
+
 static bool reads(const struct instruction *instruction, unsigned width, unsigned reg) {
+    if (fills_lower_half(instruction, reg))
+        return false;
     for (const struct operand *operand = instruction->operands; operand->form != FORM_NONE; operand++) {
         bool indexes = operand->form == FORM_ADDRESS || operand->form == FORM_BANK;
-        if (indexes
-                ? spans(operand->reg, 2, reg) || spans(operand->uniform, 2, reg)
-                : operand > instruction->operands && operand->form == FORM_REGISTER && spans(operand->reg, width, reg))
+        bool is_source = operand > instruction->operands && operand->form == FORM_REGISTER;
+        if (indexes ? spans(operand->reg, 2, reg) || spans(operand->uniform, 2, reg)
+                    : is_source && spans(operand->reg, is_factor(instruction, operand) ? 1 : width, reg))
             return true;
     }
     return false;
 }
 
+// Of an instruction whose operands' widths are not known. Only matrix and texture instructions span more registers.
+static bool may_mention(const struct instruction *instruction, unsigned reg) {
+    enum { WIDEST = 8 };
+    if (instruction->malformed || strstr(instruction->opcode, "MMA") || instruction->opcode[0] == 'T' ||
+        is_among(instruction, ".CALL.RET.BRX.BRXU.JMP.JMX.JMXU.BPT.SUST.SULD.STTM.LDTM."))
+        return true;
+    const struct operand *first = instruction->operands;
+    return reads(instruction, WIDEST, reg) || (first->form == FORM_REGISTER && spans(first->reg, WIDEST, reg));
+}
+
+static bool overwrites(const struct instruction *instruction, unsigned reg) {
+    bool is_wide = is_among(instruction, ".LD.LDG.LDC.LDCU.LDL.LDS.ULDC.") || instruction_has(instruction, "WIDE");
+    const struct operand *result = instruction->operands;
+    return width_of(instruction) && result->form == FORM_REGISTER &&
+           spans(result->reg, is_wide ? width_of(instruction) : 1, reg);
+}
+
+struct search {
+    const struct listing *listing;
+    unsigned reg;
+    struct key_map seen;
+    ARRAY(size_t) starts;
+};
+
+// Follows one path to its end or to where another has been, and notes the branches off it.
+static bool is_read_on_path(struct search *search, size_t at) {
+    for (; !key_map_find(&search->seen, hash_word(1, at)); at++) {
+        if (at >= search->listing->instructions.count || search->seen.count > FARTHEST_SEARCH)
+            return true;
+        *key_map_place(&search->seen, hash_word(1, at)) = search;
+        const struct instruction *next = &search->listing->instructions.items[at];
+        bool always = operand_is_true(&next->guard), branches = is_among(next, ".BRA.");
+        if (width_of(next) ? reads(next, width_of(next), search->reg) : may_mention(next, search->reg))
+            return true;
+        if (branches)
+            ARRAY_PUSH(search->starts, listing_target(search->listing, next));
+        bool leaves = (branches && next->count == 1 && instruction_has_only(next, ".")) ||
+                      (is_among(next, ".EXIT.") && !next->count);
+        if (always && (leaves || overwrites(next, search->reg)))
+            break;
+    }
+    return false;
+}
+
+static bool is_read_on_any_path(const struct listing *listing, const struct instruction *start, unsigned reg) {
+    struct search search = {listing, .reg = reg};
+    bool is_read = false;
+    ARRAY_PUSH(search.starts, (size_t)(start - listing->instructions.items));
+    while (search.starts.count && !is_read)
+        is_read = is_read_on_path(&search, search.starts.items[--search.starts.count]);
+    ARRAY_FREE(search.starts);
+    key_map_free(&search.seen);
+    return is_read;
+}
+
 enum fate fate_of(const struct lowering *lowering, unsigned reg) {
-    const struct instruction *own = lowering->instruction;
+    const struct instruction *own = lowering->instruction, *next = own + 1;
+    const struct instruction *end = lowering->listing->instructions.items + lowering->listing->instructions.count;
     if (ignored)
         return FATE_USED;
-    for (const struct instruction *next = own + 1; next < lowering->listing_end && next - own <= FARTHEST_USE; next++) {
+    for (; next < end && next - own <= FARTHEST_USE; next++) {
         bool always = operand_is_true(&next->guard);
         if (is_among(next, ".EXIT.") && always && !next->count)
             return FATE_UNUSED;
@@ -68,11 +143,10 @@ enum fate fate_of(const struct lowering *lowering, unsigned reg) {
             break;
         if (reads(next, width, reg))
             return instruction_chooses(next) ? FATE_CHOSEN : FATE_USED;
-        bool overwrites = next->operands[0].form == FORM_REGISTER && next->operands[0].reg == reg;
-        if (overwrites && always)
+        if (overwrites(next, reg) && always)
             return FATE_UNUSED;
-        if (overwrites)
+        if (overwrites(next, reg))
             return operand_is_true(&own->guard) ? FATE_CHOSEN : FATE_USED;
     }
-    return FATE_USED;
+    return is_read_on_any_path(lowering->listing, next, reg) ? FATE_USED : FATE_UNUSED;
 }

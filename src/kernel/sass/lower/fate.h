@@ -1,4 +1,4 @@
-// What becomes of a loaded register in the straight code that follows. Compilers load more than the source reads: a
+// What becomes of a loaded register in the code that follows. Compilers load more than the source reads: a
 // whole vector for three of its members, or both constants of a choice.
 #pragma once
 

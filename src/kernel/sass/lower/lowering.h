@@ -22,7 +22,7 @@ struct result {
 
 struct lowering {
     struct program *program;
-    const struct instruction *listing_end;
+    const struct listing *listing;
     struct key_map constants;
     bool has_dependency_wait;
     uint32_t block;
