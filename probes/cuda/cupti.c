@@ -8,6 +8,7 @@
 #include "cuda/later_calls.h"
 #include "protocol/cupti_library.h"
 #include "protocol/variables.h"
+#include "runtime/shim.h"
 
 // Leaves room for the calls of later CUPTIs, which are bound by name like the rest.
 enum { CALLBACK_ID_LIMIT = 2048 };
@@ -105,6 +106,11 @@ void callback_source_start(void) {
                           NULL);
         return;
     }
+    if (cupti_lacks_calls_of_runtime(library))
+        streamsan_emit_text(
+            RECORD_BLIND_SPOT, 0,
+            "calls that the program's CUDA runtime has, and the CUPTI that was found is too old to report: install a "
+            "later one (pip install nvidia-cuda-cupti), and name it in " CUPTI_VARIABLE);
     CUpti_SubscriberHandle subscriber;
     CUptiResult result =
         subscribe_beside_others(library, &subscriber) ? CUPTI_SUCCESS : cupti.subscribe(&subscriber, on_callback, NULL);

@@ -134,7 +134,7 @@ decode_step update_exec, launch_graph;
 // user_objects.c
 // A clone, a parent or an executable graph takes references to the graph's objects. An update drops its earlier ones.
 void user_objects_pass_on(struct api_call *api, void *heir, CUgraph graph, bool is_exec);
-void user_objects_drop(void *holder);
+void user_objects_drop(void *handle);
 void user_objects_note_launch(struct api_call *api, CUgraphExec exec, uint64_t stream);
 decode_step enter_create_user_object, create_user_object, retain_user_object, enter_release_user_object;
 decode_step enter_destroy_exec;

@@ -16,6 +16,8 @@ static unsigned long long loads_seen;
 static void tell(const struct load_watcher *watcher) {
     int saved_errno = errno, cancellable;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    if (watcher->each_object)
+        dl_iterate_phdr(watcher->each_object, NULL);
     watcher->loaded();
     pthread_setcancelstate(cancellable, NULL);
     errno = saved_errno;

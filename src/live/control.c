@@ -157,7 +157,8 @@ static void listen_on_held_socket(void) {
 bool control_open(void) {
     offered = 0;
     failure = 0;
-    closing = refused_descendant = false;
+    closing = false;
+    refused_descendant = false;
     if (!listen_under_new_name() || (stop = eventfd(0, EFD_CLOEXEC)) < 0)
         return false;
     listen_on_held_socket();

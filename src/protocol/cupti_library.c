@@ -51,36 +51,71 @@ static void *open_in_list(const char *folders, int major) {
     return library;
 }
 
-// A CUPTI works with drivers of its own major version and later ones.
-static int driver_major(void) {
+// As in 13020; or 0.
+static int driver_version(void) {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
     int (*get_version)(int *) = driver ? (int (*)(int *))dlsym(driver, "cuDriverGetVersion") : NULL;
     int version = 0;
-    return get_version && get_version(&version) == 0 ? version / 1000 : NEWEST_MAJOR;
+    return get_version && get_version(&version) == 0 ? version : 0;
 }
 
-// From CUDA 13 on, the version is the toolkit's, as in 130001.
-bool cupti_is_older_than_driver(void *library) {
+// A CUPTI works with drivers of its own major version and later ones.
+static int driver_major(void) {
+    int version = driver_version();
+    return version ? version / 1000 : NEWEST_MAJOR;
+}
+
+// From CUDA 13 on, the version is the toolkit's, as in 130201.
+static uint32_t version_of(void *library) {
     int (*get_version)(uint32_t *) = (int (*)(uint32_t *))dlsym(library, "cuptiGetVersion");
     uint32_t version;
-    return get_version && get_version(&version) == 0 && version / 10000 <= OLDEST_MAJOR &&
-           driver_major() > OLDEST_MAJOR;
+    return get_version && get_version(&version) == 0 ? version : UINT32_MAX;
+}
+
+bool cupti_is_older_than_driver(void *library) {
+    return version_of(library) / 10000 <= OLDEST_MAJOR && driver_major() > OLDEST_MAJOR;
 }
 
 // Shared or linked in, a runtime holds the names of all the driver's functions that it knows.
+static bool holds_name(const struct dl_phdr_info *info, const char *function) {
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
+            memmem((const void *)(info->dlpi_addr + segment->p_vaddr), segment->p_filesz, function,
+                   strlen(function) + 1))
+            return true;
+    return false;
+}
+
 static int holds_runtime_13(struct dl_phdr_info *info, size_t size, void *unused) {
     (void)size, (void)unused;
-    static const char added_in_13[] = "cuDeviceGetHostAtomicCapabilities";
     const char *name = path_basename(info->dlpi_name);
     if (starts_with(name, "libcuda.so") || starts_with(name, "libnvidia-") || starts_with(name, "libcudadebugger") ||
         starts_with(name, "libcupti.") || starts_with(name, "libstreamsan-"))
         return 0;
-    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++)
-        if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
-            memmem((const void *)(info->dlpi_addr + segment->p_vaddr), segment->p_filesz, added_in_13,
-                   sizeof added_in_13))
-            return 1;
-    return 0;
+    return holds_name(info, "cuDeviceGetHostAtomicCapabilities");
+}
+
+// Only the executable and the shared runtime are read, as this is asked on many healthy machines.
+static int runtime_knows(struct dl_phdr_info *info, size_t size, void *function) {
+    (void)size;
+    return (!*info->dlpi_name || starts_with(path_basename(info->dlpi_name), "libcudart.so")) &&
+           holds_name(info, function);
+}
+
+bool cupti_lacks_calls_of_runtime(void *library) {
+    // The releases that added calls which queue work, and one of those.
+    static const struct {
+        int major, minor;
+        const char *function;
+    } additions[] = {{13, 2, "cuMemcpyWithAttributesAsync"}, {13, 3, "cuStreamBeginRecaptureToGraph"}};
+    for (size_t i = 0; i < COUNT_OF(additions); i++) {
+        int major = additions[i].major, minor = additions[i].minor;
+        if (version_of(library) < (uint32_t)(major * 10000 + minor * 100) &&
+            driver_version() >= major * 1000 + minor * 10 &&
+            dl_iterate_phdr(runtime_knows, (void *)additions[i].function))
+            return true;
+    }
+    return false;
 }
 
 static int has_name(struct dl_phdr_info *info, size_t size, void *name) {

@@ -7,3 +7,5 @@ void *cupti_library_open(void);
 // A CUPTI does not report calls that are newer than itself. CUDA 13 replaced the one behind cudaDeviceSynchronize.
 bool cupti_is_older_than_driver(void *library);
 bool cupti_is_older_than_program(void *library);
+// The same within a major version, where the calls that it lacks are new ones that few programs make.
+bool cupti_lacks_calls_of_runtime(void *library);

@@ -1,14 +1,10 @@
 # frameworks.py WORKLOAD...: prints "WORKLOAD MICROSECONDS" for one step of each. The models have random weights.
 import sys
-import time
-from collections.abc import Callable
 
 import torch
+from timing import Step, print_time
 
 DEVICE = "cuda"
-WARM_UP_STEPS, TIMED_SECONDS = 3, 1.5
-
-Step = Callable[[], object]
 
 
 def resnet() -> Step:
@@ -52,18 +48,6 @@ def generate() -> Step:
     return lambda: model.generate(prompt, min_new_tokens=16, max_new_tokens=16, cache_implementation="offloaded")
 
 
-def time_step(step: Step) -> float:
-    for _ in range(WARM_UP_STEPS):
-        step()
-    torch.cuda.synchronize()
-    began, steps = time.perf_counter(), 0
-    while time.perf_counter() - began < TIMED_SECONDS:
-        step()
-        steps += 1
-    torch.cuda.synchronize()
-    return (time.perf_counter() - began) * 1e6 / steps
-
-
 if __name__ == "__main__":
     for name in sys.argv[1:]:
-        print(f"{name} {time_step({'resnet': resnet, 'offload': offload, 'generate': generate}[name]()):.0f}")
+        print_time(name, {"resnet": resnet, "offload": offload, "generate": generate}[name]())

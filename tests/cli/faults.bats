@@ -253,6 +253,20 @@ END
     assert_output --partial 'the program uses CUDA 13, and the CUPTI that was found is of CUDA 12'
 }
 
+@test "a CUPTI that lacks calls which the runtime and the driver have is a blind spot" {
+    needs_probes
+    cc -shared -x c - -o libcudart.so.13 <<<'const char function[] = "cuMemcpyWithAttributesAsync";'
+    local program=(env LD_PRELOAD="$PWD/libcudart.so.13" "$app" start correct)
+    FAKE_DRIVER_13_2=1 run -0 streamsan "${program[@]}"
+    assert_line --partial 'blind spot: calls that the program'
+    run -0 streamsan "${program[@]}"
+    assert_line --partial 'no blind spots'
+    FAKE_DRIVER_13_2=1 FAKE_CUPTI_SHARES=no run -0 streamsan "${program[@]}"
+    assert_line --partial 'no blind spots'
+    FAKE_DRIVER_13_2=1 live start correct
+    assert_line --partial 'no blind spots'
+}
+
 @test "CUPTI may refuse a call that the driver lacks, but no other" {
     live start correct
     assert_success

@@ -8,8 +8,9 @@ static const char *const texts[BLIND_LIMIT] = {
     [BLIND_UNAVAILABLE] = "CPU accesses were not watched: page faults cannot be caught in this process",
     [BLIND_DEBUGGER] = "CPU accesses were not watched: a debugger is attached",
     [BLIND_HANDLER_REPLACED] = "CPU accesses were no longer watched after the fault handler was replaced",
-    [BLIND_SHARED_PAGES] = "CPU accesses were not watched where registered memory shares a page, is on a stack or huge "
-                           "pages, or is read-only",
+    [BLIND_SHARED_PAGES] =
+        ("CPU accesses were not watched where registered memory shares a page, is on a stack or huge "
+         "pages, or is read-only"),
     [BLIND_NO_KEYS] = "CPU accesses to managed memory were not watched: the system has no protection keys",
     [BLIND_REFUSED] = "CPU accesses were not watched on pages that the system refused to protect",
     [BLIND_TOO_MANY] = "CPU accesses were not watched on some buffers: too many were in use at once",

@@ -7,14 +7,14 @@
 enum { WATCH_STEPS = 4096, WATCH_PARTS = 2, WATCH_HOLES = 4 };
 
 // These are for the listener. The first says whether the thread's next call after the site's work was a wait.
-void budget_note_sequel(uint32_t site, bool is_wait);
+void budget_note_sequel(uint32_t stack, bool is_wait);
 // A use is worth a watch unless its site has long been waited for at once, or its pages are crowded, and time is short.
 enum worth { WORTH_NO_WATCH, WORTH_WATCH, WORTH_WATCH_IN_CROWD };
-enum worth budget_judge_use(struct span pages, uint32_t site);
+enum worth budget_judge_use(struct span pages, uint32_t stack);
 
 // Call these under the guard's lock.
 // Chooses which of `pages` to protect: all, or small windows.
-void budget_choose_pages(struct span pages, uint32_t site, struct span parts[WATCH_PARTS]);
+void budget_choose_pages(struct span pages, uint32_t stack, struct span parts[WATCH_PARTS]);
 void budget_charge_protection(struct span pages, uint64_t nanoseconds);
 // Whether the process can afford to step over one more access.
 bool budget_take_step(void);

@@ -188,5 +188,7 @@ void buffers_remove(const struct buffer *buffer) {
 }
 
 void buffers_clear_in_child(void) {
-    leaf_count = leaves_made = version = 0;
+    leaf_count = 0;
+    leaves_made = 0;
+    version = 0;
 }

@@ -65,12 +65,7 @@ static int attach_if_cupti(struct dl_phdr_info *library, size_t size, void *unus
     return 0;
 }
 
-static void hook_loaded(void) {
-    dl_iterate_phdr(attach_if_cupti, NULL);
-    stand_ins_take_imports();
-}
-
 __attribute__((constructor)) static void start_watching(void) {
-    static struct load_watcher watcher = {.loaded = hook_loaded};
+    static struct load_watcher watcher = {.each_object = attach_if_cupti, .loaded = stand_ins_take_imports};
     loads_watch(&watcher);
 }

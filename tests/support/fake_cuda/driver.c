@@ -41,7 +41,7 @@ CUresult cuInit(unsigned Flags) {
 }
 
 CUresult cuDriverGetVersion(int *driverVersion) {
-    *driverVersion = 13000;
+    *driverVersion = getenv("FAKE_DRIVER_13_2") ? 13020 : 13000;
     return CUDA_SUCCESS;
 }
 
