@@ -36,6 +36,8 @@ static unsigned width_of(const struct instruction *instruction) {
                   "LOP3.SHF.PRMT.SEL.MOV.S2R.S2UR.UMOV.UPRMT.UIADD3.UISETP.USEL.NOP."
                   ".IABS.IMNMX.VIMNMX.VIADDMNMX.POPC.FLO.BREV.SGXT.BMSK.I2F.I2FP.F2I.F2F."))
         return 0;
+    if (is_among(instruction, ".SHF.LEA.")) // they name both halves
+        return 1;
     return strstr(instruction->modifiers, "64.") || instruction_has(instruction, "WIDE") ||
                    instruction_has(instruction, "HI")
                ? 2
@@ -85,7 +87,8 @@ static bool may_mention(const struct instruction *instruction, unsigned reg) {
 }
 
 static bool overwrites(const struct instruction *instruction, unsigned reg) {
-    bool is_wide = is_among(instruction, ".LD.LDG.LDC.LDCU.LDL.LDS.ULDC.") || instruction_has(instruction, "WIDE");
+    bool is_wide = is_among(instruction, ".LD.LDG.LDC.LDCU.LDL.LDS.ULDC.") || instruction_has(instruction, "WIDE") ||
+                   instruction_has(instruction, "64");
     const struct operand *result = instruction->operands;
     return width_of(instruction) && result->form == FORM_REGISTER &&
            spans(result->reg, is_wide ? width_of(instruction) : 1, reg);
