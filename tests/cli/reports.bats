@@ -211,3 +211,17 @@ EOF
     run -66 streamsan report --fail-on=note "$trace"
     assert_line --partial 'fix: none is needed'
 }
+
+@test "a kernel that is not understood is listed only where it could hide something, and is always counted" {
+    live --json=r.json start opaque_kernel
+    assert_line --partial 'blind spot: kernel not understood'
+    local trace=$traces/graph-conditional-missing-edge.fixed.trace
+    STREAMSAN_NVDISASM=none run -0 streamsan report --json=r.json "$trace"
+    assert_equal "${#lines[@]}" 1
+    assert_output --regexp '[0-9] blind spots? where nothing else ran$'
+    assert_json r.json '.blind_spots | length > 0' true
+    STREAMSAN_NVDISASM=none run -0 streamsan report --verbose "$trace"
+    assert_line --partial 'blind spot: kernel not understood'
+    STREAMSAN_NVDISASM=none run -66 streamsan report --fail-on=blind-spot "$trace"
+    assert_line --partial 'blind spot: kernel not understood'
+}
