@@ -23,8 +23,8 @@ void Engine::thread_main(const std::shared_ptr<GraphTask> &task) {
     generated::MmBackward0().apply(std::move(task->inputs));
 }
 
-std::vector<at::Tensor> Engine::execute(const std::vector<Edge> &, const std::vector<at::Tensor> &inputs, bool, bool, bool,
-                                        const std::vector<Edge> &outputs) {
+std::vector<at::Tensor> Engine::execute(const std::vector<Edge> &, const std::vector<at::Tensor> &inputs, bool, bool,
+                                        bool, const std::vector<Edge> &outputs) {
     if (inputs.empty())
         throw std::runtime_error("no gradient");
     std::thread([&] { thread_main(std::make_shared<GraphTask>(GraphTask{inputs})); }).join();

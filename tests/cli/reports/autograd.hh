@@ -18,8 +18,9 @@ struct GraphTask;
 
 struct Engine {
     // Throws if it is given no tensor.
-    std::vector<at::Tensor> execute(const std::vector<Edge> &roots, const std::vector<at::Tensor> &inputs, bool keep_graph,
-                                    bool create_graph, bool accumulate, const std::vector<Edge> &outputs);
+    std::vector<at::Tensor> execute(const std::vector<Edge> &roots, const std::vector<at::Tensor> &inputs,
+                                    bool keep_graph, bool create_graph, bool accumulate,
+                                    const std::vector<Edge> &outputs);
     void thread_main(const std::shared_ptr<GraphTask> &task);
 };
 } // namespace torch::autograd
