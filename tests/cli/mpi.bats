@@ -77,9 +77,13 @@ each_mpi() {
     each_mpi packs_and_files_beside assert_fully_clean
 }
 
-@test "calls with large counts are followed" {
+keep_builds_of_mpi_4() {
     mapfile -t builds < <(grep -l large_count_race "${builds[@]/%//cases}" | xargs -r dirname)
     ((${#builds[@]})) || skip "no library of MPI 4: install MPICH"
+}
+
+@test "calls with large counts are followed" {
+    keep_builds_of_mpi_4
     each_mpi large_count_race assert_races error MPI_Send_c
     each_mpi large_count_beside assert_fully_clean
 }
