@@ -224,6 +224,7 @@ EOF
 @test "the test of luck passes a steady race, and fails one that only a slow host has" {
     needs_probes
     export STREAMSAN=$BUILD/bin/streamsan PAUSER=$BUILD/luck/pause.so
+    export ASAN_OPTIONS=verify_asan_link_order=0 # a sanitized command gets the preload too
     run -0 "$root/tests/gpu/luck/compare.sh" steady "$app" start race
     assert_output 'pass  steady'
     # shellcheck disable=SC2016 # the inner shell expands them
