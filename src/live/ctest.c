@@ -6,21 +6,14 @@
 #include "base/array.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "checks/finding.h"
 #include "trace/schema.h"
 
-typedef ARRAY(char *) word_list;
-
 struct search {
-    word_list command;
+    string_list command;
     char *name;
     bool is_ambiguous;
 };
-
-static void words_free(word_list *words) {
-    ARRAY_EACH (word, *words)
-        free(*word);
-    ARRAY_FREE(*words);
-}
 
 // One argument in CMake's language: in long brackets, in quotes, or bare. Moves `*rest` past it.
 static char *read_word(const char **rest) {
@@ -51,7 +44,7 @@ static bool are_one_command(char *const *words, char *const *others, size_t coun
 }
 
 // A launcher such as env may have left the front of the command, or a script's interpreter have joined it.
-static bool fits(const word_list *test, const word_list *command) {
+static bool fits(const string_list *test, const string_list *command) {
     size_t listed = test->count ? test->count - 1 : 0, common = listed < command->count ? listed : command->count;
     return common &&
            are_one_command(test->items + test->count - common, command->items + command->count - common, common);
@@ -61,14 +54,14 @@ static void search_file(struct search *search, const char *path) {
     static const char opening[] = "add_test(", spaces[] = " \t\r\n";
     char *text = file_read_text(path);
     for (const char *at = text; at && (at = strstr(at, opening));) {
-        word_list test = {0};
+        string_list test = {0};
         for (at += strlen(opening); *(at += strspn(at, spaces)) && *at != ')';)
             ARRAY_PUSH(test, read_word(&at));
         if (fits(&test, &search->command)) {
             search->is_ambiguous |= search->name && strcmp(search->name, test.items[0]) != 0;
             search->name = search->name ? search->name : alloc_string(test.items[0]);
         }
-        words_free(&test);
+        string_list_free(&test);
     }
     free(text);
 }
@@ -92,7 +85,7 @@ char *ctest_name_of(const struct test_record *record) {
     if (!search.name && *program == '/')
         search_directory(&search, dirname(program));
     free(program);
-    words_free(&search.command);
+    string_list_free(&search.command);
     if (search.is_ambiguous)
         free(search.name);
     return search.is_ambiguous ? NULL : search.name;

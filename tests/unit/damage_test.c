@@ -72,16 +72,22 @@ TEST(trace_cut_at_any_byte_gives_what_came_before_and_says_so) {
     unlink(path);
 }
 
+// Returns the byte as it was.
+static unsigned char flip_bit(FILE *file, off_t at) {
+    unsigned char byte;
+    assert_int_equal(pread(fileno(file), &byte, 1, at), 1);
+    unsigned char flipped = byte ^ (unsigned char)(1 << roll(8));
+    assert_int_equal(pwrite(fileno(file), &flipped, 1, at), 1);
+    return byte;
+}
+
 TEST(flipped_bit_is_noticed) {
     char path[] = "/tmp/streamsan-test-XXXXXX";
     FILE *file = copy_of_trace(path);
     for (int i = 0; i < 1000; i++) {
         off_t at = (off_t)roll((uint64_t)ftell(file));
-        unsigned char byte, flipped;
         size_t delivered = 0;
-        assert_int_equal(pread(fileno(file), &byte, 1, at), 1);
-        flipped = byte ^ (unsigned char)(1 << roll(8));
-        assert_int_equal(pwrite(fileno(file), &flipped, 1, at), 1);
+        unsigned char byte = flip_bit(file, at);
         char *problem = trace_read(path, count, &delivered);
         assert_non_null(problem);
         free(problem);
@@ -147,11 +153,8 @@ TEST(flipped_bit_in_a_compressed_trace_is_noticed_or_changes_nothing) {
     char path[] = "/tmp/streamsan-test-XXXXXX";
     FILE *file = compressed_trace(path, "tests/data/traces/graph-missing-edge.bug.trace");
     for (off_t at = 0, size = ftell(file); at < size; at++) {
-        unsigned char byte, flipped;
         size_t delivered = 0;
-        assert_int_equal(pread(fileno(file), &byte, 1, at), 1);
-        flipped = byte ^ (unsigned char)(1 << roll(8));
-        assert_int_equal(pwrite(fileno(file), &flipped, 1, at), 1);
+        unsigned char byte = flip_bit(file, at);
         char *problem = trace_read(path, compare, &delivered);
         assert_true(problem || delivered == records.count);
         free(problem);

@@ -17,7 +17,6 @@ struct place {
 struct cutting {
     struct lowering lowering;
     struct program *program;
-    const struct listing *listing;
     bool *starts_block;
     const struct code_symbol **relocations; // by instruction
     ARRAY(struct frame) frames;
@@ -30,12 +29,12 @@ static bool is(const struct instruction *instruction, const char *opcode) {
 }
 
 static void survey(struct cutting *cutting) {
-    size_t count = cutting->listing->instructions.count;
+    size_t count = cutting->lowering.listing->instructions.count;
     cutting->starts_block = alloc_zeroed(count + 1);
     cutting->relocations = alloc_zeroed(count * sizeof(const struct code_symbol *));
-    ARRAY_EACH (instruction, cutting->listing->instructions) {
+    ARRAY_EACH (instruction, cutting->lowering.listing->instructions) {
         if (is(instruction, "BRA") || is(instruction, "CALL"))
-            cutting->starts_block[listing_target(cutting->listing, instruction)] = true;
+            cutting->starts_block[listing_target(cutting->lowering.listing, instruction)] = true;
         cutting->lowering.has_dependency_wait |= is(instruction, "ACQBULK");
     }
     ARRAY_EACH (symbol, cutting->program->code.symbols) {
@@ -47,7 +46,7 @@ static void survey(struct cutting *cutting) {
 }
 
 static uint32_t block_at(struct cutting *cutting, size_t instruction, uint32_t frame) {
-    if (instruction >= cutting->listing->instructions.count)
+    if (instruction >= cutting->lowering.listing->instructions.count)
         return BLOCK_UNKNOWN_INSTRUCTION;
     void **known = key_map_place(&cutting->by_place, hash_word(0, (uint64_t)frame << 32 | instruction));
     if (!*known) {
@@ -101,7 +100,7 @@ static bool has_return_address(const struct cutting *cutting, struct place place
 // The compiler also leaves loops with a guarded call that never returns.
 static uint32_t enter_callee(struct cutting *cutting, struct place place) {
     const struct instruction *call = cutting->lowering.instruction;
-    size_t target = listing_target(cutting->listing, call);
+    size_t target = listing_target(cutting->lowering.listing, call);
     uint32_t depth = cutting->frames.items[place.frame].depth;
     if (!has_return_address(cutting, place))
         return operand_is_true(&call->guard) ? BLOCK_UNKNOWN_CALL : block_at(cutting, target, place.frame);
@@ -160,9 +159,10 @@ static uint32_t jump_target(struct cutting *cutting, struct place place) {
     bool asks_convergence = has(lowering, "DIV") || has(lowering, "CONV");
     if (!instruction_has_only(lowering->instruction, ".U.ANY.DIV.CONV.") || end - lowering->next > 1 + asks_convergence)
         return BLOCK_UNKNOWN_INSTRUCTION;
-    return block_at(
-        cutting, has(lowering, "DIV") ? place.instruction + 1 : listing_target(cutting->listing, lowering->instruction),
-        place.frame);
+    return block_at(cutting,
+                    has(lowering, "DIV") ? place.instruction + 1
+                                         : listing_target(cutting->lowering.listing, lowering->instruction),
+                    place.frame);
 }
 
 // Returns whether the instruction is one that ends a block.
@@ -200,14 +200,15 @@ static bool lower_control(struct cutting *cutting, struct place place, const str
 static void lower_from(struct cutting *cutting, struct place place) {
     memset(cutting->lowering.notes, 0, sizeof cutting->lowering.notes);
     for (;;) {
-        const struct instruction *instruction = &cutting->listing->instructions.items[place.instruction];
+        const struct instruction *instruction = &cutting->lowering.listing->instructions.items[place.instruction];
         if (!instruction->malformed && lower_control(cutting, place, instruction))
             return;
         if (!lower_instruction(&cutting->lowering, instruction, cutting->relocations[place.instruction])) {
             add_edge(cutting, BLOCK_UNKNOWN_INSTRUCTION, 0);
             return;
         }
-        if (cutting->starts_block[++place.instruction] || place.instruction == cutting->listing->instructions.count) {
+        if (cutting->starts_block[++place.instruction] ||
+            place.instruction == cutting->lowering.listing->instructions.count) {
             add_edge(cutting, block_at(cutting, place.instruction, place.frame), 0);
             return;
         }
@@ -233,7 +234,7 @@ static void lower_block(struct cutting *cutting, uint32_t index) {
 }
 
 bool blocks_lower(struct program *program, const struct listing *listing) {
-    struct cutting cutting = {{program, .listing = listing}, program, .listing = listing};
+    struct cutting cutting = {{program, .listing = listing}, .program = program};
     lower_constant(&cutting.lowering, 0);
     survey(&cutting);
     ARRAY_PUSH(cutting.frames, (struct frame){0});
