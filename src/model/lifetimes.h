@@ -11,10 +11,10 @@ void lifetimes_run(struct process *process, const struct memory_record *record, 
 // `clock` is what the free follows; NULL ends the allocation without a check. Returns whether a use conflicts with it.
 bool lifetimes_end(struct process *process, struct allocation *allocation, struct operation *death,
                    const struct clock *clock);
-// The process is gone.
 // Ends what still lives at its addresses.
 struct allocation *lifetimes_add(struct process *process, unsigned kind, uint64_t address, uint64_t size,
                                  uint64_t backing_handle, const struct call *call);
+// The process is gone.
 void lifetimes_forget_all(struct process *process);
 // Reports the accesses in hand that lie outside their allocation's life, and drops those to freed memory.
 void lifetimes_check_uses(struct process *process, struct operation *operation, const struct clock *clock);
