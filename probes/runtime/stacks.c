@@ -1,9 +1,6 @@
 #include "runtime/stacks.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <execinfo.h>
-#include <gnu/lib-names.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,11 +10,12 @@
 #include "runtime/channel.h"
 #include "runtime/library_call.h"
 #include "runtime/loaded.h"
+#include "runtime/unwinder.h"
 #include "trace/script_frames.h"
 
-enum { NATIVE_DEPTH = 96, STACK_DEPTH = NATIVE_DEPTH + PYTHON_DEPTH + 1 + WAITER_DEPTH + RANGE_DEPTH };
+enum { STACK_DEPTH = NATIVE_DEPTH + PYTHON_DEPTH + 1 + WAITER_DEPTH + RANGE_DEPTH };
 enum { KNOWN_SLOTS = 1 << 19, KNOWN_LIMIT = KNOWN_SLOTS / 4 * 3, RANGES_LIMIT = KNOWN_LIMIT / 4, MODULE_LIMIT = 1024 };
-enum { OPERAND_NAME_MAX = 160 };
+enum { OPERAND_NAME_MAX = 160, RECENT_BITS = 13 };
 
 // Stacks and names are known by their 64-bit hash alone. Reading needs no lock; `defining` guards all writes.
 static struct known {
@@ -31,10 +29,11 @@ static struct { uint64_t start, end; } modules[MODULE_LIMIT];
 static size_t module_count;
 static uint64_t module_generation;
 
-static int (*unwind)(void **addresses, int capacity) = backtrace;
-
 static struct script_source sources[SCRIPT_KINDS];
 static atomic_bool runs_python;
+
+// Spares the listing of Python's frames. Each is an id, in the lowest bits of the hash of the stack's fingerprint.
+static _Atomic uint64_t recent[1 << RECENT_BITS];
 
 void stacks_set_source(enum script_kind kind, struct script_source source) {
     sources[kind] = source;
@@ -48,17 +47,8 @@ static void unlock_in_child(void) {
     defining = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 }
 
-// libunwind caches each frame's layout, which makes it over ten times faster than glibc's backtrace.
-// Our copy has a private name and stays local, or it could take over the target's C++ exceptions.
-// It unmaps a thread's cache so late that ThreadSanitizer, which has forgotten the thread by then, crashes.
-// The C library is then asked by name, past that sanitizer's own frame.
 void stacks_start(void) {
-    bool has_tsan = dlsym(RTLD_DEFAULT, "__tsan_init");
-    void *library = has_tsan ? dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD) : loaded_open_sibling("libstreamsan-unwind.so");
-    void *function = library ? dlsym(library, has_tsan ? "backtrace" : "unw_backtrace") : NULL, *warm_up[1];
-    if (function)
-        unwind = (int (*)(void **, int))function;
-    unwind(warm_up, 1);
+    unwinder_start();
     pthread_atfork(NULL, NULL, unlock_in_child);
     for (enum script_kind kind = 0; kind < SCRIPT_KINDS; kind++)
         if (sources[kind].start)
@@ -203,10 +193,7 @@ void stacks_leave_for_workers(struct waiter *waiter) {
 }
 
 // Adds to the native frames the calling thread's Python frames, those of a thread that waits for it, and its ranges.
-static uint32_t complete_stack(void *addresses[STACK_DEPTH], size_t count) {
-    if (!streamsan_active())
-        return 0;
-    const struct waiter *waiter = waiters_find(addresses, count);
+static uint32_t complete_stack(void *addresses[STACK_DEPTH], size_t count, const struct waiter *waiter) {
     size_t python = script_frames(SCRIPT_PYTHON, addresses + count, PYTHON_DEPTH);
     if (python && !atomic_load_explicit(&runs_python, memory_order_relaxed))
         runs_python = true;
@@ -227,38 +214,55 @@ uint32_t streamsan_stack_of(void *const *addresses, size_t count) {
     void *all[STACK_DEPTH];
     count = count < NATIVE_DEPTH ? count : NATIVE_DEPTH;
     memcpy(all, addresses, count * sizeof *addresses);
-    return complete_stack(all, count);
+    return streamsan_active() ? complete_stack(all, count, waiters_find(all, count)) : 0;
 }
 
 size_t streamsan_backtrace(void **addresses, size_t capacity) {
-    int saved_errno = errno;
-    int count = streamsan_active() ? unwind(addresses, (int)capacity) : 0;
-    errno = saved_errno;
-    return count > 0 ? (size_t)count : 0;
+    return streamsan_active() ? unwinder_walk(addresses, capacity) : 0;
+}
+
+static uint64_t python_fingerprint(void) {
+    return sources[SCRIPT_PYTHON].fingerprint ? sources[SCRIPT_PYTHON].fingerprint() : 0;
+}
+
+static _Atomic uint64_t *recent_slot(uint64_t hash) {
+    return &recent[hash % (1 << RECENT_BITS)];
+}
+
+static uint32_t recent_id(uint64_t hash) {
+    uint64_t entry = atomic_load_explicit(recent_slot(hash), memory_order_acquire);
+    return (entry ^ hash) < KNOWN_SLOTS ? (uint32_t)(entry % KNOWN_SLOTS) : 0;
+}
+
+static uint32_t make_recent(uint64_t hash, uint32_t id) {
+    atomic_store_explicit(recent_slot(hash), hash - hash % KNOWN_SLOTS + id, memory_order_release);
+    return id;
 }
 
 uint32_t streamsan_stack(void) {
     void *addresses[STACK_DEPTH];
-    return complete_stack(addresses, streamsan_backtrace(addresses, NATIVE_DEPTH));
+    if (!streamsan_active())
+        return 0;
+    struct native_stack native = unwinder_recall(addresses);
+    const struct waiter *waiter = waiters_find(addresses, native.count);
+    void **spare = addresses + native.count;
+    uint64_t hash = hash_word(native.hash, python_fingerprint());
+    hash = hash_bytes(hash, spare, script_frames(SCRIPT_RANGES, spare, RANGE_DEPTH) * sizeof *spare);
+    if (waiter)
+        hash = hash_bytes(hash_word(hash, (uintptr_t)waiter->pool_name), waiter->addresses,
+                          atomic_load_explicit(&waiter->count, memory_order_acquire) * sizeof *waiter->addresses);
+    uint32_t id = recent_id(hash);
+    return id ? id : make_recent(hash, complete_stack(addresses, native.count, waiter));
 }
 
 uint32_t stacks_take_cheaply(void) {
-    enum { RECENT_BITS = 12 };
-    static _Atomic uint64_t recent[1 << RECENT_BITS]; // an id in the lowest bits of its fingerprint's hash
-    static const uint64_t id_mask = KNOWN_SLOTS - 1;
     if (!atomic_load_explicit(&runs_python, memory_order_relaxed))
         return streamsan_stack();
-    uint64_t fingerprint = sources[SCRIPT_PYTHON].fingerprint(), hash = hash_word(0, fingerprint);
-    if (!fingerprint)
-        return 0;
-    _Atomic uint64_t *slot = &recent[hash % (1 << RECENT_BITS)];
-    uint64_t entry = atomic_load_explicit(slot, memory_order_acquire);
-    if ((entry ^ hash) & ~id_mask) {
-        void *addresses[PYTHON_DEPTH];
-        size_t count = script_frames(SCRIPT_PYTHON, addresses, PYTHON_DEPTH);
-        entry = (hash & ~id_mask) |
-                id_of(hash_bytes(0, addresses, count * sizeof *addresses), send_stack, addresses, count);
-        atomic_store_explicit(slot, entry, memory_order_release);
-    }
-    return (uint32_t)(entry & id_mask);
+    uint64_t fingerprint = python_fingerprint(), hash = hash_word(0, fingerprint);
+    uint32_t id = fingerprint ? recent_id(hash) : 0;
+    if (id || !fingerprint)
+        return id;
+    void *addresses[PYTHON_DEPTH];
+    size_t count = script_frames(SCRIPT_PYTHON, addresses, PYTHON_DEPTH);
+    return make_recent(hash, id_of(hash_bytes(0, addresses, count * sizeof *addresses), send_stack, addresses, count));
 }

@@ -1,0 +1,151 @@
+// A stack that repeats is not unwound again. A return address gives the size of its frame, and so the slot of the next.
+// So if the stack pointer is as it was, and each slot holds what it held, the stack is the same. Those loads do not
+// depend on each other, as an unwinder's do.
+//
+// Stacks with one stack pointer form a tree: the first slot that differs, and what it holds, name the next to try.
+// Only a whole chain of stale return addresses, in the unused part of an alloca, could deceive this.
+#include "runtime/unwinder.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <execinfo.h>
+#include <gnu/lib-names.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <unwind.h>
+
+#include "base/hash.h"
+#include "runtime/loaded.h"
+
+// Finding the slots costs as much as tens of walks.
+enum { SIGHTINGS_TO_LEARN = 16, KEY_BITS = 15, PROBES = 4, KEPT_BYTES = 16 << 20, OWN_FRAMES_MAX = 4 };
+
+struct kept_stack {
+    uint64_t key;
+    uintptr_t pointer;
+    struct native_stack whole;
+    struct kept_frame {
+        void *const *slot;
+        void *address;
+    } frames[];
+};
+
+// Nothing here takes a lock, as signal handlers come by. A kept stack never changes.
+static const struct kept_stack *_Atomic kept[1 << KEY_BITS];
+static _Atomic uint8_t sightings[1 << KEY_BITS];
+static _Alignas(struct kept_stack) char room[KEPT_BYTES];
+static _Atomic size_t room_used;
+
+static int (*walk)(void **addresses, int capacity) = backtrace;
+static struct {
+    __typeof__(_Unwind_Backtrace) *each_frame;
+    __typeof__(_Unwind_GetIP) *address;
+    __typeof__(_Unwind_GetCFA) *stack_pointer;
+} stepper;
+
+// libunwind caches each frame's layout, which makes it over ten times faster than glibc's backtrace.
+// Our copy has a private name and stays local, or it could take over the target's C++ exceptions.
+// It unmaps a thread's cache so late that ThreadSanitizer, which has forgotten the thread by then, crashes.
+// The C library is then asked by name, past that sanitizer's own frame.
+void unwinder_start(void) {
+    bool has_tsan = dlsym(RTLD_DEFAULT, "__tsan_init");
+    void *library = has_tsan ? dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD) : loaded_open_sibling("libstreamsan-unwind.so");
+    void *function = library ? dlsym(library, has_tsan ? "backtrace" : "unw_backtrace") : NULL, *warm_up[1];
+    if (function)
+        walk = (int (*)(void **, int))function;
+    if (function && !has_tsan) {
+        stepper.address = (__typeof__(stepper.address))dlsym(library, "_Unwind_GetIP");
+        stepper.stack_pointer = (__typeof__(stepper.stack_pointer))dlsym(library, "_Unwind_GetCFA");
+        stepper.each_frame = (__typeof__(stepper.each_frame))dlsym(library, "_Unwind_Backtrace");
+    }
+    walk(warm_up, 1);
+}
+
+size_t unwinder_walk(void **addresses, size_t capacity) {
+    int saved_errno = errno;
+    int count = walk(addresses, (int)capacity);
+    errno = saved_errno;
+    return count > 0 ? (size_t)count : 0;
+}
+
+static size_t place_of(uint64_t key, size_t probe) {
+    return ((key >> (64 - KEY_BITS)) + probe) % (1 << KEY_BITS);
+}
+
+static const struct kept_stack *find(uint64_t key) {
+    for (size_t probe = 0; probe < PROBES; probe++) {
+        const struct kept_stack *stack = atomic_load_explicit(&kept[place_of(key, probe)], memory_order_acquire);
+        if (!stack || stack->key == key)
+            return stack;
+    }
+    return NULL;
+}
+
+struct lesson {
+    struct kept_stack *stack;
+    void *const *addresses;
+    size_t learnt;
+};
+
+// It stops at a frame whose return address is not where a call leaves it, as after a signal.
+static _Unwind_Reason_Code note_slot(struct _Unwind_Context *frame, void *self) {
+    struct lesson *lesson = self;
+    struct kept_stack *stack = lesson->stack;
+    uintptr_t pointer = stepper.stack_pointer(frame);
+    if (!lesson->learnt && pointer < stack->pointer)
+        return _URC_NO_REASON;
+    void *const *slot = (void *const *)pointer - 1, *address = lesson->addresses[lesson->learnt];
+    if ((void *)stepper.address(frame) != address || *slot != address)
+        return _URC_END_OF_STACK;
+    stack->frames[lesson->learnt++] = (struct kept_frame){slot, address};
+    return lesson->learnt < stack->whole.count ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+// A failure uses up room too, which ends the attempts on stacks that cannot be kept.
+static void learn(uint64_t key, uintptr_t pointer, void *const *addresses, struct native_stack whole) {
+    size_t size = sizeof(struct kept_stack) + whole.count * sizeof(struct kept_frame);
+    size_t start = atomic_fetch_add(&room_used, size);
+    if (start + size > KEPT_BYTES)
+        return;
+    struct lesson lesson = {(struct kept_stack *)(room + start), addresses, 0};
+    *lesson.stack = (struct kept_stack){key, pointer, whole};
+    int saved_errno = errno;
+    stepper.each_frame(note_slot, &lesson);
+    errno = saved_errno;
+    for (size_t probe = 0; probe < PROBES && lesson.learnt == whole.count; probe++)
+        if (atomic_compare_exchange_strong(&kept[place_of(key, probe)], &(const struct kept_stack *){0}, lesson.stack))
+            return;
+}
+
+static bool is_worth_learning(uint64_t key) {
+    return stepper.each_frame && atomic_load_explicit(&room_used, memory_order_relaxed) < KEPT_BYTES &&
+           atomic_fetch_add_explicit(&sightings[place_of(key, 0)], 1, memory_order_relaxed) % SIGHTINGS_TO_LEARN ==
+               SIGHTINGS_TO_LEARN - 1;
+}
+
+static __attribute__((noinline)) struct native_stack walk_from(void *first, void *addresses[NATIVE_DEPTH]) {
+    void *all[OWN_FRAMES_MAX + NATIVE_DEPTH];
+    size_t count = unwinder_walk(all, OWN_FRAMES_MAX + NATIVE_DEPTH), own = 0;
+    while (own < count && own < OWN_FRAMES_MAX && all[own] != first)
+        own++;
+    count = count - own < NATIVE_DEPTH ? count - own : NATIVE_DEPTH;
+    memcpy(addresses, all + own, count * sizeof *all);
+    return (struct native_stack){count, hash_bytes(0, addresses, count * sizeof *addresses)};
+}
+
+__attribute__((noinline)) struct native_stack unwinder_recall(void *addresses[NATIVE_DEPTH]) {
+    uintptr_t pointer = (uintptr_t)__builtin_dwarf_cfa();
+    uint64_t key = hash_word(0, pointer);
+    for (const struct kept_stack *stack; (stack = find(key)) && stack->pointer == pointer;) {
+        size_t same = 0, count = stack->whole.count;
+        while (same < count && (addresses[same] = *stack->frames[same].slot) == stack->frames[same].address)
+            same++;
+        if (same == count)
+            return stack->whole;
+        key = hash_word(key + same, (uintptr_t)addresses[same]);
+    }
+    struct native_stack whole = walk_from(__builtin_return_address(0), addresses);
+    if (whole.count && is_worth_learning(key))
+        learn(key, pointer, addresses, whole);
+    return whole;
+}

@@ -1,0 +1,16 @@
+#!/usr/bin/env bats
+# Stacks that repeat are recalled, not unwound. The program fails if one is taken for another.
+
+setup() {
+    load ../support/verdicts
+}
+
+@test "each of 256 call paths keeps an id of its own, on several threads" {
+    trace "$BUILD/tests/stacks/paths" paths_on_threads
+    assert_success
+}
+
+@test "a handler's stack goes on with what the signal interrupted" {
+    trace "$BUILD/tests/stacks/paths" paths_through_a_signal
+    assert_success
+}
