@@ -113,21 +113,26 @@ uint64_t streamsan_changes(void) {
     return atomic_load_explicit(&changes, memory_order_acquire);
 }
 
-// Returns how far the command's counter has got: at least to `wanted`, unless the command is gone.
+// Returns how far the command's counter has got: at least to `wanted`, unless the command is gone or the time is up.
 // A thread cancelled here would keep the lock.
-static uint64_t wait_for_command(_Atomic uint64_t *counter, uint64_t wanted) {
+static uint64_t wait_until(uint64_t deadline, _Atomic uint64_t *counter, uint64_t wanted) {
     int cancellable;
     uint64_t reached;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     atomic_store_explicit(&ring->written, staged, memory_order_release);
-    for (unsigned pauses = 1;
-         (reached = atomic_load_explicit(counter, memory_order_acquire)) < wanted && streamsan_active(); pauses++) {
+    for (unsigned pauses = 1; (reached = atomic_load_explicit(counter, memory_order_acquire)) < wanted &&
+                              streamsan_active() && streamsan_now() < deadline;
+         pauses++) {
         if (ring->abandoned || (pauses % PAUSES_PER_PING == 0 && control_command_is_gone(&command)))
             active = speaking = false;
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
     }
     pthread_setcancelstate(cancellable, NULL);
     return reached;
+}
+
+static uint64_t wait_for_command(_Atomic uint64_t *counter, uint64_t wanted) {
+    return wait_until(UINT64_MAX, counter, wanted);
 }
 
 static void stage(const void *bytes, size_t size) {
@@ -144,6 +149,14 @@ static void stage(const void *bytes, size_t size) {
         next += part;
         size -= part;
     }
+}
+
+static void stage_record(const struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
+    static const char padding[RECORD_ALIGNMENT];
+    stage(fixed, fixed_size);
+    stage(tail, tail_size);
+    stage(padding, fixed->size - fixed_size - tail_size);
+    atomic_store_explicit(&ring->written, staged, memory_order_release);
 }
 
 // The ring is larger than the caches, and unlocking waits for the stores.
@@ -180,7 +193,6 @@ static bool join_for_listeners(const struct record *fixed, size_t fixed_size, co
 }
 
 void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
-    static const char padding[RECORD_ALIGNMENT];
     // A signal handler that interrupts this thread's own emit must not wait for the lock.
     if (!streamsan_active() || emitting)
         return;
@@ -191,10 +203,7 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
     if (record_is_change(fixed))
         atomic_store_explicit(&changes, changes + 1, memory_order_release);
     prefetch_ahead(fixed->size);
-    stage(fixed, fixed_size);
-    stage(tail, tail_size);
-    stage(padding, fixed->size - fixed_size - tail_size);
-    atomic_store_explicit(&ring->written, staged, memory_order_release);
+    stage_record(fixed, fixed_size, tail, tail_size);
     bool withheld = listeners && record_is_heard(fixed) && !join_for_listeners(fixed, fixed_size, tail, tail_size);
     if (lockstep && record_has_call(fixed) && record_is_activity(fixed))
         wait_for_command(&ring->judged, staged);
@@ -204,6 +213,16 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
         streamsan_emit_text(RECORD_BLIND_SPOT, 0,
                             "CPU accesses were not watched for a very large call or graph: memory ran out");
     errno = saved_errno;
+}
+
+const struct launch_bounds *channel_ask_bounds(const struct launch_record *launch, uint64_t deadline) {
+    struct bounds_query_record query = {{(uint32_t)record_padded(sizeof query + launch->count), RECORD_BOUNDS_QUERY, 0},
+                                        .kernel = launch->kernel,
+                                        .count = launch->count};
+    memcpy(query.grid, launch->grid, sizeof query.grid);
+    memcpy(query.block, launch->block, sizeof query.block);
+    stage_record(&query.head, sizeof query, RECORD_ITEMS(launch), launch->count);
+    return wait_until(deadline, &ring->answered, staged) == staged ? &ring->bounds : NULL;
 }
 
 void streamsan_emit_text(enum record_type type, uint32_t id, const char *text) {

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "protocol/ring.h"
 #include "runtime/shim.h"
 
 bool channel_open(void);
@@ -12,3 +13,5 @@ bool channel_speak_for_parent(bool speaks);
 _Atomic uint32_t *channel_definitions(void);
 // They then see every call record and context.
 void channel_set_listeners(struct shim_listener *all);
+// For a listener. Returns NULL if the command has not answered by then.
+const struct launch_bounds *channel_ask_bounds(const struct launch_record *launch, uint64_t deadline);

@@ -206,7 +206,10 @@ static bool deliver_in_order(struct collector *collector, uint64_t horizon) {
     while ((turn = next_turn(collector, horizon)).client) {
         struct ring_reader *reader = &turn.client->reader;
         do {
-            if (reader->front->type >= RECORD_MODULE)
+            if (reader->front->type == RECORD_BOUNDS_QUERY)
+                ring_reader_answer(reader, enricher_bounds(collector->enricher, turn.client->id,
+                                                           (const struct bounds_query_record *)reader->front));
+            else if (reader->front->type >= RECORD_MODULE)
                 deliver(collector, turn.client, reader->front);
             collector->bytes_delivered += reader->front->size;
             ring_reader_advance(reader);

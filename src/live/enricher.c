@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "kernel/image.h"
+#include "live/bounds.h"
 #include "live/ctest.h"
 #include "symbols/binary.h"
 #include "symbols/frame.h"
@@ -40,6 +41,13 @@ struct image_part {
     size_t copy_size;
 };
 
+struct launched_kernel {
+    uint32_t id;
+    struct kernel_record *record;   // until the guard first asks about it
+    struct kernel_summary *summary; // from then on, if its PTX is what the device runs
+    UT_hash_handle hh;
+};
+
 struct process_files {
     uint32_t id;
     ARRAY(struct module) modules;
@@ -47,6 +55,7 @@ struct process_files {
     struct raw_stack *stacks;
     struct script_frame *script_frames;
     ARRAY(struct image_part) images;
+    struct launched_kernel *kernels;
     UT_hash_handle hh;
 };
 
@@ -216,18 +225,24 @@ static void send_machine_code(struct enricher *enricher, const struct process_fi
     }
 }
 
-static void send_code(struct enricher *enricher, const struct process_files *files,
-                      const struct kernel_record *kernel) {
+static struct kernel_source find_source(const struct enricher *enricher, const struct process_files *files,
+                                        const struct kernel_record *kernel, bool *closed) {
     struct kernel_source source = {.why_not = kernel->image ? "no PTX in its binary" : "its code was not seen loaded"};
-    bool closed = false;
     ARRAY_EACH (part, files->images) {
         if (part->id != kernel->image || source.ptx)
             continue;
-        closed |= part->closed;
+        *closed |= part->closed;
         source = part->image ? code_image_find_kernel(part->image, record_string(&kernel->head), kernel->architecture,
                                                       enricher->directory)
                              : (struct kernel_source){.why_not = "its binary could not be read"};
     }
+    return source;
+}
+
+static void send_code(struct enricher *enricher, const struct process_files *files,
+                      const struct kernel_record *kernel) {
+    bool closed = false;
+    struct kernel_source source = find_source(enricher, files, kernel, &closed);
     struct text strings = {0};
     text_add_bytes(&strings, source.ptx, source.ptx ? strlen(source.ptx) : 0);
     text_add(&strings, "%c%s", '\0', source.ptx ? "" : source.why_not);
@@ -238,6 +253,31 @@ static void send_code(struct enricher *enricher, const struct process_files *fil
         send_machine_code(enricher, files, kernel);
     free(strings.chars);
     free(source.ptx);
+}
+
+static void take_kernel(struct enricher *enricher, struct process_files *files, const struct kernel_record *record) {
+    struct launched_kernel *kernel = NEW(struct launched_kernel);
+    *kernel = (struct launched_kernel){record->id, .record = alloc_copy(record, record->head.size)};
+    TABLE_ADD(files->kernels, id, kernel);
+    send_code(enricher, files, record);
+}
+
+// The analysis has a summary too, but it may be far behind, and under --record there is none.
+struct launch_bounds enricher_bounds(struct enricher *enricher, uint32_t process,
+                                     const struct bounds_query_record *query) {
+    struct process_files *files = TABLE_FIND(enricher->processes, process);
+    struct launched_kernel *kernel = files ? TABLE_FIND(files->kernels, query->kernel) : NULL;
+    if (kernel && kernel->record) {
+        struct kernel_source source = find_source(enricher, files, kernel->record, &(bool){false});
+        if (source.ptx && !source.other_target)
+            kernel->summary =
+                kernel_analyse(source.ptx, strlen(source.ptx), record_string(&kernel->record->head), &source.why_not);
+        free(source.ptx);
+        free(kernel->record);
+        kernel->record = NULL;
+    }
+    return kernel && kernel->summary ? bounds_of_launch(kernel->summary, query)
+                                     : (struct launch_bounds){.verdict = BOUNDS_NEVER_KNOWN};
 }
 
 static void take_test_of_ctest(struct enricher *enricher, const struct test_record *record) {
@@ -257,7 +297,15 @@ static void script_frame_free(struct script_frame *frame) {
     free(frame);
 }
 
+static void launched_kernel_free(struct launched_kernel *kernel) {
+    if (kernel->summary)
+        kernel_summary_free(kernel->summary);
+    free(kernel->record);
+    free(kernel);
+}
+
 static void close_images(struct enricher *enricher, struct process_files *files) {
+    TABLE_FREE(files->kernels, launched_kernel_free);
     ARRAY_EACH (part, files->images) {
         if (part->image)
             code_image_close(part->image);
@@ -324,7 +372,7 @@ void enricher_take(struct enricher *enricher, uint32_t process, const struct rec
     else
         enricher->take(enricher->self, record);
     if (record->type == RECORD_KERNEL)
-        send_code(enricher, files, (const struct kernel_record *)record);
+        take_kernel(enricher, files, (const struct kernel_record *)record);
     else if (record->type == RECORD_PROCESS_END)
         end_process(enricher, files);
 }

@@ -50,3 +50,8 @@ void ring_reader_advance(struct ring_reader *reader) {
 void ring_reader_acknowledge(const struct ring_reader *reader) {
     reader->ring->judged = reader->taken;
 }
+
+void ring_reader_answer(const struct ring_reader *reader, struct launch_bounds bounds) {
+    reader->ring->bounds = bounds;
+    reader->ring->answered = reader->taken + reader->front->size;
+}

@@ -28,3 +28,5 @@ uint64_t ring_reader_time(const struct ring_reader *reader);
 void ring_reader_advance(struct ring_reader *reader);
 // Tells a process in lockstep that what was taken has been judged.
 void ring_reader_acknowledge(const struct ring_reader *reader);
+// For the BOUNDS_QUERY in front.
+void ring_reader_answer(const struct ring_reader *reader, struct launch_bounds bounds);

@@ -9,7 +9,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { RING_CAPACITY = 8 << 20, CACHE_LINE = 64 };
+enum { RING_CAPACITY = 8 << 20, CACHE_LINE = 64, BOUNDS_MAX = 16 };
+
+enum bounds_verdict { BOUNDS_UNKNOWN, BOUNDS_KNOWN, BOUNDS_NEVER_KNOWN }; // the last is for all launches of the kernel
+
+// All that a launch may touch through its arguments.
+struct launch_bounds {
+    uint32_t verdict, count;
+    struct launch_bound {
+        uint64_t start, end; // if they are equal, it is anything that this pointer leads to
+        bool writes;
+    } items[BOUNDS_MAX];
+};
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each counter has a cache line to itself
 struct ring {
@@ -22,5 +33,7 @@ struct ring {
     _Alignas(CACHE_LINE) _Atomic uint64_t written;
     _Alignas(CACHE_LINE) _Atomic uint64_t read;
     _Atomic uint64_t judged;
+    _Atomic uint64_t answered; // where the BOUNDS_QUERY ends to which `bounds` is the answer
+    struct launch_bounds bounds;
     _Alignas(CACHE_LINE) unsigned char bytes[RING_CAPACITY];
 };

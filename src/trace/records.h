@@ -25,6 +25,7 @@ enum record_type {
     RECORD_STACK,
     RECORD_IMAGE,
     RECORD_SCRIPT_FRAME,
+    RECORD_BOUNDS_QUERY, // never saved
     // Definitions and notices.
     RECORD_PROCESS = 16,
     RECORD_PROBLEM,
@@ -325,6 +326,13 @@ struct launch_record { // items: the bytes of the packed arguments
     struct record head;
     struct call call;
     uint64_t stream;
+    uint32_t grid[3], block[3];
+    uint32_t kernel, count;
+};
+
+// Asks where a launch may touch memory; protocol/ring.h has the answer.
+struct bounds_query_record { // items: the bytes of the packed arguments
+    struct record head;
     uint32_t grid[3], block[3];
     uint32_t kernel, count;
 };

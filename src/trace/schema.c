@@ -43,6 +43,7 @@ FIELDS(texture_record, HEX(texture_record, handle), HEX(texture_record, address)
 FIELDS(launch_record, HEX(launch_record, stream), DEC(launch_record, kernel), DEC(launch_record, grid[0]),
        DEC(launch_record, grid[1]), DEC(launch_record, grid[2]), DEC(launch_record, block[0]),
        DEC(launch_record, block[1]), DEC(launch_record, block[2]));
+FIELDS(bounds_query_record, DEC(bounds_query_record, kernel));
 FIELDS(transfer_record, HEX(transfer_record, stream));
 FIELDS(pair_record, HEX(pair_record, stream), HEX(pair_record, object));
 FIELDS(value_record, HEX(value_record, stream), HEX(value_record, address), DEC(value_record, value),
@@ -85,6 +86,7 @@ static const struct schema schemas[RECORD_TYPE_LIMIT] = {
     ROW(STACK, stack_record, WORDS(stack_record)),
     ROW(IMAGE, image_record, COUNTED(image_record, 1)),
     ROW(SCRIPT_FRAME, script_frame_record, STRINGS),
+    ROW(BOUNDS_QUERY, bounds_query_record, COUNTED(bounds_query_record, 1)),
     ROW(STREAM_NAME, handle_record, STRINGS),
     ROW(PROCESS, process_record, STRINGS),
     ROW(PROBLEM, text_record, STRINGS),

@@ -122,7 +122,7 @@ TEST_NEEDS += $(GUARD_TESTS)/cases $(foreach name,$(MPI_COMPILERS),$(GUARD_TESTS
 TEST_NEEDS += $(GUARD_TESTS)/load $(GUARD_TESTS)/cases.so $(if $(call has_runtime,asan),$(GUARD_TESTS)/cases-asan)
 TIDY_CFLAGS += $(patsubst -I%,-isystem %,$(filter -I%,$(if $(MPI_COMPILERS),$(shell $(firstword $(MPI_COMPILERS)) -show))))
 
-$(GUARD_TESTS)/cases $(GUARD_TESTS)/cases-asan $(GUARD_TESTS)/cases.so: $(addprefix tests/cli/guard/,memory_cases.c process_cases.c kernel_cases.c hot_cases.c) \
+$(GUARD_TESTS)/cases $(GUARD_TESTS)/cases-asan $(GUARD_TESTS)/cases.so: $(addprefix tests/cli/guard/,memory_cases.c process_cases.c kernel_cases.c hot_cases.c bounds_cases.c) \
                                                 $(GUARD_COMMON)
 	@mkdir -p $(@D)
 	@$(CC) $(GUARD_COMPILE) $(if $(filter %-asan,$@),-fsanitize=address) $(if $(filter %.so,$@),-shared -fPIC) \

@@ -124,6 +124,28 @@ setup() {
     if grep -qw ospke /proc/cpuinfo; then assert_races error CPU; else assert_blind_spot 'protection keys'; fi
 }
 
+@test "a kernel guards only the pages that its PTX may touch, so that a raw system call works on the others" {
+    trace "$cases" pages_beside_a_kernel
+    assert_fully_clean
+}
+
+@test "and so it does under --record" {
+    run timeout 60 "$BUILD/bin/streamsan" --record="$BATS_TEST_TMPDIR/traces" "$cases" pages_beside_a_kernel
+    assert_success
+}
+
+@test "races on those pages are found, launch by launch" {
+    for name in bounded_output_read_early bounded_input_refilled bounds_follow_the_arguments; do
+        trace "$cases" "$name"
+        assert_races error CPU
+    done
+}
+
+@test "a loaded index or pointer still guards whole buffers" {
+    trace "$cases" unbounded_accesses_guard_whole_buffers
+    assert_no_finding
+}
+
 @test "each launch of a graph guards its nodes' memory" {
     trace "$cases" graph_replay
     assert_races error CPU

@@ -23,6 +23,7 @@ struct allowance {
 };
 
 static struct allowance protecting = {.capacity = 5000000, .share = 50};
+static struct allowance asking = {.capacity = 50000000, .share = 100};
 // A step is charged at a fixed price, so that a loaded machine watches as much as an idle one.
 static const int64_t step_price = 20000;
 static struct allowance stepping = {.capacity = 16384 * step_price, .share = 25};
@@ -102,6 +103,14 @@ enum worth budget_judge_use(struct span pages, uint32_t stack) {
         blind_spots_count(crowded ? BLIND_STEP_BUDGET : BLIND_BRIEF_USES);
     site->was_skipped = true;
     return WORTH_NO_WATCH;
+}
+
+bool budget_allows_question(void) {
+    return has_credit(&asking);
+}
+
+void budget_charge_question(uint64_t nanoseconds) {
+    asking.spent += (int64_t)nanoseconds;
 }
 
 // A loop over a buffer nearly always touches its start. Now and then a second window visits the rest, from the end.

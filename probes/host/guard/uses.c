@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "host/guard/blind_spots.h"
+#include "host/guard/bounds.h"
 #include "host/guard/buffers.h"
 #include "host/guard/links.h"
 #include "order/transfers.h"
@@ -23,13 +24,17 @@ void uses_add(struct uses *uses, const struct use *use) {
     ARRAY_PUSH(*uses, *use);
 }
 
+static bool find_buffer(struct span reach, uint64_t address, struct buffer *buffer) {
+    return span_holds(reach, address) && buffers_find(span_of_bytes(address, 1), buffer);
+}
+
 // The first `skipped` addresses are only where the search starts.
 static void collect_reachable(struct uses *uses, address_list *addresses, size_t skipped) {
     struct span reach = buffers_reach();
     links_follow(addresses);
     for (size_t i = skipped; i < addresses->count; i++) {
         struct buffer buffer;
-        if (span_holds(reach, addresses->items[i]) && buffers_find(span_of_bytes(addresses->items[i], 1), &buffer))
+        if (find_buffer(reach, addresses->items[i], &buffer))
             uses_add(uses, &(struct use){region_of_range(buffer.host, buffer.bytes.end - buffer.bytes.start),
                                          ACCESS_WRITE, false});
     }
@@ -44,15 +49,48 @@ static void add_if_reachable(struct uses *uses, struct use use) {
         uses_add(uses, &use);
 }
 
+static bool points_into_large_buffer(const uint64_t *words, size_t count) {
+    struct span reach = buffers_reach();
+    struct buffer buffer;
+    for (size_t i = 0; i < count; i++)
+        if (find_buffer(reach, words[i], &buffer) && buffer.bytes.end - buffer.bytes.start > page_bytes())
+            return true;
+    return false;
+}
+
+// Adds what is bounded, and leaves in `open` the pointers that may lead anywhere.
+static void collect_arguments(struct uses *uses, const struct launch_record *launch, address_list *open) {
+    const uint64_t *words = RECORD_ITEMS(launch);
+    size_t count = launch->count / sizeof *words;
+    const struct launch_bounds *bounds = points_into_large_buffer(words, count) ? bounds_find(launch) : NULL;
+    if (!bounds) {
+        for (size_t i = 0; i < count; i++)
+            ARRAY_PUSH(*open, words[i]);
+        return;
+    }
+    struct span reach = buffers_reach();
+    for (const struct launch_bound *bound = bounds->items; bound < bounds->items + bounds->count; bound++) {
+        if (bound->start == bound->end)
+            ARRAY_PUSH(*open, bound->start);
+        for (size_t i = 0; i < count; i++) {
+            struct buffer buffer;
+            if (!find_buffer(reach, words[i], &buffer))
+                continue;
+            struct span bytes = span_common(buffer.bytes, (struct span){bound->start, bound->end});
+            if (!span_is_empty(bytes))
+                add_if_reachable(uses, (struct use){region_of_range(bytes.start, bytes.end - bytes.start),
+                                                    bound->writes ? ACCESS_WRITE : ACCESS_READ, false});
+        }
+    }
+}
+
 static void collect_launch(struct uses *uses, const struct launch_record *launch) {
     const uint32_t inexact = LIBRARY_OPERAND_BOUND | LIBRARY_OPERAND_WORKSPACE | LIBRARY_OPERAND_TRIANGLE;
     const struct library_call_item *call = record_library_call(&launch->head);
     static address_list addresses;
     addresses.count = 0;
     if (!call || call->flags & (LIBRARY_CALL_PARTIAL | LIBRARY_CALL_ELSEWHERE)) {
-        const uint64_t *words = RECORD_ITEMS(launch);
-        for (size_t i = 0; i < launch->count / sizeof *words; i++)
-            ARRAY_PUSH(addresses, words[i]);
+        collect_arguments(uses, launch, &addresses);
         links_add_variables(&addresses, launch->kernel);
         collect_reachable(uses, &addresses, 0);
         return;

@@ -30,7 +30,7 @@ void add_case(const char *name, void (*run)(void)) {
     cases[case_count++].run = run;
 }
 
-static struct call call_named(const char *name, uint32_t flags) {
+struct call call_named(const char *name, uint32_t flags) {
     struct call call = streamsan_call(name);
     call.context = CONTEXT;
     call.flags = flags;

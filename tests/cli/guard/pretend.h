@@ -20,6 +20,8 @@ _Noreturn void expectation_failed(const char *file, int line, const char *condit
     static void name(void)
 void add_case(const char *name, void (*run)(void));
 
+struct call call_named(const char *name, uint32_t flags);
+
 char *allocate(enum memory_kind memory, size_t size);
 char *pinned(size_t size);
 char *device_memory(void); // an address that the CPU cannot use
