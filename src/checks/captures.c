@@ -65,7 +65,7 @@ static void report(struct checks *checks, const struct open_capture *capture, co
     cite_operation(checks, finding, NULL, escaped->operation, &escaped->access);
     cite_operation(checks, finding, "used inside the capture", captured->operation, &captured->access);
     cite_call(checks, finding, "capture begun", &capture->begin, NULL);
-    add_owner(checks, &memory, &escaped->access);
+    add_owner(checks, finding, &memory, &escaped->access);
     finding->memory = text_take(&memory);
     finding->message = alloc_format("%s that shares data with a captured graph ran outside the capture",
                                     phrase_noun(checks, escaped->operation).text);

@@ -48,7 +48,7 @@ static void report(struct checks *checks, void *state, const struct graph_hazard
     if (hazard->allocation) {
         struct text memory = {0};
         cite_call(checks, finding, "allocated in the graph", &hazard->allocation->call, NULL);
-        add_allocation(checks, &memory, hazard->allocation);
+        add_allocation(checks, finding, &memory, hazard->allocation);
         finding->memory = text_take(&memory);
     }
     finding->message = alloc_format("%s%s", words[hazard->kind].message,

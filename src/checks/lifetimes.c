@@ -63,7 +63,7 @@ static void word_stale(struct checks *checks, struct finding *finding, const str
     bool is_block = conflict->allocation->kind == MEMORY_BLOCK;
     if (owner && (!is_block || owner->call.began > conflict->allocation->call.began)) {
         text_add(why, "; the address now belongs to ");
-        add_allocation(checks, why, owner);
+        add_allocation(checks, finding, why, owner);
     }
     const char *remedy =
         process_stack(checks->process, sides.use->operation->run->call.stack, NULL)->package == PACKAGE_PYTORCH
@@ -88,7 +88,7 @@ static void report(struct checks *checks, void *state, const struct verdict *ver
     bool only_frees = user->kind == OPERATION_FREE;
     cite_operation(checks, finding, only_frees ? "freed" : NULL, user, only_frees ? NULL : &sides.use->access);
     cite_operation(checks, finding, sides.kind == FINDING_USE_BEFORE_ALLOC ? "allocated" : "freed", sides.bound, NULL);
-    add_allocation(checks, &memory, conflict->allocation);
+    add_allocation(checks, finding, &memory, conflict->allocation);
     finding->memory = text_take(&memory);
     if (conflict->kind == CONFLICT_AFTER_FREE)
         word_after_free(checks, finding, conflict, sides, &why);

@@ -58,7 +58,7 @@ static void report(struct checks *checks, void *state, const struct verdict *ver
     cite_operation(checks, finding, "overwritten", node, &conflict->earlier.access);
     finding->primary = finding->citations.count - 1;
     cite_operation(checks, finding, "then read", conflict->later.operation, &conflict->later.access);
-    add_owner(checks, &memory, &conflict->later.access);
+    add_owner(checks, finding, &memory, &conflict->later.access);
     finding->memory = text_take(&memory);
     finding->message =
         alloc_format("%s overwrites a live block, whose value is then read", phrase_noun(checks, node).text);

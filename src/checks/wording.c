@@ -255,7 +255,8 @@ void cite_operation(struct checks *checks, struct finding *finding, const char *
     cite_launch(checks, finding, operation);
 }
 
-void add_allocation(struct checks *checks, struct text *text, const struct allocation *allocation) {
+void add_allocation(struct checks *checks, const struct finding *finding, struct text *text,
+                    const struct allocation *allocation) {
     static const char *const kinds[] = {
         [MEMORY_PAGEABLE] = "pageable memory", [MEMORY_DEVICE] = "device memory",
         [MEMORY_PINNED] = "pinned memory",     [MEMORY_REGISTERED] = "registered host memory",
@@ -280,15 +281,17 @@ void add_allocation(struct checks *checks, struct text *text, const struct alloc
                        : allocation->kind == MEMORY_IMPORTED ? "opened"
                        : allocation->size                    ? "allocated"
                                                              : "created";
+    const struct frame *top = finding->citations.count ? citation_top(finding, finding->citations.items) : NULL;
+    bool in_package = top && frame_is_packages(top);
     if (allocation->call.stack)
-        text_add(text, " %s at %s", verb, phrase_place(checks, NULL, &allocation->call).text);
+        text_add(text, " %s at %s", verb, phrase_place(checks, in_package ? finding : NULL, &allocation->call).text);
 }
 
-void add_owner(struct checks *checks, struct text *text, const struct access *access) {
-    add_allocation(checks, text, access_owner(access));
+void add_owner(struct checks *checks, const struct finding *finding, struct text *text, const struct access *access) {
+    add_allocation(checks, finding, text, access_owner(access));
     if (access->block && !access->block->call.stack) {
         text_add(text, ", cut from ");
-        add_allocation(checks, text, access->allocation);
+        add_allocation(checks, finding, text, access->allocation);
     }
 }
 
@@ -323,7 +326,7 @@ void cite_race(struct checks *checks, struct finding *finding, const struct conf
         text_add(&memory, "bytes %" PRIu64 "..%" PRIu64 " of ", offset, offset + size - 1);
     else
         text_add(&memory, "byte %" PRIu64 ", and perhaps more, of ", offset);
-    add_owner(checks, &memory, &later->access);
+    add_owner(checks, finding, &memory, &later->access);
     if (!operation_same_process(earlier->operation, later->operation))
         text_add(&memory, ", which the two processes share");
     else if (earlier->access.allocation != later->access.allocation)

@@ -50,10 +50,11 @@ struct event_pair {
 void draw_race(struct checks *checks, struct finding *finding, const struct conflict *conflict,
                const struct event_pair *pair);
 
-// "2 KiB of device memory allocated at pipeline.cu:36"
-void add_allocation(struct checks *checks, struct text *text, const struct allocation *allocation);
+// "2 KiB of device memory allocated at pipeline.cu:36"; at a package's line, if the finding leads with one.
+void add_allocation(struct checks *checks, const struct finding *finding, struct text *text,
+                    const struct allocation *allocation);
 // The memory that an access is to. A block whose own place is unknown is given with the allocation around it.
-void add_owner(struct checks *checks, struct text *text, const struct access *access);
+void add_owner(struct checks *checks, const struct finding *finding, struct text *text, const struct access *access);
 // 0 if it is not known.
 uint64_t shared_size(const struct conflict *conflict);
 // Takes over `why`, and adds the doubt to it, which may be NULL.

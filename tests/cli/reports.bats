@@ -35,6 +35,7 @@ needs_pytest() {
     assert_line --regexp "fix: add t.wait_stream.s. after $(marked spiller.py spill) and before $(marked spiller.py restore),"
     assert_line --regexp "fix: add t.wait_stream.s. after $(marked spiller.py stage) and before $(marked spiller.py 'hand back'),"
     assert_line --regexp "^    memset writes, $(marked spiller.py spill) "
+    assert_line --partial "device memory allocated at $(marked spiller.py allocate)"
     refute_output --partial __init__.py
 }
 
@@ -91,6 +92,12 @@ needs_pytest() {
     assert_line --partial 'streamsan: 4 errors'
     train one_cause --verbose
     assert_equal "$(grep -c '^error' <<<"$output")" 4
+}
+
+@test "a wait in a loop also cures the races of later turns" {
+    train one_cause_in_two_turns
+    assert_json r.json '.findings | length' 3
+    assert_equal "$(grep -c '^error.*  (id' <<<"$output")" 1
 }
 
 @test "a group goes on without an accepted leader" {

@@ -16,7 +16,7 @@ def hand_back(second):
 
 
 def round_trip():
-    first, second = torch.allocate(), torch.allocate()
+    first, second = torch.allocate(), torch.allocate()  # allocate
     spill(first, second)  # calls spill
     hand_back(second)
 

@@ -35,6 +35,19 @@ def one_cause():
     torch.fill(d)
 
 
+def one_cause_in_two_turns():
+    for turn in range(2):
+        a, b = torch.allocate(), torch.allocate()
+        with torch.stream(torch.side):
+            if turn:
+                torch.fill(a)
+                torch.fill(b)
+            else:
+                torch.fill(a)
+        torch.fill(a)
+        torch.fill(b)
+
+
 def backward():
     engine, memory = ctypes.CDLL(torch.TESTS + "/reports/libtorch_python.so"), torch.allocate()
     assert engine.run_backward(c_uint64(0), None) == -1
