@@ -39,6 +39,10 @@ static inline bool machine_is_atomic(uintptr_t pc) {
     return *code == 0xf0 || *code == 0x86 || *code == 0x87;
 }
 
+static inline void machine_pause(void) {
+    __builtin_ia32_pause();
+}
+
 // Past the C library and any hook on it. Returns minus the error's number if it fails.
 static inline long machine_system_call(long number, const uintptr_t words[6]) {
     register uintptr_t fourth __asm__("r10") = words[3], fifth __asm__("r8") = words[4], sixth __asm__("r9") = words[5];
@@ -60,6 +64,7 @@ enum { MACHINE_SUPPORTED = 0, MACHINE_READ_AHEAD_BYTES = 1, MACHINE_MEMMOVE_BYTE
 #define machine_is_stepping(context) ((void)(context), false)
 #define machine_set_stepping(context, on) ((void)(context), (void)(on))
 #define machine_is_atomic(pc) ((void)(pc), false)
+#define machine_pause() ((void)0)
 #define machine_relocates_address(type) ((void)(type), false)
 #define machine_system_call(number, ...) \
     syscall(number, (__VA_ARGS__)[0], (__VA_ARGS__)[1], (__VA_ARGS__)[2], (__VA_ARGS__)[3])

@@ -94,7 +94,8 @@ decode_step set_old_block, set_old_word, set_old_bytes, launch_old_kernel;
 size_t format_element_size(CUarray_format format, unsigned channels); // 0 for a format that we cannot size
 void describe_copy_node(struct api_call *api, const CUDA_MEMCPY3D *node);
 void describe_fill_node(struct api_call *api, const CUDA_MEMSET_NODE_PARAMS *node);
-decode_step copy_linear, copy_peer, copy_with_array, copy_2d, copy_3d, copy_3d_peer, copy_batch, copy_3d_batch;
+decode_step enter_linear_copy, copy_linear, copy_peer, copy_with_array, copy_2d, copy_3d, copy_3d_peer, copy_batch,
+    copy_3d_batch;
 decode_step copy_with_attributes, copy_3d_with_attributes, fill_linear, fill_2d, discard_batch, decompress_batch;
 
 // memory.c

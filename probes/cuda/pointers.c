@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/address_filter.h"
 #include "base/range_map.h"
 
 // Reading goes on, a piece at a time, for as long as each piece has a pointer.
@@ -18,20 +19,20 @@ struct known_allocation {
     uint64_t read_for;
 };
 
-// All but the count are under the lock.
+// The last two may be read without the lock.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct range_map allocations;
 static struct byte_range reach = {UINT64_MAX, 0};
 static ARRAY(struct known_allocation *) managed_variables;
 static ARRAY(struct pointer_item) found;
 static ARRAY(uint64_t) leads;
-static atomic_size_t readable_count;
+static struct address_filter readable;
+static atomic_bool has_managed_variables;
 
 static void forget(struct known_allocation *allocation) {
     for (size_t i = managed_variables.count; allocation->image && i-- > 0;)
         if (managed_variables.items[i] == allocation)
             ARRAY_SWAP_OUT(managed_variables, i);
-    readable_count -= allocation->is_readable;
     range_map_remove(&allocations, &allocation->range);
     free(allocation);
 }
@@ -82,9 +83,12 @@ static void add(struct known_allocation allocation) {
     range_map_insert(&allocations, &added->range);
     reach.start = added->range.start < reach.start ? added->range.start : reach.start;
     reach.end = added->range.end > reach.end ? added->range.end : reach.end;
-    readable_count += added->is_readable;
-    if (added->image && added->is_readable)
+    if (added->is_readable)
+        address_filter_add(&readable, added->range.start, added->range.end);
+    if (added->image && added->is_readable) {
         ARRAY_PUSH(managed_variables, added);
+        has_managed_variables = true;
+    }
     pthread_mutex_unlock(&lock);
 }
 
@@ -186,13 +190,13 @@ static void follow_leads(uint64_t launch, bool is_node) {
 
 void pointers_send_reachable(const struct launch_record *launch, uint32_t image, bool is_node) {
     const uint64_t *words = RECORD_ITEMS(launch);
-    if (!atomic_load_explicit(&readable_count, memory_order_relaxed))
+    size_t count = launch->count / sizeof *words;
+    if (address_filter_next(&readable, words, 0, count) == count && !has_managed_variables)
         return;
     pthread_mutex_lock(&lock);
     leads.count = 0;
-    for (size_t i = 0; i < launch->count / sizeof *words; i++)
-        if (words[i] >= reach.start && words[i] < reach.end)
-            ARRAY_PUSH(leads, words[i]);
+    ADDRESS_FILTER_EACH (i, &readable, words, count)
+        ARRAY_PUSH(leads, words[i]);
     ARRAY_EACH (variable, managed_variables)
         if ((*variable)->image == image)
             ARRAY_PUSH(leads, (*variable)->range.start);

@@ -13,6 +13,9 @@
 #define COPY(call, decoder, sides) ROW(call, .enter = enter_copy, .exit = (decoder), .flags = (sides))
 #define QUEUED_COPY(call, decoder, sides) \
     QUEUED(call, hStream, .enter = enter_copy, .exit = (decoder), .flags = (sides))
+#define LINEAR_COPY(call, sides) ROW(call, .enter = enter_linear_copy, .exit = copy_linear, .flags = (sides))
+#define QUEUED_LINEAR_COPY(call, sides) \
+    QUEUED(call, hStream, .enter = enter_linear_copy, .exit = copy_linear, .flags = (sides))
 #define ANY_NODE(call, decoder) ROW(call, .enter = enter_any_node, .exit = (decoder), .detail = AT(call, nodeParams))
 #define HOST_NODE(call, decoder) ROW(call, .enter = enter_host_node, .exit = (decoder), .detail = AT(call, nodeParams))
 #define TENSOR_MAP(call) ROW(call, .exit = encode_tensor_map, .detail = AT(call, interleave))
@@ -44,10 +47,10 @@ static const struct decoder decoders[] = {
     QUEUED(cuStreamAddCallback, hStream, .enter = enter_host_function, .flags = HAS_FLAGS),
 
     // Copies
-    COPY(cuMemcpy, copy_linear, 0),
-    COPY(cuMemcpyHtoD_v2, copy_linear, TARGET_ON_DEVICE),
-    COPY(cuMemcpyDtoH_v2, copy_linear, SOURCE_ON_DEVICE),
-    COPY(cuMemcpyDtoD_v2, copy_linear, SOURCE_ON_DEVICE | TARGET_ON_DEVICE),
+    LINEAR_COPY(cuMemcpy, 0),
+    LINEAR_COPY(cuMemcpyHtoD_v2, TARGET_ON_DEVICE),
+    LINEAR_COPY(cuMemcpyDtoH_v2, SOURCE_ON_DEVICE),
+    LINEAR_COPY(cuMemcpyDtoD_v2, SOURCE_ON_DEVICE | TARGET_ON_DEVICE),
     COPY(cuMemcpyPeer, copy_peer, 0),
     COPY(cuMemcpyHtoA_v2, copy_with_array, TARGET_IS_ARRAY),
     COPY(cuMemcpyAtoH_v2, copy_with_array, SOURCE_IS_ARRAY),
@@ -58,10 +61,10 @@ static const struct decoder decoders[] = {
     COPY(cuMemcpy2DUnaligned_v2, copy_2d, 0),
     COPY(cuMemcpy3D_v2, copy_3d, 0),
     COPY(cuMemcpy3DPeer, copy_3d_peer, 0),
-    QUEUED_COPY(cuMemcpyAsync, copy_linear, 0),
-    QUEUED_COPY(cuMemcpyHtoDAsync_v2, copy_linear, TARGET_ON_DEVICE),
-    QUEUED_COPY(cuMemcpyDtoHAsync_v2, copy_linear, SOURCE_ON_DEVICE),
-    QUEUED_COPY(cuMemcpyDtoDAsync_v2, copy_linear, SOURCE_ON_DEVICE | TARGET_ON_DEVICE),
+    QUEUED_LINEAR_COPY(cuMemcpyAsync, 0),
+    QUEUED_LINEAR_COPY(cuMemcpyHtoDAsync_v2, TARGET_ON_DEVICE),
+    QUEUED_LINEAR_COPY(cuMemcpyDtoHAsync_v2, SOURCE_ON_DEVICE),
+    QUEUED_LINEAR_COPY(cuMemcpyDtoDAsync_v2, SOURCE_ON_DEVICE | TARGET_ON_DEVICE),
     QUEUED_COPY(cuMemcpyPeerAsync, copy_peer, 0),
     QUEUED_COPY(cuMemcpyHtoAAsync_v2, copy_with_array, TARGET_IS_ARRAY),
     QUEUED_COPY(cuMemcpyAtoHAsync_v2, copy_with_array, SOURCE_IS_ARRAY),

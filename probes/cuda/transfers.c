@@ -7,6 +7,12 @@ struct box {
     uint64_t width, height, depth; // the width is in bytes
 };
 
+struct pointer_facts {
+    CUcontext context;
+    enum memory_kind memory;
+    bool waits;
+};
+
 // One end of a copy.
 struct place {
     uint64_t address; // unless it is an array
@@ -16,6 +22,7 @@ struct place {
     bool on_device;       // the call says so, which counts if the driver does not know the address
     CUcontext context;
     uint32_t flags;
+    const struct pointer_facts *facts; // if the driver has been asked already
 };
 
 size_t format_element_size(CUarray_format format, unsigned channels) {
@@ -36,18 +43,23 @@ size_t format_element_size(CUarray_format format, unsigned channels) {
     }
 }
 
-static void classify(struct operand_item *operand, const struct place *place) {
+static struct pointer_facts ask_about(uint64_t address, bool on_device) {
     unsigned type = 0, managed = 0, waits = 0;
     CUcontext context = NULL;
     CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
                                        CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, CU_POINTER_ATTRIBUTE_CONTEXT};
     void *answers[] = {&type, &managed, &waits, &context};
-    if (!DRIVER_ASK(pointer_attributes, COUNT_OF(questions), questions, answers, operand->region.start) || !type)
-        operand->memory = place->on_device ? MEMORY_DEVICE : MEMORY_PAGEABLE;
-    else
-        operand->memory = managed ? MEMORY_MANAGED : type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED : MEMORY_DEVICE;
-    operand->context = HANDLE(place->context ? place->context : context);
-    operand->flags |= waits ? OPERAND_SYNC_MEMOPS : 0;
+    enum memory_kind memory = on_device ? MEMORY_DEVICE : MEMORY_PAGEABLE;
+    if (DRIVER_ASK(pointer_attributes, COUNT_OF(questions), questions, answers, address) && type)
+        memory = managed ? MEMORY_MANAGED : type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED : MEMORY_DEVICE;
+    return (struct pointer_facts){context, memory, waits};
+}
+
+static void classify(struct operand_item *operand, const struct place *place) {
+    struct pointer_facts facts = place->facts ? *place->facts : ask_about(operand->region.start, place->on_device);
+    operand->memory = facts.memory;
+    operand->context = HANDLE(place->context ? place->context : facts.context);
+    operand->flags |= facts.waits ? OPERAND_SYNC_MEMOPS : 0;
 }
 
 // Such memory has no context of its own, and a plain copy's ordering depends on whether it leaves the device.
@@ -109,11 +121,27 @@ static struct box line(uint64_t bytes) {
     return (struct box){bytes, 1, 1};
 }
 
+// From a linear copy's entry to its exit.
+static __thread struct pointer_facts linear_source, linear_target;
+
+static bool may_block(enum memory_kind from, enum memory_kind to) {
+    return !(from == MEMORY_DEVICE && (to == MEMORY_DEVICE || to == MEMORY_PINNED)) &&
+           !(from == MEMORY_PINNED && to == MEMORY_DEVICE);
+}
+
+// These are most of a program's copies, and one that only queues its work needs no record of its beginning.
+void enter_linear_copy(struct api_call *api) {
+    const cuMemcpy_params *p = api->parameters;
+    linear_source = ask_about(p->src, api->decoder->flags & SOURCE_ON_DEVICE);
+    linear_target = ask_about(p->dst, api->decoder->flags & TARGET_ON_DEVICE);
+    if (!api->decoder->stream_end || may_block(linear_source.memory, linear_target.memory))
+        enter_copy(api);
+}
+
 void copy_linear(struct api_call *api) {
     const cuMemcpy_params *p = api->parameters;
-    submit_copy(api, 0, (struct place){.address = p->src, .on_device = api->decoder->flags & SOURCE_ON_DEVICE},
-                (struct place){.address = p->dst, .on_device = api->decoder->flags & TARGET_ON_DEVICE},
-                line(p->ByteCount));
+    submit_copy(api, 0, (struct place){.address = p->src, .facts = &linear_source},
+                (struct place){.address = p->dst, .facts = &linear_target}, line(p->ByteCount));
 }
 
 void copy_peer(struct api_call *api) {

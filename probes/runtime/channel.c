@@ -13,6 +13,7 @@
 #include "protocol/ring.h"
 #include "protocol/variables.h"
 #include "runtime/control.h"
+#include "runtime/spin_lock.h"
 
 enum { PAUSE_NANOSECONDS = 20000, PAUSES_PER_PING = 2000, USUAL_RECORD_MAX = 1 << 20 };
 
@@ -20,12 +21,17 @@ static struct ring *ring, *first_ring; // the second is of the process that star
 static bool is_child, has_asked;
 static atomic_bool active;
 static bool lockstep;
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-static uint64_t staged, writable_until; // bytes copied in, and the last known end of the free space
-static _Atomic uint64_t changes;
 static struct control_address command;
 static struct shim_listener *listeners;
 static SHIM_THREAD_LOCAL bool emitting, speaking;
+
+// Every record changes these, so they share a cache line with nothing that is only read. Waiters have their own.
+static struct {
+    _Alignas(CACHE_LINE) struct spin_lock lock;
+    _Alignas(CACHE_LINE) uint64_t staged; // bytes copied in
+    uint64_t writable_until;              // the last known end of the free space
+    _Atomic uint64_t changes;
+} writer;
 
 static bool send_ring(int memory) {
     return streamsan_ask(&command, &(struct control_message){.service = SERVICE_RING}, memory, NULL, NULL);
@@ -36,8 +42,8 @@ static void close_in_child(void) {
     active = lockstep = has_asked = speaking = false;
     ring = NULL;
     listeners = NULL;
-    staged = writable_until = 0;
-    lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    writer.staged = writer.writable_until = 0;
+    spin_unlock(&writer.lock);
 }
 
 static struct ring *hand_over_ring(int32_t parent) {
@@ -81,12 +87,12 @@ bool channel_speak_for_parent(bool speaks) {
     if (!is_child || emitting)
         return false;
     int saved_errno = errno;
-    pthread_mutex_lock(&lock);
+    spin_lock(&writer.lock);
     if (speaks && !has_asked && !first_ring->abandoned)
         ring = hand_over_ring(first_ring->pid);
     has_asked |= speaks;
     speaking = speaks && ring && !ring->abandoned;
-    pthread_mutex_unlock(&lock);
+    spin_unlock(&writer.lock);
     errno = saved_errno;
     return true;
 }
@@ -110,7 +116,7 @@ void streamsan_run_out_of_memory(void) {
 }
 
 uint64_t streamsan_changes(void) {
-    return atomic_load_explicit(&changes, memory_order_acquire);
+    return atomic_load_explicit(&writer.changes, memory_order_acquire);
 }
 
 // Returns how far the command's counter has got: at least to `wanted`, unless the command is gone or the time is up.
@@ -119,7 +125,7 @@ static uint64_t wait_until(uint64_t deadline, _Atomic uint64_t *counter, uint64_
     int cancellable;
     uint64_t reached;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
-    atomic_store_explicit(&ring->written, staged, memory_order_release);
+    atomic_store_explicit(&ring->written, writer.staged, memory_order_release);
     for (unsigned pauses = 1; (reached = atomic_load_explicit(counter, memory_order_acquire)) < wanted &&
                               streamsan_active() && streamsan_now() < deadline;
          pauses++) {
@@ -138,14 +144,15 @@ static uint64_t wait_for_command(_Atomic uint64_t *counter, uint64_t wanted) {
 static void stage(const void *bytes, size_t size) {
     const unsigned char *next = bytes;
     while (size && streamsan_active()) {
-        if (staged == writable_until)
-            writable_until =
-                wait_for_command(&ring->read, staged < RING_CAPACITY ? 0 : staged - RING_CAPACITY + 1) + RING_CAPACITY;
-        size_t offset = staged % RING_CAPACITY, part = size;
-        part = part < writable_until - staged ? part : writable_until - staged;
+        if (writer.staged == writer.writable_until)
+            writer.writable_until =
+                wait_for_command(&ring->read, writer.staged < RING_CAPACITY ? 0 : writer.staged - RING_CAPACITY + 1) +
+                RING_CAPACITY;
+        size_t offset = writer.staged % RING_CAPACITY, part = size;
+        part = part < writer.writable_until - writer.staged ? part : writer.writable_until - writer.staged;
         part = part < RING_CAPACITY - offset ? part : RING_CAPACITY - offset;
         memcpy(ring->bytes + offset, next, part);
-        staged += part;
+        writer.staged += part;
         next += part;
         size -= part;
     }
@@ -156,14 +163,14 @@ static void stage_record(const struct record *fixed, size_t fixed_size, const vo
     stage(fixed, fixed_size);
     stage(tail, tail_size);
     stage(padding, fixed->size - fixed_size - tail_size);
-    atomic_store_explicit(&ring->written, staged, memory_order_release);
+    atomic_store_explicit(&ring->written, writer.staged, memory_order_release);
 }
 
-// The ring is larger than the caches, and unlocking waits for the stores.
+// The ring is larger than the caches, and the driver's next lock waits for the stores.
 static void prefetch_ahead(size_t size) {
     enum { DISTANCE = 8 * CACHE_LINE };
     for (size_t at = 0; at < size && at < DISTANCE; at += CACHE_LINE)
-        __builtin_prefetch(ring->bytes + (staged + DISTANCE + at) % RING_CAPACITY, 1);
+        __builtin_prefetch(ring->bytes + (writer.staged + DISTANCE + at) % RING_CAPACITY, 1);
 }
 
 static void tell_listeners(const struct record *whole) {
@@ -199,15 +206,15 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
     int saved_errno = errno;
     fixed->size = (uint32_t)record_padded(fixed_size + tail_size);
     emitting = true;
-    pthread_mutex_lock(&lock);
+    spin_lock(&writer.lock);
     if (record_is_change(fixed))
-        atomic_store_explicit(&changes, changes + 1, memory_order_release);
+        atomic_store_explicit(&writer.changes, writer.changes + 1, memory_order_release);
     prefetch_ahead(fixed->size);
     stage_record(fixed, fixed_size, tail, tail_size);
     bool withheld = listeners && record_is_heard(fixed) && !join_for_listeners(fixed, fixed_size, tail, tail_size);
     if (lockstep && record_has_call(fixed) && record_is_activity(fixed))
-        wait_for_command(&ring->judged, staged);
-    pthread_mutex_unlock(&lock);
+        wait_for_command(&ring->judged, writer.staged);
+    spin_unlock(&writer.lock);
     emitting = false;
     if (withheld)
         streamsan_emit_text(RECORD_BLIND_SPOT, 0,
@@ -222,7 +229,7 @@ const struct launch_bounds *channel_ask_bounds(const struct launch_record *launc
     memcpy(query.grid, launch->grid, sizeof query.grid);
     memcpy(query.block, launch->block, sizeof query.block);
     stage_record(&query.head, sizeof query, RECORD_ITEMS(launch), launch->count);
-    return wait_until(deadline, &ring->answered, staged) == staged ? &ring->bounds : NULL;
+    return wait_until(deadline, &ring->answered, writer.staged) == writer.staged ? &ring->bounds : NULL;
 }
 
 void streamsan_emit_text(enum record_type type, uint32_t id, const char *text) {

@@ -1,5 +1,4 @@
 // expect: error unrecorded-event
-// record: no
 // report: in another process
 // The worker is told to go on before the event is recorded, so its wait takes no record.
 #include "peer.h"

@@ -1,5 +1,4 @@
 // expect: error use-after-free
-// record: no
 // The exporter frees memory once the worker says that it has queued its read, which is not that the read is over.
 #include "graph.h"
 #include "peer.h"

@@ -1,5 +1,4 @@
 // expect: error stream-race
-// record: no
 // report: which the two processes share
 // A worker reads memory that it opened by an IPC handle, without waiting on the event that came with it.
 #include "peer.h"

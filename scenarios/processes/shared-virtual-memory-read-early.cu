@@ -1,5 +1,4 @@
 // expect: error stream-race
-// record: no
 // report: which the two processes share
 // flags: -lcuda
 // A worker reads virtual memory that it got by a descriptor, without waiting on the event that came with it.

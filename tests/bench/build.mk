@@ -1,6 +1,6 @@
 # The benchmarks.
 .PHONY: bench bench-guard bench-exact bench-machine-code bench-report bench-kernels bench-python bench-libraries \
-        bench-blocks
+        bench-blocks bench-csan
 
 BENCH_ENV = $(SCENARIO_ENV) ROUNDS='$(ROUNDS)' PEER_ROUNDS='$(PEER_ROUNDS)' OPTIONS='$(OPTIONS)'
 
@@ -20,6 +20,9 @@ bench: $(SCENARIO_TOOL) ## time workloads alone, traced and under peers, on a GP
 
 bench-guard: $(SCENARIO_TOOL)
 	@$(BENCH_ENV) WORKLOADS='staged resident' tests/bench/compare.sh
+
+bench-csan:
+	@$(SCENARIO_ENV) tests/bench/csan-recall.sh
 
 $(BUILD)/bench/report: $(TEST_OBJ)/bench/report.o $(SUPPORT) $(STAGES)
 	$(call link_with_stages)

@@ -12,7 +12,6 @@ GOALS+=' frees=1.50x torch=1.08x resnet=1.10x offload=1.15x generate=1.15x start
 workloads=${WORKLOADS:-$(sed -E 's/=[^ ]*//g' <<<"$GOALS")}
 rounds=${ROUNDS:-3} python_rounds=${ROUNDS:-9} peer_rounds=${PEER_ROUNDS:-1}
 results=${RESULTS:?}/bench
-failed=0
 
 die() {
     echo "$1" >&2
@@ -35,7 +34,7 @@ measure() {
     if ! timeout --kill-after=5 "${LIMIT:-120}" "${prefix[@]}" "${@:4}" </dev/null >"$run.out" 2>"$run.log"; then
         echo "FAIL  $name ($tool, round $round): see $run.*"
         # Some machines refuse a peer, which says nothing about streamsan.
-        [[ $tool != alone && $tool != streamsan ]] || failed=1
+        [[ $tool != alone && $tool != streamsan ]] || touch "$results/failed"
         return
     fi
     awk -v name="$name" -v tool="$tool" -v round="$round" -v began="$began" -v ended="$EPOCHREALTIME" '
@@ -52,6 +51,22 @@ alternate() {
         ((round > peer_rounds)) || tools+=("${peers[@]}")
         for tool in "${tools[@]}"; do measure "$name" "$tool" "$round" "${@:3}"; done
     done
+}
+
+# together NAME PEERS COMMAND...: for a command that takes turns by itself, as timing.py does. Some rounds run at once.
+together() {
+    local name=$1 peers round tool tools at_once=$(((JOBS + 4) / 6))
+    read -ra peers <<<"$2"
+    touch "$results/turns"
+    for ((round = 1; round <= python_rounds; round++)); do
+        tools=(alone ${floor:+floor} streamsan)
+        ((round > peer_rounds)) || tools+=("${peers[@]}")
+        for tool in "${tools[@]}"; do
+            TURNS=$results/turns LIMIT=${LIMIT:-300} measure "$name" "$tool" "$round" "${@:3}" &
+        done
+        ((at_once > 1 && round % at_once)) || wait
+    done
+    wait
 }
 
 # compare_compiled NAME PROGRAM [WORKLOAD...]
@@ -74,7 +89,7 @@ measure_trace() {
     local seconds sizes=()
     for seconds in 1 5; do
         TIMED_SECONDS=$seconds "$STREAMSAN" --trace="$results/trace" --json="$results/trace.json" \
-            "${PYTHON:-python3}" tests/bench/transformer.py >"$results/trace.$seconds.log" 2>&1 || failed=1
+            "${PYTHON:-python3}" tests/bench/transformer.py >"$results/trace.$seconds.log" 2>&1 || touch "$results/failed"
         sizes+=("$(stat -c %s "$results/trace") $(jq .summary.kernels "$results/trace.json")")
     done
     awk -v goal="${GOALS##*trace=}" '{ each = ($3 - $1) / ($4 - $2)
@@ -92,12 +107,13 @@ compare_torch() {
     unset PYTHONDONTWRITEBYTECODE
     export PYTHONPYCACHEPREFIX=$BUILD/bench/bytecode
     "${PYTHON:-python3}" -c 'import torch._dynamo'
-    local rounds=$python_rounds names
-    ! chosen torch torch-start >/dev/null ||
-        alternate torch-start "$memcheck csan" "${PYTHON:-python3}" tests/bench/transformer.py
-    mapfile -t names < <(chosen offload "$(if_module torchvision resnet)" "$(if_module transformers generate)")
+    local names
+    mapfile -t names < <(chosen torch offload "$(if_module torchvision resnet)" "$(if_module transformers generate)")
     # transformers' offloaded cache really lacks a wait.
-    ((${#names[@]} == 0)) || known_races=yes alternate frameworks "$memcheck csan" "${PYTHON:-python3}" tests/bench/frameworks.py "${names[@]}"
+    ((${#names[@]} == 0)) ||
+        known_races=yes together frameworks "$memcheck csan" "${PYTHON:-python3}" tests/bench/frameworks.py "${names[@]}"
+    ! chosen torch-start >/dev/null ||
+        TIMED_SECONDS=0 alternate torch-start '' "${PYTHON:-python3}" tests/bench/transformer.py
     ! chosen trace >/dev/null || measure_trace
 }
 
@@ -142,4 +158,4 @@ mapfile -t names < <(chosen download crowd frees)
 ((${#names[@]} == 0)) || compare_compiled small small-buffers "${names[@]}"
 ! chosen start >/dev/null || compare_compiled start launches
 ! chosen torch torch-start resnet offload generate trace >/dev/null || compare_torch
-((failed == 0))
+[[ ! -e $results/failed ]]

@@ -1,10 +1,17 @@
 # frameworks.py WORKLOAD...: prints "WORKLOAD MICROSECONDS" for one step of each. The models have random weights.
 import sys
 
+from timing import Step, print_times  # first, as it takes a lock for the start-up
+
 import torch
-from timing import Step, print_time
 
 DEVICE = "cuda"
+
+
+def training() -> Step:
+    import transformer
+
+    return transformer.step
 
 
 def resnet() -> Step:
@@ -49,5 +56,5 @@ def generate() -> Step:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:]:
-        print_time(name, {"resnet": resnet, "offload": offload, "generate": generate}[name]())
+    makers = {"torch": training, "resnet": resnet, "offload": offload, "generate": generate}
+    print_times({name: makers[name]() for name in sys.argv[1:]})

@@ -29,12 +29,12 @@ function print_row(workload, tool,    is_start, round, count, own, alone, relati
 
 BEGIN {
     ROW = "%-12s %-10s %-30s %-28s %s\n"
+    tool_count = split("alone floor streamsan memcheck csan", tools)
     for (i = split(goals, words, /[ =]/); i > 0; i -= 2)
         goal_of[words[i - 1]] = words[i]
 }
 
 !($1 in has_workload) { has_workload[$1]; workloads[++workload_count] = $1 }
-!($2 in has_tool) { has_tool[$2]; tools[++tool_count] = $2 }
 { value[$1, $2, $3] = $4 + 0 }
 
 END {

@@ -1,7 +1,6 @@
 # Trains a 4-layer transformer, and prints "torch MICROSECONDS" for one step.
-# The timed part lasts equally long under any tool, so what a tool adds to the whole process is its start-up and exit.
 import torch
-from timing import print_time
+from timing import print_times
 
 layer = torch.nn.TransformerEncoderLayer(512, 8, 2048, batch_first=True, device="cuda")
 model = torch.nn.TransformerEncoder(layer, 4)
@@ -16,4 +15,4 @@ def step():
 
 
 if __name__ == "__main__":
-    print_time("torch", step)
+    print_times({"torch": step})

@@ -76,6 +76,11 @@ setup() {
     assert_blind_spot 'only some pages'
 }
 
+@test "waits that are passed over while nothing is watched release nothing, and later ones still do" {
+    trace "$cases" watch_after_many_idle_waits
+    assert_fully_clean
+}
+
 @test "each of 100,000 buffers is known for as long as it lives" {
     trace "$cases" many_buffers_in_any_order
     assert_no_finding

@@ -53,7 +53,7 @@ downloaded() { sed -n 's/.* download //p' fetched | tr ' ' '\n' | LC_ALL=C sort 
     stand_in nvidia-smi 'exit 1'
     mkdir -p starpu/{1.3,1.4}
     touch starpu/{1.3,1.4}/built
-    for goal in test-{gpu,programs,mutants,luck,provoke,starpu,ranges-gpu} bench bench-{guard,exact,machine-code}; do
+    for goal in test-{gpu,programs,mutants,luck,provoke,starpu,ranges-gpu} bench bench-{guard,exact,machine-code,csan}; do
         run bare_make "$goal" STREAMSAN="$BUILD/bin/streamsan" STARPU_DIR="$PWD/starpu" SCENARIOS=wait-on-wrong-event
         assert_success
         assert_line --regexp '^skip .*GPU'

@@ -221,11 +221,24 @@ TEST(batch_applies_each_attribute_from_its_index) {
 }
 
 TEST(failed_and_empty_calls_touch_nothing) {
-    call_giving(CUDA_ERROR_INVALID_VALUE, "cuMemcpyAsync", &(cuMemcpyAsync_params){DEVICE, PINNED, 4, STREAM});
+    call_giving(CUDA_ERROR_INVALID_VALUE, "cuMemcpyAsync", &(cuMemcpyAsync_params){DEVICE, PAGEABLE, 4, STREAM});
     assert_null(captured_last(RECORD_TRANSFER));
     assert_non_null(captured_last(RECORD_WAIT_END));
     CALL(cuMemcpyAsync, DEVICE, PINNED, 0, STREAM);
     assert_int_equal(transfer()->count, 0);
+}
+
+TEST(only_a_copy_that_may_block_says_when_it_begins) {
+    CALL(cuMemcpyAsync, DEVICE, PINNED, 4, STREAM);
+    assert_null(captured_last(RECORD_WAIT_BEGIN));
+    CALL(cuMemcpyAsync, PINNED, DEVICE, 4, STREAM);
+    assert_null(captured_last(RECORD_WAIT_BEGIN));
+    CALL(cuMemcpyAsync, PAGEABLE, DEVICE, 4, STREAM);
+    assert_non_null(captured_last(RECORD_WAIT_BEGIN));
+    CALL(cuMemcpyAsync, PINNED, PINNED + 4, 4, STREAM);
+    assert_non_null(captured_last(RECORD_WAIT_BEGIN));
+    CALL(cuMemcpy, DEVICE, PINNED, 4);
+    assert_non_null(captured_last(RECORD_WAIT_BEGIN));
 }
 
 static void assert_launch(uint32_t flags) {
@@ -499,6 +512,7 @@ int main(void) {
         cmocka_unit_test(memsets_count_in_elements),
         cmocka_unit_test(batch_applies_each_attribute_from_its_index),
         cmocka_unit_test(failed_and_empty_calls_touch_nothing),
+        cmocka_unit_test(only_a_copy_that_may_block_says_when_it_begins),
         cmocka_unit_test(every_form_of_launch_packs_the_same_arguments),
         cmocka_unit_test(captured_work_becomes_a_node_and_does_not_run),
         cmocka_unit_test(polls_leave_one_record_at_most),

@@ -11,7 +11,7 @@ enum {
     FIRST_WHOLE_USES = 8, // a bug in a loop shows in its first turns
     USES_PER_MOVING_WINDOW = 8,
     SITE_SLOTS = 1 << 12,
-    TRUSTED_WAITS = 1024,
+    TRUSTED_WAITS = 1024, // of the process; a site needs its first whole uses
     FIRST_USES_IN_CROWD = 4,
     CROWD_SLOTS = 1 << 10,
 };
@@ -30,15 +30,16 @@ static struct allowance stepping = {.capacity = 16384 * step_price, .share = 25}
 
 // With many threads, each change of a page interrupts them all, and they queue for the guard.
 static const int64_t crowded_step_price = 100000, brief_use_price = 10000;
-static struct allowance crowding = {.capacity = 256 * crowded_step_price, .share = 50};
-static struct allowance brief_uses = {.capacity = 512 * brief_use_price, .share = 50};
+static struct allowance crowding = {.capacity = 64 * crowded_step_price, .share = 50};
+static struct allowance brief_uses = {.capacity = 512 * brief_use_price, .share = 100};
+static struct allowance windows = {.capacity = 512 * brief_use_price, .share = 50};
 
 static struct site {
     uint32_t stack, uses, whole_uses, samples;
     uint32_t waits_in_a_row, conflicts_before; // the second is the count when the row began
-    bool was_skipped;
+    bool was_skipped, was_sampled;
 } sites[SITE_SLOTS];
-static _Atomic uint32_t conflicts;
+static _Atomic uint32_t conflicts, brief_uses_since_conflict;
 static _Atomic uintptr_t crowded_pages[CROWD_SLOTS];
 static _Atomic uint64_t crowded_until;
 
@@ -72,13 +73,16 @@ void budget_note_sequel(uint32_t stack, bool is_wait) {
     struct site *site = site_of(stack);
     if (!is_wait || site->conflicts_before != conflicts)
         site->waits_in_a_row = 0;
-    else if (site->waits_in_a_row < TRUSTED_WAITS)
+    else if (site->waits_in_a_row < FIRST_WHOLE_USES)
         site->waits_in_a_row++;
+    if (is_wait && brief_uses_since_conflict < TRUSTED_WAITS)
+        brief_uses_since_conflict++;
     site->conflicts_before = conflicts;
 }
 
 void budget_note_conflict(void) {
     conflicts++;
+    brief_uses_since_conflict = 0;
 }
 
 static bool is_crowded(struct span pages) {
@@ -88,15 +92,19 @@ static bool is_crowded(struct span pages) {
     return *crowd_slot(pages.start) == pages.start && *crowd_slot(last) == last && streamsan_now() < crowded_until;
 }
 
+bool budget_passes_over(struct span pages, uint32_t stack) {
+    return site_of(stack)->was_skipped && is_crowded(pages);
+}
+
 enum worth budget_judge_use(struct span pages, uint32_t stack) {
     struct site *site = site_of(stack);
     if (site->uses < FIRST_USES_IN_CROWD) {
         site->uses++;
         return WORTH_WATCH_IN_CROWD;
     }
-    bool crowded = is_crowded(pages), trusted = pages.end - pages.start <= ALWAYS_WHOLE_BYTES &&
-                                                site->waits_in_a_row == TRUSTED_WAITS &&
-                                                site->conflicts_before == conflicts;
+    bool crowded = is_crowded(pages), trusted = site->waits_in_a_row == FIRST_WHOLE_USES &&
+                                                site->conflicts_before == conflicts &&
+                                                brief_uses_since_conflict == TRUSTED_WAITS;
     if (!crowded && (!trusted || take(&brief_uses, brief_use_price)))
         return WORTH_WATCH;
     if (!site->was_skipped)
@@ -124,8 +132,13 @@ void budget_choose_pages(struct span pages, uint32_t stack, struct span parts[WA
     site->whole_uses += early;
     if (affordable || early)
         return;
-    if (site->samples == 0)
+    if (!site->was_sampled)
         blind_spots_count(BLIND_SAMPLED);
+    site->was_sampled = true;
+    if (!take(&windows, brief_use_price)) {
+        parts[0] = (struct span){0};
+        return;
+    }
     uintptr_t window = page_of(WINDOW_BYTES + page_bytes() - 1);
     parts[0] = span_of_bytes(pages.start, window);
     uint32_t sample = site->samples++;

@@ -11,6 +11,8 @@ void budget_note_sequel(uint32_t stack, bool is_wait);
 // A use is worth a watch unless its site has long been waited for at once, or its pages are crowded, and time is short.
 enum worth { WORTH_NO_WATCH, WORTH_WATCH, WORTH_WATCH_IN_CROWD };
 enum worth budget_judge_use(struct span pages, uint32_t stack);
+// Whether it would surely say no, and count nothing.
+bool budget_passes_over(struct span pages, uint32_t stack);
 // For the time that is spent waiting for a launch's bounds.
 bool budget_allows_question(void);
 void budget_charge_question(uint64_t nanoseconds);

@@ -38,11 +38,6 @@ bool buffers_exist(void) {
     return atomic_load_explicit(&leaf_count, memory_order_relaxed) > 0;
 }
 
-struct span buffers_reach(void) {
-    return leaf_count ? (struct span){leaf_at(0)->buffers[0].bytes.start, end_of(leaf_at(leaf_count - 1))}
-                      : (struct span){0};
-}
-
 struct position {
     size_t rank, index;
 };
@@ -152,7 +147,7 @@ static struct span guardable_pages(const struct buffer *buffer) {
     return !span_is_empty(pages) && is_plain_data(pages) ? pages : (struct span){0};
 }
 
-void buffers_add(const struct memory_record *allocation) {
+bool buffers_add(const struct memory_record *allocation) {
     struct buffer buffer = {.bytes = span_of_bytes(allocation->address, allocation->size),
                             .host = allocation->memory == MEMORY_ALIAS ? allocation->backing : allocation->address,
                             .context = allocation->call.context,
@@ -160,10 +155,10 @@ void buffers_add(const struct memory_record *allocation) {
                             .memory = allocation->memory};
     if (span_is_empty(buffer.bytes) || (buffer.memory != MEMORY_PINNED && buffer.memory != MEMORY_REGISTERED &&
                                         buffer.memory != MEMORY_MANAGED && buffer.memory != MEMORY_ALIAS))
-        return;
+        return false;
     if (leaf_count == LEAF_LIMIT) {
         blind_spots_count(BLIND_TOO_MANY);
-        return;
+        return false;
     }
     buffer.guardable = guardable_pages(&buffer);
     guard_lock();
@@ -171,6 +166,7 @@ void buffers_add(const struct memory_record *allocation) {
     insert(&buffer);
     version++;
     guard_unlock();
+    return true;
 }
 
 void buffers_remove(const struct buffer *buffer) {

@@ -13,11 +13,9 @@ struct buffer {
 };
 
 bool buffers_exist(void);
-// From the first byte of the lowest to the last of the highest. For the listener only.
-struct span buffers_reach(void);
 // Finds the lowest buffer that has a byte in `span`. `found` may be NULL.
 bool buffers_find(struct span span, struct buffer *found);
-// Does nothing for memory that the CPU cannot reach. The range must be free of buffers.
-void buffers_add(const struct memory_record *allocation);
+// Returns false for memory that the CPU cannot reach. The range must be free of buffers.
+bool buffers_add(const struct memory_record *allocation);
 void buffers_remove(const struct buffer *buffer);
 void buffers_clear_in_child(void);

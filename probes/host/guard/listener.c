@@ -17,9 +17,12 @@
 #include "host/guard/origin.h"
 #include "runtime/shim.h"
 
+enum { RECORDS_UNTIL_IDLE = 256 };
+
 static struct order *order; // NULL if the guard is off
 static struct order_process *process;
 static uint64_t knowledge_applied;
+static unsigned records_until_idle;          // counts down while nothing is watched
 static SHIM_THREAD_LOCAL uint32_t last_site; // if the thread's last call queued work on host memory
 
 static bool is_complete(const struct timestamp *timestamp) {
@@ -112,13 +115,21 @@ static void advance_order(const struct record *record) {
     order_finish(process, record);
 }
 
+static bool are_all_passed_over(const struct uses *uses, uint32_t stack) {
+    ARRAY_EACH (use, *uses)
+        if (!budget_passes_over(pages_under(span_of_region(&use->region)), stack))
+            return false;
+    return true;
+}
+
 // With nothing watched, no edge that this work could add would ever matter.
 static void apply_work(const struct record *record) {
     static struct uses uses;
     uses.count = 0;
     uses_collect(&uses, record);
-    if (!uses.count && !pages_watch_count())
+    if (!pages_watch_count() && are_all_passed_over(&uses, record_call(record)->stack))
         return;
+    records_until_idle = RECORDS_UNTIL_IDLE;
     struct timestamp timestamp = order_begin(process, record)->timestamp;
     order_finish(process, record);
     watch_uses(&uses, &timestamp, record_call(record));
@@ -128,6 +139,7 @@ static void apply_graph_launch(const struct record *launch) {
     const struct order_step *step = order_begin(process, launch);
     const struct uses *uses = step->stream && step->exec ? graphs_uses(step->exec) : NULL;
     struct timestamp timestamp = step->timestamp;
+    records_until_idle = RECORDS_UNTIL_IDLE;
     order_finish(process, launch);
     if (uses)
         watch_uses(uses, &timestamp, record_call(launch));
@@ -136,6 +148,8 @@ static void apply_graph_launch(const struct record *launch) {
 static void forget_buffer(const struct buffer *buffer) {
     release(buffer->bytes);
     buffers_remove(buffer);
+    if (!pages_have_openings())
+        return;
     struct span pages = pages_under(buffer->bytes);
     if (buffers_find(span_of_bytes(pages.start, page_bytes()), NULL))
         pages.start += page_bytes();
@@ -158,8 +172,8 @@ static void apply_allocation(struct memory_record record) {
     }
     if (record.memory != MEMORY_ALIAS)
         links_forget(record.address, record.size);
-    if (record.head.type == RECORD_ALLOC)
-        buffers_add(&record);
+    if (record.head.type == RECORD_ALLOC && buffers_add(&record))
+        uses_note_range(record.address, record.size);
 }
 
 static void apply_variable(const struct variable_record *record) {
@@ -194,7 +208,24 @@ static bool may_unmap(const struct wait_record *wait) {
     return wait->scope == WAIT_EVERYTHING || (wait->scope == WAIT_CONTEXT && wait->call.flags & WAIT_IN_PRACTICE);
 }
 
+// With nothing watched, these could only tell of work that no watch will ever have. They are followed for a while
+// longer, since a lane is used again only once its work is known to be complete.
+static bool is_idle_talk(const struct record *record) {
+    bool is_wait = record->type == RECORD_WAIT_BEGIN || record->type == RECORD_WAIT_END;
+    uint32_t scope = is_wait ? ((const struct wait_record *)record)->scope : WAIT_EVERYTHING;
+    bool is_talk = scope == WAIT_STREAM || scope == WAIT_EVENT || record->type == RECORD_EVENT_RECORD ||
+                   record->type == RECORD_EVENT_WAIT;
+    if (!is_talk || pages_watch_count())
+        return false;
+    if (!records_until_idle)
+        return true;
+    records_until_idle--;
+    return false;
+}
+
 static void apply_record(const struct record *record) {
+    if (is_idle_talk(record))
+        return;
     switch (record->type) {
     case RECORD_LAUNCH:
     case RECORD_TRANSFER:
@@ -218,8 +249,12 @@ static void apply_record(const struct record *record) {
     case RECORD_VARIABLE:
         apply_variable((const struct variable_record *)record);
         break;
-    case RECORD_KERNEL:
     case RECORD_POINTERS:
+        uses_note_range(((const struct pointers_record *)record)->address,
+                        ((const struct pointers_record *)record)->size);
+        links_take(record);
+        break;
+    case RECORD_KERNEL:
         links_take(record);
         break;
     case RECORD_CONTEXT_END:

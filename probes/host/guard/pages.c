@@ -14,7 +14,7 @@ static struct opening {
     struct span pages;
     uintptr_t owner;
 } openings[OPENING_LIMIT];
-static size_t opening_count;
+static _Atomic size_t opening_count;
 static atomic_bool open_for_driver;
 
 size_t pages_watch_count(void) {
@@ -212,6 +212,10 @@ void pages_close(uintptr_t owner) {
         open_for_driver = false;
 }
 
+bool pages_have_openings(void) {
+    return opening_count;
+}
+
 bool pages_open_for_driver(void) {
     return atomic_load_explicit(&open_for_driver, memory_order_relaxed);
 }
@@ -233,5 +237,6 @@ void pages_clear_in_child(void) {
         for (size_t part = 0; part < WATCH_PARTS; part++)
             lift(watches[i].parts[part]);
     protection_finish_in_child();
-    watch_count = opening_count = 0;
+    watch_count = 0;
+    opening_count = 0;
 }

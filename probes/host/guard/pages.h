@@ -47,7 +47,9 @@ bool watch_conflicts(const struct watch *watch, const struct region *region, enu
 enum level pages_level(uintptr_t address);
 void pages_open(struct span pages, uintptr_t owner);
 void pages_close(uintptr_t owner);
-bool pages_open_for_driver(void); // needs no lock
+// These two need no lock.
+bool pages_have_openings(void);
+bool pages_open_for_driver(void);
 // Drops openings that lie in `pages`, and the parts of those that reach into them from one side.
 void pages_forget_openings(struct span pages);
 void pages_clear_in_child(void);

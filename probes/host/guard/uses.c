@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/address_filter.h"
 #include "base/array.h"
 #include "host/guard/blind_spots.h"
 #include "host/guard/bounds.h"
@@ -24,17 +25,22 @@ void uses_add(struct uses *uses, const struct use *use) {
     ARRAY_PUSH(*uses, *use);
 }
 
-static bool find_buffer(struct span reach, uint64_t address, struct buffer *buffer) {
-    return span_holds(reach, address) && buffers_find(span_of_bytes(address, 1), buffer);
+static struct address_filter leading; // to a buffer, directly or through a table
+
+void uses_note_range(uint64_t start, uint64_t size) {
+    address_filter_add(&leading, start, start + size);
+}
+
+static bool find_buffer(uint64_t address, struct buffer *buffer) {
+    return buffers_find(span_of_bytes(address, 1), buffer);
 }
 
 // The first `skipped` addresses are only where the search starts.
 static void collect_reachable(struct uses *uses, address_list *addresses, size_t skipped) {
-    struct span reach = buffers_reach();
     links_follow(addresses);
     for (size_t i = skipped; i < addresses->count; i++) {
         struct buffer buffer;
-        if (find_buffer(reach, addresses->items[i], &buffer))
+        if (find_buffer(addresses->items[i], &buffer))
             uses_add(uses, &(struct use){region_of_range(buffer.host, buffer.bytes.end - buffer.bytes.start),
                                          ACCESS_WRITE, false});
     }
@@ -49,39 +55,41 @@ static void add_if_reachable(struct uses *uses, struct use use) {
         uses_add(uses, &use);
 }
 
-static bool points_into_large_buffer(const uint64_t *words, size_t count) {
-    struct span reach = buffers_reach();
+static bool points_into_large_buffer(const address_list *pointers) {
     struct buffer buffer;
-    for (size_t i = 0; i < count; i++)
-        if (find_buffer(reach, words[i], &buffer) && buffer.bytes.end - buffer.bytes.start > page_bytes())
+    ARRAY_EACH (pointer, *pointers)
+        if (find_buffer(*pointer, &buffer) && buffer.bytes.end - buffer.bytes.start > page_bytes())
             return true;
     return false;
 }
 
-// Adds what is bounded, and leaves in `open` the pointers that may lead anywhere.
-static void collect_arguments(struct uses *uses, const struct launch_record *launch, address_list *open) {
+// A bound may reach beyond the buffers that the kernel was handed.
+static void collect_bound(struct uses *uses, const struct launch_bound *bound, const address_list *pointers) {
+    struct buffer buffer;
+    ARRAY_EACH (pointer, *pointers) {
+        if (!find_buffer(*pointer, &buffer))
+            continue;
+        struct span bytes = span_common(buffer.bytes, (struct span){bound->start, bound->end});
+        if (!span_is_empty(bytes))
+            add_if_reachable(uses, (struct use){region_of_range(bytes.start, bytes.end - bytes.start),
+                                                bound->writes ? ACCESS_WRITE : ACCESS_READ, false});
+    }
+}
+
+// Adds what is bounded, and leaves in `pointers` those that may lead anywhere.
+static void collect_arguments(struct uses *uses, const struct launch_record *launch, address_list *pointers) {
     const uint64_t *words = RECORD_ITEMS(launch);
-    size_t count = launch->count / sizeof *words;
-    const struct launch_bounds *bounds = points_into_large_buffer(words, count) ? bounds_find(launch) : NULL;
-    if (!bounds) {
-        for (size_t i = 0; i < count; i++)
-            ARRAY_PUSH(*open, words[i]);
+    ADDRESS_FILTER_EACH (i, &leading, words, launch->count / sizeof *words)
+        ARRAY_PUSH(*pointers, words[i]);
+    const struct launch_bounds *bounds = points_into_large_buffer(pointers) ? bounds_find(launch) : NULL;
+    if (!bounds)
         return;
-    }
-    struct span reach = buffers_reach();
-    for (const struct launch_bound *bound = bounds->items; bound < bounds->items + bounds->count; bound++) {
-        if (bound->start == bound->end)
-            ARRAY_PUSH(*open, bound->start);
-        for (size_t i = 0; i < count; i++) {
-            struct buffer buffer;
-            if (!find_buffer(reach, words[i], &buffer))
-                continue;
-            struct span bytes = span_common(buffer.bytes, (struct span){bound->start, bound->end});
-            if (!span_is_empty(bytes))
-                add_if_reachable(uses, (struct use){region_of_range(bytes.start, bytes.end - bytes.start),
-                                                    bound->writes ? ACCESS_WRITE : ACCESS_READ, false});
-        }
-    }
+    for (size_t i = 0; i < bounds->count; i++)
+        collect_bound(uses, &bounds->items[i], pointers);
+    pointers->count = 0;
+    for (size_t i = 0; i < bounds->count; i++)
+        if (bounds->items[i].start == bounds->items[i].end)
+            ARRAY_PUSH(*pointers, bounds->items[i].start);
 }
 
 static void collect_launch(struct uses *uses, const struct launch_record *launch) {

@@ -14,3 +14,5 @@ void uses_collect(struct uses *uses, const struct record *work);
 // Appends it, unless it repeats one of the last few.
 void uses_add(struct uses *uses, const struct use *use);
 bool uses_equal(const struct use *a, const struct use *b);
+// Arguments that point there are looked at from now on: a buffer, or a table of pointers.
+void uses_note_range(uint64_t start, uint64_t size);

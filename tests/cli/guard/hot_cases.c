@@ -104,3 +104,17 @@ CASE(crowded_page) {
 CASE(crowded_page_with_early_read) {
     crowd_page(pinned(PAGE), true);
 }
+
+CASE(watch_after_many_idle_waits) {
+    char *page = pinned(PAGE);
+    for (int turn = 0; turn < 1000; turn++) {
+        send_pair(RECORD_EVENT_RECORD, STREAM, EVENT);
+        wait_for(WAIT_EVENT, EVENT);
+    }
+    download(STREAM, page, SMALL);
+    wait_for(WAIT_EVENT, EVENT);
+    EXPECT(!is_readable(page));
+    send_pair(RECORD_EVENT_RECORD, STREAM, EVENT);
+    wait_for(WAIT_EVENT, EVENT);
+    EXPECT(is_readable(page));
+}

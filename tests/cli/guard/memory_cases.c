@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "cli/guard/pretend.h"
 
@@ -100,12 +101,15 @@ CASE(hot_large_buffer) {
     for (int turn = 0; turn < 2000; turn++) {
         upload(STREAM, buffer, LARGE);
         bool whole = !is_writable(buffer + LARGE / 2) && !is_writable(buffer + LARGE / 4);
-        EXPECT(!is_writable(buffer) && (whole || turn >= 8));
+        EXPECT((whole || turn >= 8) && (!is_writable(buffer) || turn >= 512));
         sampled += !whole;
         synchronize(STREAM);
         EXPECT(is_writable(buffer) && is_writable(buffer + LARGE / 2) && is_writable(buffer + LARGE - 1));
     }
     EXPECT(sampled > 0);
+    usleep(100000); // the budget fills with time
+    upload(STREAM, buffer, LARGE);
+    EXPECT(!is_writable(buffer));
 }
 
 CASE(routes_of_release) {
