@@ -84,11 +84,9 @@ static bool subscribe_beside_others(void *library, CUpti_SubscriberHandle *subsc
     typedef CUptiResult subscribe_v2(CUpti_SubscriberHandle *, CUpti_CallbackFunc, void *,
                                      struct subscriber_parameters *);
     subscribe_v2 *subscribe = (subscribe_v2 *)dlsym(library, "cuptiSubscribe_v2");
-    __typeof__(cuptiGetVersion) *get_version = (__typeof__(get_version))dlsym(library, "cuptiGetVersion");
     struct subscriber_parameters parameters = {sizeof parameters, "streamsan", .allows_others = 1};
-    uint32_t version = 0;
     dlerror();
-    return subscribe && get_version && get_version(&version) == CUPTI_SUCCESS && version >= FIRST_VERSION_THAT_SHARES &&
+    return subscribe && cupti_version(library) >= FIRST_VERSION_THAT_SHARES &&
            subscribe(subscriber, on_callback, NULL, &parameters) == CUPTI_SUCCESS;
 }
 

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <utlist.h>
 
+#include "base/threads.h"
 #include "cuda/decode.h"
 #include "protocol/variables.h"
 #include "runtime/shim.h"
@@ -166,18 +167,14 @@ static void end_all_contexts(void) {
 static void start(void) {
     CUlibrary library;
     pthread_t thread;
-    sigset_t all, before;
     if (cuda.load_library(&library, harvest_image, NULL, NULL, 0, NULL, NULL, 0) != CUDA_SUCCESS ||
         cuda.find_kernel(&harvest_kernel, library, "streamsan_harvest") != CUDA_SUCCESS)
         return;
     atexit(end_all_contexts);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, keep_collecting, NULL) == 0) {
+    if (thread_start_masked(&thread, keep_collecting, NULL) == 0) {
         pthread_setname_np(thread, "streamsan");
         pthread_detach(thread);
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static uint32_t choose_slots_shift(void) {

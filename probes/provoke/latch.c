@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/threads.h"
 #include "protocol/provoke.h"
 
 enum { POLL_MICROSECONDS = 250 };
@@ -87,13 +88,8 @@ static void start(void) {
     if (!library || !(cuda.member = (CUresult(*)(__VA_ARGS__))dlsym(library, #symbol))) \
         return;
     LATCH_CALLS(LOAD_CALL)
-    // The program's signals must not land on our thread.
-    sigset_t all, before;
     pthread_t keeper;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    usable = pthread_create(&keeper, NULL, keep_latches, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    usable = thread_start_masked(&keeper, keep_latches, NULL) == 0;
 }
 
 static const size_t LATCHES_BYTES = PROVOKE_DELAYS_MAX * sizeof(struct latch);

@@ -116,3 +116,8 @@ const char *path_basename(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
+
+bool terminal_takes_escapes(void) {
+    const char *terminal = getenv("TERM");
+    return !terminal || strcmp(terminal, "dumb") != 0;
+}

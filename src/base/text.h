@@ -25,3 +25,4 @@ bool ends_with(const char *string, const char *suffix);
 // The part of `path` below `directory`, or all of it when it lies elsewhere.
 const char *path_below(const char *path, const char *directory);
 const char *path_basename(const char *path);
+bool terminal_takes_escapes(void);

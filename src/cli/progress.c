@@ -1,7 +1,6 @@
 #include "cli/progress.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "base/threads.h"
 
 static const double QUIET_SECONDS = 2;
 enum { TICK_MICROSECONDS = 250000 };
@@ -55,16 +56,9 @@ static void *tick(void *unused) {
 }
 
 static bool start_thread(void) {
-    const char *terminal = getenv("TERM");
-    if (!isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
-        return false;
-    sigset_t all, before;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&thread, NULL, tick, NULL) == 0 && pthread_detach(thread) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
+    return isatty(STDERR_FILENO) && terminal_takes_escapes() && thread_start_masked(&thread, tick, NULL) == 0 &&
+           pthread_detach(thread) == 0;
 }
 
 void progress_begin(const char *what, const _Atomic uint64_t *done, uint64_t total) {

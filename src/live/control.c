@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/threads.h"
 #include "live/pids.h"
 
 enum { ACCEPT_TRIES = 200, ACCEPT_PAUSE_MILLISECONDS = 10 };
@@ -162,11 +163,7 @@ bool control_open(void) {
     if (!listen_under_new_name() || (stop = eventfd(0, EFD_CLOEXEC)) < 0)
         return false;
     listen_on_held_socket();
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&acceptor, NULL, accept_all, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = thread_start_masked(&acceptor, accept_all, NULL);
     errno = error;
     return !error;
 }

@@ -65,15 +65,14 @@ static int driver_major(void) {
     return version ? version / 1000 : NEWEST_MAJOR;
 }
 
-// From CUDA 13 on, the version is the toolkit's, as in 130201.
-static uint32_t version_of(void *library) {
+uint32_t cupti_version(void *library) {
     int (*get_version)(uint32_t *) = (int (*)(uint32_t *))dlsym(library, "cuptiGetVersion");
     uint32_t version;
     return get_version && get_version(&version) == 0 ? version : UINT32_MAX;
 }
 
 bool cupti_is_older_than_driver(void *library) {
-    return version_of(library) / 10000 <= OLDEST_MAJOR && driver_major() > OLDEST_MAJOR;
+    return cupti_version(library) / 10000 <= OLDEST_MAJOR && driver_major() > OLDEST_MAJOR;
 }
 
 // Shared or linked in, a runtime holds the names of all the driver's functions that it knows.
@@ -110,7 +109,7 @@ bool cupti_lacks_calls_of_runtime(void *library) {
     } additions[] = {{13, 2, "cuMemcpyWithAttributesAsync"}, {13, 3, "cuStreamBeginRecaptureToGraph"}};
     for (size_t i = 0; i < COUNT_OF(additions); i++) {
         int major = additions[i].major, minor = additions[i].minor;
-        if (version_of(library) < (uint32_t)(major * 10000 + minor * 100) &&
+        if (cupti_version(library) < (uint32_t)(major * 10000 + minor * 100) &&
             driver_version() >= major * 1000 + minor * 10 &&
             dl_iterate_phdr(runtime_knows, (void *)additions[i].function))
             return true;

@@ -6,8 +6,8 @@
 #include "report/groups.h"
 
 struct text_report text_report_to(FILE *out, bool is_terminal, struct text_style style, const struct gate *gate) {
-    const char *refused = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    style.colour = is_terminal && !(terminal && strcmp(terminal, "dumb") == 0) && !(refused && *refused);
+    const char *refused = getenv("NO_COLOR");
+    style.colour = is_terminal && terminal_takes_escapes() && !(refused && *refused);
     return (struct text_report){.out = out, .style = style, .gate = gate};
 }
 

@@ -276,5 +276,5 @@ void flow_free(struct flow *flow) {
     ARRAY_FREE(flow->blocks);
     ARRAY_FREE(flow->variables);
     free(flow->variable_of);
-    free(flow->sole_writers);
+    free(flow->register_uses);
 }

@@ -18,10 +18,10 @@ struct basic_block {
 
 // A register is fixed if one instruction writes it, before every read. Only the variable ones differ between paths.
 struct flow {
-    ARRAY(struct basic_block) blocks; // the reachable ones, each after those that lead to it, loops aside
-    uint32_t *variable_of;            // by register: its index among the variable ones plus 1, or 0
-    ARRAY(uint32_t) variables;        // the reverse
-    uint32_t *sole_writers;           // by register that has one reader and one writer: that one plus 1. Made on demand
+    ARRAY(struct basic_block) blocks;   // the reachable ones, each after those that lead to it, loops aside
+    uint32_t *variable_of;              // by register: its index among the variable ones plus 1, or 0
+    ARRAY(uint32_t) variables;          // the reverse
+    struct register_use *register_uses; // by register; made when first needed
 };
 
 // Returns a static phrase if the function cannot be analysed. The flow must be freed either way.

@@ -4,26 +4,50 @@
 #include "kernel/analysis/origins.h"
 #include "kernel/analysis/walk.h"
 
-enum { DEEPEST_OPERAND = 8, FARTHEST_LOAD = 64 };
+enum { SIDE_REGISTERS_MAX = 16, FARTHEST_LOAD = 64 };
 
-static uint32_t *find_sole_writers(const struct ptx_function *function) {
-    size_t count = function->register_bits.count;
-    uint32_t *writers = alloc_zeroed(3 * count * sizeof *writers), *writes = writers + count, *reads = writes + count;
+struct register_use {
+    uint32_t writer; // the index of the latest
+    uint32_t writes, reads;
+};
+
+// What one side of a choice is computed from. A register belongs to it once all of its reads do.
+struct side {
+    expr condition;
+    size_t count;
+    struct {
+        uint32_t reg, reads;
+    } seen[SIDE_REGISTERS_MAX];
+};
+
+static struct register_use *count_uses(const struct ptx_function *function) {
+    struct register_use *uses = alloc_zeroed((function->register_bits.count + 1) * sizeof *uses);
     ARRAY_EACH (instruction, function->instructions) {
         for (uint32_t i = 0; i < instruction->operand_count; i++) {
             const struct ptx_operand *operand = &ptx_operands(function, instruction)[i];
             if (operand->kind != OPERAND_REGISTER)
                 continue;
-            (operand->is_written ? writes : reads)[operand->index]++;
+            struct register_use *use = &uses[operand->index];
+            ++*(operand->is_written ? &use->writes : &use->reads);
             if (operand->is_written)
-                writers[operand->index] = (uint32_t)(instruction - function->instructions.items) + 1;
+                use->writer = (uint32_t)(instruction - function->instructions.items);
         }
         if (instruction->guard.kind == OPERAND_REGISTER)
-            reads[instruction->guard.index]++;
+            uses[instruction->guard.index].reads++;
     }
-    for (size_t i = 0; i < count; i++)
-        writers[i] = writes[i] == 1 && reads[i] == 1 ? writers[i] : 0;
-    return alloc_resize(writers, count * sizeof *writers);
+    return uses;
+}
+
+// Returns how many the side has had, or 0 if there is no room to tell.
+static uint32_t count_read(struct side *side, uint32_t reg) {
+    size_t at = 0;
+    while (at < side->count && side->seen[at].reg != reg)
+        at++;
+    if (at == SIDE_REGISTERS_MAX)
+        return 0;
+    side->count += at == side->count;
+    side->seen[at].reg = reg;
+    return ++side->seen[at].reads;
 }
 
 static bool is_in_variable(struct expr_table *exprs, expr address) {
@@ -44,28 +68,29 @@ static void guard_load(const struct step *step, const struct ptx_operand *operan
     }
 }
 
-static void guard_sources(const struct step *step, const struct ptx_operand *value, expr condition, unsigned depth) {
+static void guard_sources(const struct step *step, const struct ptx_operand *value, struct side *side) {
     const struct ptx_function *function = step->frame->function;
-    uint32_t writer = value && value->kind == OPERAND_REGISTER ? step->frame->flow->sole_writers[value->index] : 0;
-    if (!writer || depth == DEEPEST_OPERAND || !expr_spend(step->exprs, 1))
+    const struct register_use *use =
+        value && value->kind == OPERAND_REGISTER ? &step->frame->flow->register_uses[value->index] : NULL;
+    if (!use || use->writes != 1 || count_read(side, value->index) != use->reads || !expr_spend(step->exprs, 1))
         return;
-    const struct ptx_instruction *instruction = &function->instructions.items[writer - 1];
+    const struct ptx_instruction *instruction = &function->instructions.items[use->writer];
     const struct ptx_operand *operands = ptx_operands(function, instruction);
     if (instruction->operand_count < 2 || operands[1].is_written || ptx_opcode_is(instruction->opcode, "call"))
         return;
     if (ptx_opcode_is(instruction->opcode, "ld"))
-        guard_load(step, operands, condition);
+        guard_load(step, operands, side->condition);
     else if (!operands[1].is_address)
         for (uint32_t i = 1; i < instruction->operand_count; i++)
-            guard_sources(step, &operands[i], condition, depth + 1);
+            guard_sources(step, &operands[i], side);
 }
 
 void speculation_undo(const struct step *step, expr condition) {
     struct flow *flow = step->frame->flow;
     if (!step->frame->walk->program->variables.count)
         return;
-    if (!flow->sole_writers)
-        flow->sole_writers = find_sole_writers(step->frame->function);
-    guard_sources(step, step_operand(step, 1, 0), condition, 0);
-    guard_sources(step, step_operand(step, 2, 0), logic_not(step->exprs, condition), 0);
+    if (!flow->register_uses)
+        flow->register_uses = count_uses(step->frame->function);
+    guard_sources(step, step_operand(step, 1, 0), &(struct side){.condition = condition});
+    guard_sources(step, step_operand(step, 2, 0), &(struct side){.condition = logic_not(step->exprs, condition)});
 }

@@ -82,12 +82,13 @@ struct micro {
 struct site {
     uint32_t size, block;
     enum access_mode mode;
-    uint8_t scope; // enum atomic_scope
-    bool generic;  // the address may be of shared or local memory
-    bool constant; // the address is an offset in BANK_CONSTANTS
-    bool strong;   // volatile, or of a scope beyond the block
-    bool partial;  // it may touch fewer bytes
-    bool elected;  // one lane makes it for all that get here
+    uint8_t scope;    // enum atomic_scope
+    bool generic;     // the address may be of shared or local memory
+    bool constant;    // the address is an offset in BANK_CONSTANTS
+    bool strong;      // volatile, or of a scope beyond the block
+    bool partial;     // it may touch fewer bytes
+    bool is_one_side; // of a choice. A variable can always be read, so the source may not have asked for one
+    bool elected;     // one lane makes it for all that get here
 };
 
 // The first four have no instruction. A trap leads nowhere, and the other two lead to the exit.

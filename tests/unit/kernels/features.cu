@@ -260,6 +260,17 @@ KERNEL choose_variable(int *out, int use_front) {
     out[threadIdx.x] = use_front ? 3 * front : back;
 }
 
+__device__ double low, high;
+__device__ int gain;
+
+KERNEL choose_in_memory(double *out, int level) {
+    out[threadIdx.x] = level > 3 ? 2 * high : low + 1;
+}
+
+KERNEL choose_what_to_do(int *out, int doubles) {
+    out[threadIdx.x] = doubles ? 2 * gain : gain + 1;
+}
+
 KERNEL synchronise_grid(int *values) {
     values[blockIdx.x] = 1;
     cooperative_groups::this_grid().sync();

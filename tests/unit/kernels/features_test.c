@@ -48,6 +48,8 @@ static const struct stated FEATURES[] = {
     {"count_clusters", 4, 1, {P(0)}, "write p0+0:1024"},
     {"choose_variable", 1, 8, {P(0), 1}, "read front+0:4; write p0+0:32"},
     {"choose_variable", 1, 8, {P(0), 0}, "read back+0:4; write p0+0:32"},
+    {"choose_in_memory", 1, 8, {P(0), 0}, "read low+0:8; write p0+0:64"},
+    {"choose_what_to_do", 1, 8, {P(0), 0}, "read gain+0:4; write p0+0:32"},
     {"delay_then_store", 1, 8, {P(0)}, "write p0+0:32"},
     {"overflowing_index", 5000000, 1024, {P(0)}, "write p0+0:4294967296"},
     {"huge_grid_stride", 132, 1024, {P(0), 5000000001}, "write p0+0:20000000004"},

@@ -46,6 +46,8 @@ static const struct stated FEATURES[] = {
      "read p0+0:8; write~ p0+0; read p1+0:4; write~ p1+0; unknown: a pointer loaded from memory"},
     {"sum_three_members", 1, 8, {P(0), P(1)}, "write p0+0:32; read p1+0:12 8*16"},
     {"count_clusters", 4, 1, {P(0)}, "write p0+0:1024"},
+    {"choose_in_memory", 1, 8, {P(0), 0}, "write p0+0:64; read? high+0:8; read? low+0:8"},
+    {"choose_what_to_do", 1, 8, {P(0), 0}, "write p0+0:32; read gain+0:4"},
     {"delay_then_store", 1, 8, {P(0)}, "write p0+0:32"},
     {"overflowing_index", 5000000, 1024, {P(0)}, "write p0+0:4294967296"},
     {"huge_grid_stride", 132, 1024, {P(0), 1000000001}, "write p0+0:4000000004"},

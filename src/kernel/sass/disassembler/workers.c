@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "base/threads.h"
 #include "kernel/sass/disassembler/listing.h"
 
 enum { NICENESS = 10, NANOSECONDS = 1000000000 };
@@ -136,13 +137,9 @@ bool workers_start(struct workers *workers, const char *nvdisasm, struct listing
         return workers->threads.count;
     workers->cache = cache;
     nvdisasm_prepare(&workers->nvdisasm, nvdisasm);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    while (workers->threads.count < workers->limits.processes && pthread_create(&thread, NULL, work, workers) == 0)
+    while (workers->threads.count < workers->limits.processes && thread_start_masked(&thread, work, workers) == 0)
         ARRAY_PUSH(workers->threads, thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return workers->threads.count;
 }
 

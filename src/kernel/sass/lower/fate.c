@@ -5,7 +5,9 @@
 #include "base/hash.h"
 #include "kernel/sass/lower/opcodes.h"
 
-enum { FARTHEST_USE = 256, FARTHEST_SEARCH = 1024 };
+enum { FARTHEST_USE = 256, FARTHEST_SEARCH = 1024, FARTHEST_CHOICE = 64, DERIVED_MAX = 16 };
+
+#define DOUBLE_ARITHMETIC ".DADD.DMUL.DFMA."
 
 static bool ignored;
 
@@ -31,6 +33,8 @@ static unsigned width_of(const struct instruction *instruction) {
         return 0;
     if (is_among(instruction, ".LD.LDG.LDC.LDCU.LDL.LDS.ULDC.ST.STG.STL.STS."))
         return (instruction_data_size(instruction) + 3) / 4;
+    if (is_among(instruction, DOUBLE_ARITHMETIC))
+        return 2;
     if (!is_among(instruction,
                   ".FADD.FMUL.FFMA.FMNMX.FSETP.FSEL.MUFU.HADD2.HMUL2.HFMA2.IADD.IADD3.VIADD.IMAD.ISETP.LEA."
                   "LOP3.SHF.PRMT.SEL.MOV.S2R.S2UR.UMOV.UPRMT.UIADD3.UISETP.USEL.NOP."
@@ -86,12 +90,16 @@ static bool may_mention(const struct instruction *instruction, unsigned reg) {
     return reads(instruction, WIDEST, reg) || (first->form == FORM_REGISTER && spans(first->reg, WIDEST, reg));
 }
 
+static unsigned result_width(const struct instruction *instruction) {
+    bool is_wide = is_among(instruction, ".LD.LDG.LDC.LDCU.LDL.LDS.ULDC" DOUBLE_ARITHMETIC) ||
+                   instruction_has(instruction, "WIDE") || instruction_has(instruction, "64");
+    return !width_of(instruction) || instruction->operands->form != FORM_REGISTER ? 0
+           : is_wide                                                              ? width_of(instruction)
+                                                                                  : 1;
+}
+
 static bool overwrites(const struct instruction *instruction, unsigned reg) {
-    bool is_wide = is_among(instruction, ".LD.LDG.LDC.LDCU.LDL.LDS.ULDC.") || instruction_has(instruction, "WIDE") ||
-                   instruction_has(instruction, "64");
-    const struct operand *result = instruction->operands;
-    return width_of(instruction) && result->form == FORM_REGISTER &&
-           spans(result->reg, is_wide ? width_of(instruction) : 1, reg);
+    return spans(instruction->operands->reg, result_width(instruction), reg);
 }
 
 struct search {
@@ -152,4 +160,55 @@ enum fate fate_of(const struct lowering *lowering, unsigned reg) {
             return operand_is_true(&own->guard) ? FATE_CHOSEN : FATE_USED;
     }
     return is_read_on_any_path(lowering->listing, next, reg) ? FATE_USED : FATE_UNUSED;
+}
+
+// The registers that hold a loaded value, or what has been computed from it.
+struct derived {
+    unsigned regs[DERIVED_MAX], count;
+    bool was_chosen;
+};
+
+static unsigned derived_sources(const struct derived *derived, const struct instruction *instruction) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < derived->count; i++)
+        count += reads(instruction, width_of(instruction), derived->regs[i]);
+    return count;
+}
+
+// Returns false if the instruction surely needs the value.
+static bool follow_through(struct derived *derived, const struct instruction *next) {
+    unsigned sources = derived_sources(derived, next), before = derived->count;
+    if (sources && (!result_width(next) || next->operands[1].form == FORM_ADDRESS || is_among(next, ".LDC.LDCU.ULDC.")))
+        return false;
+    for (unsigned i = derived->count; i-- > 0;)
+        if (overwrites(next, derived->regs[i]))
+            derived->regs[i] = derived->regs[--derived->count];
+    bool always = operand_is_true(&next->guard), replaces = derived->count < before;
+    bool on_both_sides = always ? !instruction_chooses(next) || sources > 1 : replaces;
+    if (!sources || !on_both_sides) {
+        derived->was_chosen |= sources || (replaces && !always);
+        return true;
+    }
+    if (derived->count + result_width(next) > DERIVED_MAX)
+        return false;
+    for (unsigned word = 0; word < result_width(next); word++)
+        derived->regs[derived->count++] = next->operands->reg + word;
+    return true;
+}
+
+bool fate_is_one_side(const struct lowering *lowering, unsigned first, unsigned words) {
+    const struct instruction *own = lowering->instruction, *next = own + 1;
+    const struct instruction *end = lowering->listing->instructions.items + lowering->listing->instructions.count;
+    struct derived derived = {0};
+    if (ignored || words > DERIVED_MAX || !operand_is_true(&own->guard))
+        return false;
+    for (; derived.count < words; derived.count++)
+        derived.regs[derived.count] = first + derived.count;
+    for (; next < end && derived.count && next - own <= FARTHEST_CHOICE && width_of(next); next++)
+        if (!follow_through(&derived, next))
+            return false;
+    for (unsigned i = 0; i < derived.count && derived.was_chosen; i++)
+        if (is_read_on_any_path(lowering->listing, next, derived.regs[i]))
+            return false;
+    return derived.was_chosen;
 }

@@ -12,6 +12,8 @@ enum fate {
 
 // Of a register that the instruction in hand writes.
 enum fate fate_of(const struct lowering *lowering, unsigned reg);
+// Whether all that is computed from these registers, which it loads, goes into one side of a choice.
+bool fate_is_one_side(const struct lowering *lowering, unsigned first, unsigned words);
 bool instruction_chooses(const struct instruction *instruction);
 // For holding footprints against measurements, which see all that the hardware loads: every register counts as used.
 void fate_ignore(void);

@@ -15,12 +15,23 @@ static slot add_site(struct lowering *lowering, struct site site, slot address, 
     return emit(lowering, MICRO_ACCESS, (uint32_t)lowering->program->sites.count - 1, address, guard, NO_SLOT);
 }
 
+static bool loads_one_side(const struct lowering *lowering, const struct operand *result, uint32_t size) {
+    return result->form == FORM_REGISTER && fate_is_one_side(lowering, result->reg, (size + 3) / 4);
+}
+
+static bool has_variables(const struct lowering *lowering) {
+    ARRAY_EACH (symbol, lowering->program->code.symbols)
+        if (symbol->kind == SYMBOL_VARIABLE)
+            return true;
+    return false;
+}
+
 static bool loads_in_vain(const struct lowering *lowering, uint32_t size) {
     const struct operand *result = lowering->instruction->operands;
     for (uint32_t word = 0; result->form == FORM_REGISTER && word < (size + 3) / 4; word++)
         if (fate_of(lowering, result->reg + word) != FATE_USED)
             return true;
-    return false;
+    return loads_one_side(lowering, result, size);
 }
 
 // A size of 0 stands for an operand that may have 32 bits or 64.
@@ -113,6 +124,8 @@ void lower_load(struct lowering *lowering) {
     slot address = next_address(lowering);
     site.partial = second && lowering->next->form == FORM_INTEGER;
     lowering->next += site.partial;
+    site.is_one_side =
+        !site.strong && !second && has_variables(lowering) && loads_one_side(lowering, result, site.size);
     slot guard = next_guard(lowering);
     slot loaded = site.size == 16 && !site.strong ? add_used_words(lowering, site, result, address, guard)
                                                   : add_site(lowering, site, address, guard);

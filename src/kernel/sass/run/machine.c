@@ -139,8 +139,9 @@ static struct value access(struct machine *machine, struct threads *threads, uin
     if ((!guard->unknown && !value_fix(&machine->algebra, guard, 1)) || box->narrowed)
         return loaded;
     bool is_made = !guard->unknown || (site->elected && !(address.inputs & THREAD_INPUT));
+    bool may_be_unwanted = site->partial || (site->is_one_side && base_is_variable(address.base));
     struct touch_kind kind = {index, site->constant ? CONSTANTS_BASE : address.base,
-                              is_made && !machine->unsure && !site->partial ? EXTENT_TIGHT : EXTENT_BOUNDED,
+                              is_made && !machine->unsure && !may_be_unwanted ? EXTENT_TIGHT : EXTENT_BOUNDED,
                               !threads->may_have_waited};
     machine->budget -= ACCESS_COST;
     kind.base = kind.base == SUBTRACTED_BASE ? NO_BASE : kind.base;
