@@ -1,10 +1,10 @@
 #include "cuda/pointers.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/address_filter.h"
 #include "base/range_map.h"
+#include "runtime/spin_lock.h"
 
 // Reading goes on, a piece at a time, for as long as each piece has a pointer.
 enum { PIECE_BYTES = 4096, CALL_BYTES_MAX = 64 << 10 };
@@ -20,7 +20,7 @@ struct known_allocation {
 };
 
 // The last two may be read without the lock.
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct spin_lock lock;
 static struct range_map allocations;
 static struct byte_range reach = {UINT64_MAX, 0};
 static ARRAY(struct known_allocation *) managed_variables;
@@ -38,20 +38,20 @@ static void forget(struct known_allocation *allocation) {
 }
 
 void pointers_forget(uint64_t address, uint64_t size) {
-    pthread_mutex_lock(&lock);
+    spin_lock(&lock);
     RANGE_EACH (range, &allocations, address, address + size)
         forget((struct known_allocation *)range);
-    pthread_mutex_unlock(&lock);
+    spin_unlock(&lock);
 }
 
 static void forget_all_like(uint64_t context, uint32_t image) {
-    pthread_mutex_lock(&lock);
+    spin_lock(&lock);
     RANGE_EACH (range, &allocations, 0, UINT64_MAX) {
         struct known_allocation *allocation = (struct known_allocation *)range;
         if ((context && allocation->context == context) || (image && allocation->image == image))
             forget(allocation);
     }
-    pthread_mutex_unlock(&lock);
+    spin_unlock(&lock);
 }
 
 void pointers_forget_context(uint64_t context) {
@@ -77,7 +77,7 @@ static void add(struct known_allocation allocation) {
     if (allocation.range.end <= allocation.range.start)
         return;
     struct known_allocation *added = alloc_copy(&allocation, sizeof allocation);
-    pthread_mutex_lock(&lock);
+    spin_lock(&lock);
     RANGE_EACH (range, &allocations, added->range.start, added->range.end)
         forget((struct known_allocation *)range);
     range_map_insert(&allocations, &added->range);
@@ -89,7 +89,7 @@ static void add(struct known_allocation allocation) {
         ARRAY_PUSH(managed_variables, added);
         has_managed_variables = true;
     }
-    pthread_mutex_unlock(&lock);
+    spin_unlock(&lock);
 }
 
 void pointers_note_allocation(uint64_t address, uint64_t size, enum memory_kind memory, uint64_t context) {
@@ -146,11 +146,11 @@ static void send_copied(const struct operand_item *from, const struct operand_it
     if ((from->memory != MEMORY_PAGEABLE && !is_pinned) || to->memory != MEMORY_DEVICE || from->region.width <= skip)
         return;
     uint64_t size = from->region.width - skip < CALL_BYTES_MAX ? from->region.width - skip : CALL_BYTES_MAX;
-    pthread_mutex_lock(&lock);
+    spin_lock(&lock);
     if (!is_pinned || is_copy_source(source, size))
         send_found((struct pointers_record){
             .address = to->region.start + skip, scan(source, size), .source = is_pinned ? source : 0});
-    pthread_mutex_unlock(&lock);
+    spin_unlock(&lock);
 }
 
 void pointers_send_uploaded(const struct transfer_record *transfer) {
@@ -193,7 +193,7 @@ void pointers_send_reachable(const struct launch_record *launch, uint32_t image,
     size_t count = launch->count / sizeof *words;
     if (address_filter_next(&readable, words, 0, count) == count && !has_managed_variables)
         return;
-    pthread_mutex_lock(&lock);
+    spin_lock(&lock);
     leads.count = 0;
     ADDRESS_FILTER_EACH (i, &readable, words, count)
         ARRAY_PUSH(leads, words[i]);
@@ -201,5 +201,5 @@ void pointers_send_reachable(const struct launch_record *launch, uint32_t image,
         if ((*variable)->image == image)
             ARRAY_PUSH(leads, (*variable)->range.start);
     follow_leads(launch->call.began, is_node);
-    pthread_mutex_unlock(&lock);
+    spin_unlock(&lock);
 }

@@ -1,8 +1,8 @@
 // A stack that repeats is not unwound again. A return address gives the size of its frame, and so the slot of the next.
-// So if the stack pointer is as it was, and each slot holds what it held, the stack is the same. Those loads do not
+// So if each slot, counted from the stack pointer, holds what it held, the stack is the same. Those loads do not
 // depend on each other, as an unwinder's do.
 //
-// Stacks with one stack pointer form a tree: the first slot that differs, and what it holds, name the next to try.
+// Stacks of one depth form a tree: the first slot that differs, and what it holds, name the next to try.
 // Only a whole chain of stale return addresses, in the unused part of an alloca, could deceive this.
 #include "runtime/unwinder.h"
 
@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <gnu/lib-names.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <unwind.h>
@@ -22,10 +23,9 @@ enum { SIGHTINGS_TO_LEARN = 16, KEY_BITS = 15, PROBES = 4, KEPT_BYTES = 16 << 20
 
 struct kept_stack {
     uint64_t key;
-    uintptr_t pointer;
     struct native_stack whole;
     struct kept_frame {
-        void *const *slot;
+        ptrdiff_t slot; // in words from the stack pointer
         void *address;
     } frames[];
 };
@@ -83,7 +83,7 @@ static const struct kept_stack *find(uint64_t key) {
 
 struct lesson {
     struct kept_stack *stack;
-    void *const *addresses;
+    void *const *pointer, *const *addresses;
     size_t learnt;
 };
 
@@ -91,24 +91,24 @@ struct lesson {
 static _Unwind_Reason_Code note_slot(struct _Unwind_Context *frame, void *self) {
     struct lesson *lesson = self;
     struct kept_stack *stack = lesson->stack;
-    uintptr_t pointer = stepper.stack_pointer(frame);
-    if (!lesson->learnt && pointer < stack->pointer)
+    void *const *pointer = (void *const *)stepper.stack_pointer(frame);
+    if (!lesson->learnt && pointer < lesson->pointer)
         return _URC_NO_REASON;
-    void *const *slot = (void *const *)pointer - 1, *address = lesson->addresses[lesson->learnt];
+    void *const *slot = pointer - 1, *address = lesson->addresses[lesson->learnt];
     if ((void *)stepper.address(frame) != address || *slot != address)
         return _URC_END_OF_STACK;
-    stack->frames[lesson->learnt++] = (struct kept_frame){slot, address};
+    stack->frames[lesson->learnt++] = (struct kept_frame){slot - lesson->pointer, address};
     return lesson->learnt < stack->whole.count ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 // A failure uses up room too, which ends the attempts on stacks that cannot be kept.
-static void learn(uint64_t key, uintptr_t pointer, void *const *addresses, struct native_stack whole) {
+static void learn(uint64_t key, void *const *pointer, void *const *addresses, struct native_stack whole) {
     size_t size = sizeof(struct kept_stack) + whole.count * sizeof(struct kept_frame);
     size_t start = atomic_fetch_add(&room_used, size);
     if (start + size > KEPT_BYTES)
         return;
-    struct lesson lesson = {(struct kept_stack *)(room + start), addresses, 0};
-    *lesson.stack = (struct kept_stack){key, pointer, whole};
+    struct lesson lesson = {(struct kept_stack *)(room + start), pointer, addresses, 0};
+    *lesson.stack = (struct kept_stack){key, whole};
     int saved_errno = errno;
     stepper.each_frame(note_slot, &lesson);
     errno = saved_errno;
@@ -134,11 +134,12 @@ static __attribute__((noinline)) struct native_stack walk_from(void *first, void
 }
 
 __attribute__((noinline)) struct native_stack unwinder_recall(void *addresses[NATIVE_DEPTH]) {
-    uintptr_t pointer = (uintptr_t)__builtin_dwarf_cfa();
-    uint64_t key = hash_word(0, pointer);
-    for (const struct kept_stack *stack; (stack = find(key)) && stack->pointer == pointer;) {
+    void *const *pointer = __builtin_dwarf_cfa();
+    // A thread's descriptor lies at the top of its stack, so the threads of a pool share what one has learnt.
+    uint64_t key = hash_word(0, (uintptr_t)pthread_self() - (uintptr_t)pointer);
+    for (const struct kept_stack *stack; (stack = find(key));) {
         size_t same = 0, count = stack->whole.count;
-        while (same < count && (addresses[same] = *stack->frames[same].slot) == stack->frames[same].address)
+        while (same < count && (addresses[same] = pointer[stack->frames[same].slot]) == stack->frames[same].address)
             same++;
         if (same == count)
             return stack->whole;

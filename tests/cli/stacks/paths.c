@@ -14,7 +14,7 @@ typedef uint32_t step(unsigned path, unsigned left);
 static step follow;
 static __thread uint64_t turn;
 
-// Two frames of one size, so that many paths end at one stack pointer.
+// Two frames of one size, so that many paths end at one depth.
 static uint32_t one_twin(unsigned path, unsigned left) {
     return follow(path, left);
 }
