@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #ifdef __x86_64__
+enum { MACHINE_FRAME_POINTER = 6 }; // as DWARF numbers it
 enum { MACHINE_SUPPORTED = 1, TRAP_FLAG = 0x100, FAULT_WAS_WRITE = 2 };
 // Of the C library: how far its string functions may load past their operand, and the size of memmove's code.
 enum { MACHINE_READ_AHEAD_BYTES = 256, MACHINE_MEMMOVE_BYTES = 1792 };
@@ -58,7 +59,7 @@ static inline bool machine_relocates_address(uint64_t type) {
     return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
 }
 #else
-enum { MACHINE_SUPPORTED = 0, MACHINE_READ_AHEAD_BYTES = 1, MACHINE_MEMMOVE_BYTES = 0 };
+enum { MACHINE_SUPPORTED = 0, MACHINE_READ_AHEAD_BYTES = 1, MACHINE_MEMMOVE_BYTES = 0, MACHINE_FRAME_POINTER = 0 };
 #define machine_pc(context) ((void)(context), (uintptr_t)0)
 #define machine_fault_was_write(context) ((void)(context), false)
 #define machine_is_stepping(context) ((void)(context), false)

@@ -8,6 +8,10 @@
 
 #include "arch/machine.h"
 
+// ThreadSanitizer sees our calls of memcpy in a program that it watches, and must be told of the lock around them.
+__attribute__((weak)) void tsan_acquire(void *lock) __asm__("__tsan_acquire");
+__attribute__((weak)) void tsan_release(void *lock) __asm__("__tsan_release");
+
 struct spin_lock {
     atomic_bool held;
 };
@@ -37,8 +41,12 @@ static __attribute__((noinline, unused)) void spin_lock_wait(struct spin_lock *l
 static inline void spin_lock(struct spin_lock *lock) {
     if (atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
         spin_lock_wait(lock);
+    if (tsan_acquire)
+        tsan_acquire(lock);
 }
 
 static inline void spin_unlock(struct spin_lock *lock) {
+    if (tsan_release)
+        tsan_release(lock);
     atomic_store_explicit(&lock->held, false, memory_order_release);
 }

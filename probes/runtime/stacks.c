@@ -15,7 +15,7 @@
 
 enum { STACK_DEPTH = NATIVE_DEPTH + PYTHON_DEPTH + 1 + WAITER_DEPTH + RANGE_DEPTH };
 enum { KNOWN_SLOTS = 1 << 19, KNOWN_LIMIT = KNOWN_SLOTS / 4 * 3, RANGES_LIMIT = KNOWN_LIMIT / 4, MODULE_LIMIT = 1024 };
-enum { OPERAND_NAME_MAX = 160, RECENT_BITS = 13 };
+enum { OPERAND_NAME_MAX = 160, RECENT_BITS = 15 };
 
 // Stacks and names are known by their 64-bit hash alone. Reading needs no lock; `defining` guards all writes.
 static struct known {

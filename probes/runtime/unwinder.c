@@ -1,9 +1,9 @@
 // A stack that repeats is not unwound again. A return address gives the size of its frame, and so the slot of the next.
 // So if each slot, counted from the stack pointer, holds what it held, the stack is the same. Those loads do not
-// depend on each other, as an unwinder's do.
+// depend on each other, as an unwinder's do. A frame that is realigned or has an alloca varies in size, so the slot
+// that says where it ends is compared too.
 //
 // Stacks of one depth form a tree: the first slot that differs, and what it holds, name the next to try.
-// Only a whole chain of stale return addresses, in the unused part of an alloca, could deceive this.
 #include "runtime/unwinder.h"
 
 #include <dlfcn.h>
@@ -15,18 +15,21 @@
 #include <stdbool.h>
 #include <unwind.h>
 
+#include "arch/machine.h"
 #include "base/hash.h"
 #include "runtime/loaded.h"
 
 // Finding the slots costs as much as tens of walks.
 enum { SIGHTINGS_TO_LEARN = 16, KEY_BITS = 15, PROBES = 4, KEPT_BYTES = 16 << 20, OWN_FRAMES_MAX = 4 };
+enum { PUSHES_MAX = 8, DEPTH_MAX_WORDS = 1 << 28 };
 
 struct kept_stack {
     uint64_t key;
     struct native_stack whole;
     struct kept_frame {
-        ptrdiff_t slot; // in words from the stack pointer
         void *address;
+        // In words from the stack pointer. Unless `anchor` is 0, it must point at `anchored` for `slot` to be right.
+        int32_t slot, anchor, anchored;
     } frames[];
 };
 
@@ -41,6 +44,7 @@ static struct {
     __typeof__(_Unwind_Backtrace) *each_frame;
     __typeof__(_Unwind_GetIP) *address;
     __typeof__(_Unwind_GetCFA) *stack_pointer;
+    __typeof__(_Unwind_GetGR) *saved_register;
 } stepper;
 
 // libunwind caches each frame's layout, which makes it over ten times faster than glibc's backtrace.
@@ -53,7 +57,8 @@ void unwinder_start(void) {
     void *function = library ? dlsym(library, has_tsan ? "backtrace" : "unw_backtrace") : NULL, *warm_up[1];
     if (function)
         walk = (int (*)(void **, int))function;
-    if (function && !has_tsan) {
+    if (function && !has_tsan && MACHINE_SUPPORTED) {
+        stepper.saved_register = (__typeof__(stepper.saved_register))dlsym(library, "_Unwind_GetGR");
         stepper.address = (__typeof__(stepper.address))dlsym(library, "_Unwind_GetIP");
         stepper.stack_pointer = (__typeof__(stepper.stack_pointer))dlsym(library, "_Unwind_GetCFA");
         stepper.each_frame = (__typeof__(stepper.each_frame))dlsym(library, "_Unwind_Backtrace");
@@ -81,33 +86,71 @@ static const struct kept_stack *find(uint64_t key) {
     return NULL;
 }
 
-struct lesson {
-    struct kept_stack *stack;
-    void *const *pointer, *const *addresses;
-    size_t learnt;
+typedef void *const *stack_slot;
+
+struct frame_extent {
+    stack_slot pointer, base; // the stack pointer and the frame pointer
 };
 
+struct lesson {
+    struct kept_stack *stack;
+    stack_slot pointer;
+    void *const *addresses;
+    size_t learnt;
+    struct frame_extent inner; // the latest frame
+    stack_slot saved_base;     // holds its frame pointer
+};
+
+// A function pushes the registers that it saves before all else.
+static stack_slot find_pushed(stack_slot above, stack_slot bottom, const void *value) {
+    for (stack_slot slot = above - 1; slot >= bottom && above - slot <= PUSHES_MAX; slot--)
+        if (*slot == value)
+            return slot;
+    return NULL;
+}
+
+// Returns the slot that says where the inner frame ends, or NULL if its size is fixed. A frame pointer lies just below
+// the return address, unless the frame was realigned first; it then holds the caller's stack pointer.
+static stack_slot pass_to_caller(struct lesson *lesson, struct frame_extent caller) {
+    struct frame_extent inner = lesson->inner;
+    bool has_base = inner.base >= inner.pointer && inner.base < caller.pointer;
+    stack_slot anchor = !has_base                          ? NULL
+                        : inner.base + 2 == caller.pointer ? lesson->saved_base
+                                                           : find_pushed(inner.base, inner.pointer, caller.pointer);
+    if (caller.base != inner.base)
+        lesson->saved_base = anchor ? inner.base : find_pushed(caller.pointer - 1, inner.pointer, caller.base);
+    return anchor;
+}
+
 // It stops at a frame whose return address is not where a call leaves it, as after a signal.
-static _Unwind_Reason_Code note_slot(struct _Unwind_Context *frame, void *self) {
+static _Unwind_Reason_Code note_slot(struct _Unwind_Context *context, void *self) {
     struct lesson *lesson = self;
-    struct kept_stack *stack = lesson->stack;
-    void *const *pointer = (void *const *)stepper.stack_pointer(frame);
-    if (!lesson->learnt && pointer < lesson->pointer)
+    struct frame_extent frame = {(stack_slot)stepper.stack_pointer(context),
+                                 (stack_slot)stepper.saved_register(context, MACHINE_FRAME_POINTER)};
+    stack_slot origin = lesson->pointer;
+    if (!lesson->learnt && frame.pointer < origin)
         return _URC_NO_REASON;
-    void *const *slot = pointer - 1, *address = lesson->addresses[lesson->learnt];
-    if ((void *)stepper.address(frame) != address || *slot != address)
+    void *address = lesson->addresses[lesson->learnt];
+    if (frame.pointer < origin || frame.pointer - origin > DEPTH_MAX_WORDS ||
+        (void *)stepper.address(context) != address || frame.pointer[-1] != address)
         return _URC_END_OF_STACK;
-    stack->frames[lesson->learnt++] = (struct kept_frame){slot - lesson->pointer, address};
-    return lesson->learnt < stack->whole.count ? _URC_NO_REASON : _URC_END_OF_STACK;
+    stack_slot anchor = lesson->learnt ? pass_to_caller(lesson, frame) : NULL;
+    if (!lesson->saved_base || *lesson->saved_base != frame.base)
+        return _URC_END_OF_STACK;
+    lesson->inner = frame;
+    lesson->stack->frames[lesson->learnt++] =
+        (struct kept_frame){address, (int32_t)(frame.pointer - 1 - origin), anchor ? (int32_t)(anchor - origin) : 0,
+                            anchor ? (int32_t)((stack_slot)*anchor - origin) : 0};
+    return lesson->learnt < lesson->stack->whole.count ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 // A failure uses up room too, which ends the attempts on stacks that cannot be kept.
-static void learn(uint64_t key, void *const *pointer, void *const *addresses, struct native_stack whole) {
+static void learn(uint64_t key, stack_slot pointer, void *const *addresses, struct native_stack whole) {
     size_t size = sizeof(struct kept_stack) + whole.count * sizeof(struct kept_frame);
     size_t start = atomic_fetch_add(&room_used, size);
     if (start + size > KEPT_BYTES)
         return;
-    struct lesson lesson = {(struct kept_stack *)(room + start), pointer, addresses, 0};
+    struct lesson lesson = {(struct kept_stack *)(room + start), pointer, addresses, .saved_base = pointer - 2};
     *lesson.stack = (struct kept_stack){key, whole};
     int saved_errno = errno;
     stepper.each_frame(note_slot, &lesson);
@@ -133,17 +176,31 @@ static __attribute__((noinline)) struct native_stack walk_from(void *first, void
     return (struct native_stack){count, hash_bytes(0, addresses, count * sizeof *addresses)};
 }
 
+// Returns how many frames are as they were, and what differs in the next.
+static size_t compare(const struct kept_stack *stack, stack_slot pointer, void **addresses, uint64_t *difference) {
+    size_t same = 0;
+    for (const struct kept_frame *frame = stack->frames; same < stack->whole.count; same++, frame++) {
+        if (frame->anchor && pointer[frame->anchor] != pointer + frame->anchored) {
+            *difference = (uintptr_t)pointer[frame->anchor] - (uintptr_t)pointer;
+            break;
+        }
+        if ((addresses[same] = pointer[frame->slot]) != frame->address) {
+            *difference = (uintptr_t)addresses[same];
+            break;
+        }
+    }
+    return same;
+}
+
 __attribute__((noinline)) struct native_stack unwinder_recall(void *addresses[NATIVE_DEPTH]) {
-    void *const *pointer = __builtin_dwarf_cfa();
+    stack_slot pointer = (stack_slot)__builtin_frame_address(0) + 2; // the caller's, above its saved frame pointer
     // A thread's descriptor lies at the top of its stack, so the threads of a pool share what one has learnt.
-    uint64_t key = hash_word(0, (uintptr_t)pthread_self() - (uintptr_t)pointer);
+    uint64_t key = hash_word(0, (uintptr_t)pthread_self() - (uintptr_t)pointer), difference = 0;
     for (const struct kept_stack *stack; (stack = find(key));) {
-        size_t same = 0, count = stack->whole.count;
-        while (same < count && (addresses[same] = pointer[stack->frames[same].slot]) == stack->frames[same].address)
-            same++;
-        if (same == count)
+        size_t same = compare(stack, pointer, addresses, &difference);
+        if (same == stack->whole.count)
             return stack->whole;
-        key = hash_word(key + same, (uintptr_t)addresses[same]);
+        key = hash_word(key + same, difference);
     }
     struct native_stack whole = walk_from(__builtin_return_address(0), addresses);
     if (whole.count && is_worth_learning(key))

@@ -29,31 +29,22 @@ static void gather(struct gathering *all, struct launch_bound bound, int argumen
     all->bounds.items[all->bounds.count++] = bound;
 }
 
-static void gather_pointer(struct gathering *all, uint64_t pointer) {
-    gather(all, (struct launch_bound){pointer, pointer, true}, NO_ARGUMENT);
-}
-
 struct launch_bounds bounds_of_launch(struct kernel_summary *summary, const struct bounds_query_record *query) {
     struct kernel_launch launch = {.arguments = RECORD_ITEMS(query), .arguments_size = query->count};
     struct kernel_footprint footprint = {0};
     memcpy(launch.grid, query->grid, sizeof launch.grid);
     memcpy(launch.block, query->block, sizeof launch.block);
     kernel_evaluate(summary, &launch, &footprint);
-    struct gathering all = {.bounds.verdict = footprint.unknown ? BOUNDS_UNKNOWN : BOUNDS_KNOWN};
+    struct gathering all = {.bounds.verdict =
+                                footprint.unknown || footprint.descriptors.count ? BOUNDS_UNKNOWN : BOUNDS_KNOWN};
     ARRAY_EACH (access, footprint.accesses) {
         struct launch_bound bound = {access->region.start, region_end(&access->region), access->mode != ACCESS_READ};
         if (access->variable)
             continue;
         if (access->extent == EXTENT_OPEN)
-            gather_pointer(&all, bound.start);
+            gather(&all, (struct launch_bound){bound.start, bound.start, true}, NO_ARGUMENT);
         else if (bound.start < bound.end)
             gather(&all, bound, access->argument);
-    }
-    ARRAY_EACH (offset, footprint.opaque_arguments) {
-        uint64_t word = 0;
-        if (*offset + sizeof word <= launch.arguments_size)
-            memcpy(&word, launch.arguments + *offset, sizeof word);
-        gather_pointer(&all, word);
     }
     kernel_footprint_free(&footprint);
     return all.bounds;

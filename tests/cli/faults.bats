@@ -242,6 +242,12 @@ END
     assert_json r.json '[.program.exit_status, .findings[0].operations[0].stack[0].function]' '[0,"race"]'
 }
 
+@test "and that sanitizer finds no race in our records of its threads" {
+    [[ -x $app-thread ]] || skip "no ThreadSanitizer, or no CUDA toolkit"
+    run -0 streamsan setarch -R "$app-thread" start flood
+    refute_output --partial ThreadSanitizer
+}
+
 @test "a CUPTI of CUDA 12 is refused for a program of CUDA 13, and for no other" {
     export FAKE_CUPTI_12=1
     live start race

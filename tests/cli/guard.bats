@@ -146,7 +146,7 @@ setup() {
     done
 }
 
-@test "a loaded index or pointer still guards whole buffers" {
+@test "a loaded index or pointer, or a descriptor, still guards whole buffers" {
     trace "$cases" unbounded_accesses_guard_whole_buffers
     assert_no_finding
 }

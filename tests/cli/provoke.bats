@@ -89,6 +89,14 @@ END
     assert_line --partial 'delayed 1 call,'
 }
 
+@test "a plain copy is held like any other work" {
+    for seed in {1..8}; do
+        traced --provoke --seed="$seed" ./app 0
+        [[ $(held_calls) != earlier ]] || return 0
+    done
+    fail "no seed held it"
+}
+
 @test "delays add no record and change no finding" {
     first_run 3
     STREAMSAN_PROVOKE_SECONDS=0.1 traced --provoke="$id" --provoke-from=run.json --json=new.json --trace=new.trace ./app 3

@@ -5,7 +5,7 @@ setup() {
     load ../support/verdicts
 }
 
-@test "each of 256 call paths keeps an id of its own, on several threads" {
+@test "each of 343 call paths keeps an id of its own, on several threads" {
     trace "$BUILD/tests/stacks/paths" paths_on_threads
     assert_success
 }

@@ -5,17 +5,20 @@
 #include "arch/machine.h"
 #include "cli/guard/pretend.h"
 
-enum { PAGES = 256, THREADS = 32, IMAGE = 1, COPY = 2, SCATTER, CHASE };
+enum { PAGES = 256, THREADS = 32, IMAGE = 1, COPY = 2, SCATTER, CHASE, SAMPLE };
 
 #define KERNEL_PTX(name, body)                                                                              \
     ".visible .entry " name "(.param .u64 to, .param .u64 from) {\n.reg .b32 %r<3>; .reg .b64 %rd<5>;\n"    \
     "ld.param.u64 %rd1, [to]; ld.param.u64 %rd2, [from]; mov.u32 %r1, %tid.x; mul.wide.u32 %rd3, %r1, 8;\n" \
     "add.s64 %rd2, %rd2, %rd3; ld.global.u64 %rd4, [%rd2];\n" body " ret;\n}\n"
 
-static const char module[] = ".version 8.0\n.target sm_90\n.address_size 64\n" //
+// clang-format off
+static const char module[] = ".version 8.0\n.target sm_90\n.address_size 64\n"
     KERNEL_PTX("copy", "add.s64 %rd1, %rd1, %rd3; st.global.u64 [%rd1], %rd4;")
-        KERNEL_PTX("scatter", "shl.b64 %rd4, %rd4, 2; add.s64 %rd1, %rd1, %rd4; st.global.u32 [%rd1], %r1;")
-            KERNEL_PTX("chase", "st.global.u32 [%rd4], %r1;");
+    KERNEL_PTX("scatter", "shl.b64 %rd4, %rd4, 2; add.s64 %rd1, %rd1, %rd4; st.global.u32 [%rd1], %r1;")
+    KERNEL_PTX("chase", "st.global.u32 [%rd4], %r1;")
+    KERNEL_PTX("sample", "suld.b.1d.b32.trap {%r2}, [%rd1, {%r1}];");
+// clang-format on
 
 static void define_kernel(uint32_t id, const char *name) {
     struct image_record image = {{.type = RECORD_IMAGE}, IMAGE, .count = sizeof module};
@@ -83,4 +86,8 @@ CASE(unbounded_accesses_guard_whole_buffers) {
     define_kernel(CHASE, "chase");
     launch_from_to(CHASE, indices, target);
     EXPECT(!is_readable(page(indices, 1)));
+    synchronize(STREAM);
+    define_kernel(SAMPLE, "sample");
+    launch_from_to(SAMPLE, indices, target);
+    EXPECT(!is_readable(page(target, 1)));
 }

@@ -1,5 +1,5 @@
 // Races through one wrapper, and names each call before it is made, so that a test sees which one is held.
-// Its arguments are how often to race, and `loop` to do so from a single line.
+// Its arguments are how often to race, and `loop` to do so from a single line. With 0, it makes one plain copy.
 #include <cuda.h>
 #include <errno.h>
 #include <stdio.h>
@@ -22,7 +22,12 @@ int main(int count, char **arguments) {
     cuMemAlloc(&buffer, BYTES);
     for (int i = 0; i < 2; i++)
         cuStreamCreate(&streams[i], CU_STREAM_NON_BLOCKING);
-    for (long round = count > 1 ? strtol(arguments[1], NULL, 10) : 1; round > 0; round--) {
+    long rounds = count > 1 ? strtol(arguments[1], NULL, 10) : 1;
+    if (!rounds) {
+        puts("earlier");
+        cuMemcpyDtoD(buffer, buffer + BYTES / 2, BYTES / 2);
+    }
+    for (long round = rounds; round > 0; round--) {
         if (count > 2) {
             clear("either", buffer, streams[round % 2]);
             continue;

@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "cli/guard/pretend.h"
 
-enum { STEP_KINDS = 4, STEPS = 4, PATHS = 256, TURNS = 100, THREADS = 3 };
+enum { STEP_KINDS = 7, STEPS = 3, PATHS = 343, TURNS = 100, THREADS = 3 };
 
 typedef uint32_t step(unsigned path, unsigned left);
 static step follow;
@@ -35,8 +35,29 @@ static uint32_t varying_frame(unsigned path, unsigned left) {
     return follow(path, left) + (uint32_t)unused[0];
 }
 
+// The next frame's alignment can make up for this one's size, and an old return address then survives in it.
+static uint32_t slightly_larger_frame(unsigned path, unsigned left) {
+    volatile char unused[32];
+    unused[31] = 0;
+    return follow(path, left) + (uint32_t)unused[31];
+}
+
+static uint32_t aligned_frame(unsigned path, unsigned left) {
+    _Alignas(256) volatile char unused[256];
+    unused[0] = 0;
+    return follow(path, left) + (uint32_t)unused[0];
+}
+
+static uint32_t aligned_varying_frame(unsigned path, unsigned left) {
+    _Alignas(256) volatile char unused[256];
+    volatile char *more = alloca(16 + left);
+    unused[0] = more[0] = 0;
+    return follow(path, left) + (uint32_t)unused[0];
+}
+
 static uint32_t follow(unsigned path, unsigned left) {
-    static step *const steps[STEP_KINDS] = {one_twin, other_twin, large_frame, varying_frame};
+    static step *const steps[STEP_KINDS] = {
+        one_twin, other_twin, large_frame, varying_frame, slightly_larger_frame, aligned_frame, aligned_varying_frame};
     return left ? steps[path % STEP_KINDS](path / STEP_KINDS, left - 1) : streamsan_stack();
 }
 

@@ -80,6 +80,10 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void *srcHost, size_t By
     return TRACED(cuMemcpyHtoDAsync_v2, CUDA_SUCCESS, dstDevice, srcHost, ByteCount, hStream);
 }
 
+CUresult cuMemcpyDtoD(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount) {
+    return TRACED(cuMemcpyDtoD_v2, CUDA_SUCCESS, dstDevice, srcDevice, ByteCount);
+}
+
 CUresult cuStreamSynchronize(CUstream hStream) {
     return TRACED(cuStreamSynchronize, CUDA_SUCCESS, hStream);
 }
