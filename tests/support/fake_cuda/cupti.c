@@ -60,6 +60,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
         NAME_CALL(cuMemAlloc_v2),
         NAME_CALL(cuMemsetD8Async),
         NAME_CALL(cuMemcpyHtoDAsync_v2),
+        NAME_CALL(cuMemcpyDtoD_v2),
         NAME_CALL(cuStreamCreate),
         NAME_CALL(cuStreamSynchronize),
         NAME_CALL(cuStreamQuery),
