@@ -208,9 +208,9 @@ int main(int argc, char **argv) {
     for (int i = 0; i < KERNELS; i++) {
         reads_lanes = i >= KERNELS - KERNELS_WITH_LANES;
         printf("KERNEL generated_%d(int *a, short *b, char *cursor, const volatile int *data, int n, int m, int k, "
-               "const generated_lanes *__restrict__ vectors) {\n"
+               "const generated_lanes *%s vectors) {\n"
                "int id = blockIdx.x * blockDim.x + threadIdx.x, flat = blockIdx.x * 32 + threadIdx.x, kept = 0;\n",
-               i);
+               i, i % 2 ? "__restrict__" : ""); // nvcc marks a widened load with its pragma only without it
         statements(3, 0);
         printf(
             "a[kept] = 1;\n}\nCASE(generated_%d, SOUND) {\n"
