@@ -176,10 +176,10 @@ static __attribute__((noinline)) struct native_stack walk_from(void *first, void
     return (struct native_stack){count, hash_bytes(0, addresses, count * sizeof *addresses)};
 }
 
-// Returns how many frames are as they were, and what differs in the next.
-static size_t compare(const struct kept_stack *stack, stack_slot pointer, void **addresses, uint64_t *difference) {
-    size_t same = 0;
-    for (const struct kept_frame *frame = stack->frames; same < stack->whole.count; same++, frame++) {
+// Returns how many frames are as they were, given that the first `same` are, and what differs in the next.
+static size_t compare(const struct kept_stack *stack, size_t same, stack_slot pointer, void **addresses,
+                      uint64_t *difference) {
+    for (const struct kept_frame *frame = stack->frames + same; same < stack->whole.count; same++, frame++) {
         if (frame->anchor && pointer[frame->anchor] != pointer + frame->anchored) {
             *difference = (uintptr_t)pointer[frame->anchor] - (uintptr_t)pointer;
             break;
@@ -196,8 +196,9 @@ __attribute__((noinline)) struct native_stack unwinder_recall(void *addresses[NA
     stack_slot pointer = (stack_slot)__builtin_frame_address(0) + 2; // the caller's, above its saved frame pointer
     // A thread's descriptor lies at the top of its stack, so the threads of a pool share what one has learnt.
     uint64_t key = hash_word(0, (uintptr_t)pthread_self() - (uintptr_t)pointer), difference = 0;
+    size_t same = 0;
     for (const struct kept_stack *stack; (stack = find(key));) {
-        size_t same = compare(stack, pointer, addresses, &difference);
+        same = compare(stack, same, pointer, addresses, &difference);
         if (same == stack->whole.count)
             return stack->whole;
         key = hash_word(key + same, difference);

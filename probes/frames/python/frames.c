@@ -122,18 +122,35 @@ static size_t list_frames(void **addresses, size_t capacity) {
     return count;
 }
 
+// Most frames are where they were the last time, and can be fetched together and not one after another.
+static SHIM_THREAD_LOCAL struct {
+    size_t count;
+    const char *frames[PYTHON_DEPTH];
+} walked;
+
+static void prefetch_walked(void) {
+    for (size_t i = 0; i < walked.count; i++) {
+        __builtin_prefetch(walked.frames[i] + python.layout.frame_caller);
+        __builtin_prefetch(walked.frames[i] + python.layout.frame_position);
+    }
+}
+
 // From 3.11 on, a frame's position is an address within its code object. Before, it is an int.
 static uint64_t fingerprint(void) {
     const struct python_layout *layout = &python.layout;
+    prefetch_walked();
     void *frame = innermost_frame();
+    size_t depth = 0;
     uint64_t sum = frame ? (uint64_t)atomic_load_explicit(&all_deaths, memory_order_relaxed) + 1 : 0;
-    for (size_t left = PYTHON_DEPTH; frame && left--; frame = PYTHON_FIELD(void *, frame, layout->frame_caller)) {
+    for (; frame && depth < PYTHON_DEPTH; frame = PYTHON_FIELD(void *, frame, layout->frame_caller)) {
         uint64_t position = layout->code_instructions
                                 ? PYTHON_FIELD(uint64_t, frame, layout->frame_position)
                                 : hash_word(PYTHON_FIELD(uintptr_t, frame, layout->frame_code),
                                             (uint64_t)PYTHON_FIELD(uint32_t, frame, layout->frame_position) << 32);
         sum = sum * 0x9e3779b97f4a7c15 + position;
+        walked.frames[depth++] = frame;
     }
+    walked.count = depth;
     return sum;
 }
 
