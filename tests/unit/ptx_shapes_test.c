@@ -117,7 +117,7 @@ static bool is_true_of(const struct drawn_kernel *kernel, const struct kernel_fo
         good &= claims(footprint, "", buffer + offset, kernel->mode) ==
                 (offset / VECTOR_BYTES < kernel->threads && kernel->lanes[offset % VECTOR_BYTES / 4]);
     for (int i = 0; i < VARIABLES; i++) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof name, "variable%d", i);
         good &= claims(footprint, name, 0, ACCESS_READ) == kernel->variables[i];
     }
