@@ -99,9 +99,14 @@ stand_in() {
 @test "a cut trace gives a valid timeline of what is there" {
     trace=$traces/wait-on-wrong-event.bug.trace
     head -c $(($(stat -c %s "$trace") - 300)) "$trace" >cut.trace
-    run "$streamsan" report --timeline=timeline.json cut.trace
+    run "$streamsan" report --timeline=timeline.json "$trace"
     ask '.[] | select(.cat == "work") | .name'
-    assert_line delay
+    whole=$output
+    run "$streamsan" report --timeline=timeline.json cut.trace
+    assert_output --partial 'cut short'
+    ask '.[] | select(.cat == "work") | .name'
+    assert_line --index 0 cudaMemcpy
+    assert_equal "$output" "${whole:0:${#output}}"
 }
 
 @test "quotes, control characters and stray bytes in a name stay text" {
