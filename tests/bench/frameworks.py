@@ -1,5 +1,4 @@
 # frameworks.py WORKLOAD...: prints "WORKLOAD MICROSECONDS" for one step of each. The models have random weights.
-import os
 import sys
 
 from timing import Step, print_times  # first, as it takes a lock for the start-up
@@ -58,6 +57,4 @@ def generate() -> Step:
 
 if __name__ == "__main__":
     makers = {"torch": training, "resnet": resnet, "offload": offload, "generate": generate}
-    if "TORCH_CUDA_SANITIZER" in os.environ and "generate" in sys.argv:
-        sys.argv.remove("generate")  # that sanitizer would end the process at the cache's real race
     print_times({name: makers[name]() for name in sys.argv[1:]})
