@@ -27,6 +27,7 @@ enum decoder_flag {
     SOURCE_IS_ARRAY = 1 << 3,
     TARGET_IS_ARRAY = 1 << 4,
     HAS_FLAGS = 1 << 5, // the variant has the family's optional flags parameter
+    IS_COPY = 1 << 6,
 };
 
 typedef void decode_step(struct api_call *api);

@@ -10,12 +10,12 @@
 #define ROW(call, ...) \
     { .name = #call, __VA_ARGS__ }
 #define QUEUED(call, stream, ...) ROW(call, .stream_end = AT(call, stream) + sizeof(CUstream), __VA_ARGS__)
-#define COPY(call, decoder, sides) ROW(call, .enter = enter_copy, .exit = (decoder), .flags = (sides))
+#define COPY(call, decoder, sides) ROW(call, .enter = enter_copy, .exit = (decoder), .flags = IS_COPY | (sides))
 #define QUEUED_COPY(call, decoder, sides) \
-    QUEUED(call, hStream, .enter = enter_copy, .exit = (decoder), .flags = (sides))
-#define LINEAR_COPY(call, sides) ROW(call, .enter = enter_linear_copy, .exit = copy_linear, .flags = (sides))
+    QUEUED(call, hStream, .enter = enter_copy, .exit = (decoder), .flags = IS_COPY | (sides))
+#define LINEAR_COPY(call, sides) ROW(call, .enter = enter_linear_copy, .exit = copy_linear, .flags = IS_COPY | (sides))
 #define QUEUED_LINEAR_COPY(call, sides) \
-    QUEUED(call, hStream, .enter = enter_linear_copy, .exit = copy_linear, .flags = (sides))
+    QUEUED(call, hStream, .enter = enter_linear_copy, .exit = copy_linear, .flags = IS_COPY | (sides))
 #define ANY_NODE(call, decoder) ROW(call, .enter = enter_any_node, .exit = (decoder), .detail = AT(call, nodeParams))
 #define HOST_NODE(call, decoder) ROW(call, .enter = enter_host_node, .exit = (decoder), .detail = AT(call, nodeParams))
 #define TENSOR_MAP(call) ROW(call, .exit = encode_tensor_map, .detail = AT(call, interleave))
@@ -24,7 +24,7 @@
 #define ANY_NODE_LIKE(call, model, decoder) \
     ROW(call, .enter = enter_any_node, .exit = (decoder), .detail = AT(model, nodeParams))
 #define LATER_COPY(call, decoder) \
-    ROW(call, .stream_end = sizeof(struct decoder), .enter = enter_copy, .exit = (decoder))
+    ROW(call, .stream_end = sizeof(struct decoder), .enter = enter_copy, .exit = (decoder), .flags = IS_COPY)
 #define EXEC_EDIT(call, type, size) \
     ROW(call, .exit = set_exec_node, .node_type = CU_GRAPH_NODE_TYPE_##type, .detail = (size))
 

@@ -111,7 +111,7 @@ static bool queues_work(const struct decoder *decoder) {
     for (size_t i = 0; i < COUNT_OF(without_stream); i++)
         if (decoder->exit == without_stream[i])
             return true;
-    return decoder->stream_end || decoder->enter == enter_copy || decoder->enter == enter_linear_copy;
+    return decoder->stream_end || decoder->flags & IS_COPY;
 }
 
 static uint64_t stream_of(const struct api_call *api) {

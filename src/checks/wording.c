@@ -88,17 +88,14 @@ static struct phrase place_of(const struct stack *stack, const struct frame *top
     return phrase_of("%s:%" PRIu32 "%s", path_basename(top->file), top->place.line, node.text);
 }
 
-static bool same_line(const struct frame *a, const struct frame *b) {
-    return a->place.line && a->place.line == b->place.line && strcmp(a->file, b->file) == 0;
-}
-
 // Two calls through one wrapper are told apart by the first of their callers that differs.
 static const struct frame *telling_frame(const struct stack *stack, const struct finding *finding) {
     size_t start = finding_start_in(finding, stack), telling = start;
     ARRAY_EACH (citation, finding->citations) {
         const struct stack *other = citation->stack;
         size_t at = start, beside = finding_start_in(finding, other);
-        while (at < stack->end && beside < other->end && same_line(stack_frame(stack, at), stack_frame(other, beside)))
+        while (at < stack->end && beside < other->end &&
+               frames_share_line(stack_frame(stack, at), stack_frame(other, beside)))
             at++, beside++;
         const struct frame *frame = beside < other->end ? stack_frame(stack, at) : NULL;
         if (frame && at > telling && (frame_is_users(frame) || frame_is_packages(frame)))

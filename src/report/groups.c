@@ -8,7 +8,7 @@ static const struct citation *later_side(const struct finding *race) {
 
 static bool runs_line(const struct stack *stack, const struct frame *line) {
     ARRAY_EACH (frame, stack->frames)
-        if (frame->place.line == line->place.line && strcmp(frame->file, line->file) == 0)
+        if (frames_share_line(frame, line))
             return true;
     return false;
 }

@@ -128,3 +128,7 @@ char *frame_identifier(const struct frame *frame) {
     struct name_part name = name_identifier(frame->function);
     return alloc_format("%.*s", name.length, name.start);
 }
+
+bool frames_share_line(const struct frame *a, const struct frame *b) {
+    return a->place.line && a->place.line == b->place.line && strcmp(a->file, b->file) == 0;
+}

@@ -30,6 +30,7 @@ bool frame_is_in_system_module(const struct frame *frame);
 bool frame_is_in_openmp(const struct frame *frame);
 // It runs tests, or is the script that pip wrote to start a package. Nothing beyond it bears on a call.
 bool frame_is_runner(const struct frame *frame);
+bool frames_share_line(const struct frame *a, const struct frame *b);
 // A bit for the library, if it keeps its streams and memory to itself.
 uint32_t frame_closed_library(const struct frame *frame);
 // The function's bare name. The caller frees it.
