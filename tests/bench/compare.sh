@@ -26,7 +26,7 @@ chosen() { printf '%s\n' "$@" | grep -xF "${workloads// /$'\n'}"; }
 measure() {
     local name=$1 tool=$2 round=$3 run=$results/$1.$2.$3 prefix=() began=$EPOCHREALTIME
     case $tool in
-    streamsan) read -ra prefix <<<"${OPTIONS:-}" && prefix=("$STREAMSAN" ${known_races:+--error-exitcode=0} "${prefix[@]}" --) ;;
+    streamsan) read -ra prefix <<<"${OPTIONS:-}" && prefix=("$STREAMSAN" ${known_races:+"--suppressions=$known_races"} "${prefix[@]}" --) ;;
     floor) prefix=(env CUDA_INJECTION64_PATH="$floor") ;;
     memcheck) prefix=(compute-sanitizer --tool memcheck) ;;
     csan) prefix=(env TORCH_CUDA_SANITIZER=1) ;;
@@ -109,9 +109,8 @@ compare_torch() {
     "${PYTHON:-python3}" -c 'import torch._dynamo'
     local names
     mapfile -t names < <(chosen torch offload "$(if_module torchvision resnet)" "$(if_module transformers generate)")
-    # transformers' offloaded cache really lacks a wait.
     ((${#names[@]} == 0)) ||
-        known_races=yes together frameworks "$memcheck csan" "${PYTHON:-python3}" tests/bench/frameworks.py "${names[@]}"
+        known_races=tests/bench/frameworks.supp together frameworks "$memcheck csan" "${PYTHON:-python3}" tests/bench/frameworks.py "${names[@]}"
     ! chosen torch-start >/dev/null ||
         TIMED_SECONDS=0 alternate torch-start '' "${PYTHON:-python3}" tests/bench/transformer.py
     ! chosen trace >/dev/null || measure_trace
