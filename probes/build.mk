@@ -7,8 +7,13 @@ PROBES := $(SHIM) $(UNWINDER) $(UNWINDER_LZMA) $(if $(CUPTI_HEADER),$(CUPTI_PROB
 
 # Probes live in programs that were built without sanitizers, so they never get SANITIZE.
 probe_objects = $(patsubst %,$(BUILD)/obj/pic/%.o,$(basename $(wildcard $(1))))
-PROBE_COMPILE = $(COMPILE) -Iprobes $(CUDA_CFLAGS) -fPIC -fvisibility=hidden -ffunction-sections
-PROBE_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,-z,defs,-z,nodelete,-z,now,--gc-sections
+# A call's path is seldom in the processor's caches, so the fewer places it touches, the better.
+WHOLE_PROBE := $(if $(filter file,$(origin CFLAGS)),-flto -flto-partition=one -fno-plt -fno-semantic-interposition)
+PROBE_COMPILE = $(COMPILE) -Iprobes $(CUDA_CFLAGS) -fPIC -fvisibility=hidden -ffunction-sections $(WHOLE_PROBE)
+PROBE_LINK = $(CC) $(CFLAGS) $(WHOLE_PROBE) $(LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,-z,defs,-z,nodelete,-z,now,--gc-sections
+
+# Hooks bear the C library's names with types of their own, which the optimiser must not bring together.
+$(call probe_objects,$(shell grep -rl --include='*.c' runtime/interpose.h probes)): WHOLE_PROBE :=
 
 $(BUILD)/obj/pic/%.o: %.c
 	@mkdir -p $(@D)
@@ -68,7 +73,8 @@ PROBES += $(SANITIZER_PROBE)
 SANITIZER_CFLAGS := -idirafter $(SANITIZER_INCLUDE) -I$(SANITIZER_CODE)
 TIDY_CFLAGS += $(SANITIZER_CFLAGS)
 SANITIZER_OBJECTS := $(call probe_objects,probes/measure/*.c probes/measure/*.S)
-$(SANITIZER_OBJECTS): PROBE_COMPILE += $(SANITIZER_CFLAGS) -Wa,-I$(SANITIZER_CODE)
+$(SANITIZER_OBJECTS): PROBE_COMPILE += $(SANITIZER_CFLAGS)
+$(BUILD)/obj/pic/probes/measure/device_code.o: PROBE_COMPILE += -Wa,-I$(SANITIZER_CODE)
 $(BUILD)/obj/pic/probes/measure/device_code.o: $(SANITIZER_CODE)/patches.fatbin $(SANITIZER_CODE)/harvest.fatbin
 $(BUILD)/obj/pic/probes/measure/inject.o $(BUILD)/tidy/probes/measure/inject.c.ok: \
     $(SANITIZER_CODE)/sanitizer_calls.inc

@@ -84,7 +84,6 @@ void decode_enter(const struct bound_call *bound, const void *parameters, CUcont
     current.name = bound->name;
     current.per_thread = bound->per_thread;
     current.parameters = (void *)parameters;
-    current.changes = streamsan_changes();
     current.call.began = current.call.ended = streamsan_now();
     current.call.context = HANDLE(context);
     if (preceding)

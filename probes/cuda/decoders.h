@@ -13,7 +13,6 @@ struct api_call {
     bool per_thread;
     CUresult result;
     struct call call; // use api_site()
-    uint64_t changes; // streamsan_changes(), from before the call began
     bool site_taken;
     bool waiting; // a WAIT_BEGIN was sent
     struct wait_record wait;
@@ -72,7 +71,7 @@ void wait_forget_polls(void);
 void wait_forget_failure(uint64_t context);
 decode_step enter_stream_wait, enter_event_wait, enter_context_wait, enter_named_context_wait, enter_implicit_wait,
     enter_copy;
-decode_step query_stream, query_event, query_elapsed_time;
+decode_step enter_query, query_stream, query_event, query_elapsed_time;
 
 // ordering.c
 void describe_event(struct api_call *api, enum record_type type, uint64_t stream, uint64_t event);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/table.h"
 #include "cuda/closed.h"
 #include "cuda/kernels.h"

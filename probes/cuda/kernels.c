@@ -3,10 +3,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/array.h"
 #include "base/table.h"
 #include "base/text.h"
 
-enum { CACHED_KERNELS = 128 };
+enum { CACHED_PAIRS = 128, SLAB_BYTES = 64 << 10 };
+
+typedef ARRAY(struct parameter_item) parameter_list;
 
 struct binding {
     void *handle;
@@ -37,25 +40,41 @@ static uint32_t image_of(void *handle, bool is_function) {
 }
 
 // The driver gives no count: the first index that it refuses is the end.
-static void read_parameters(struct known_kernel *kernel, void *handle, bool is_function) {
+static parameter_list read_parameters(void *handle, bool is_function) {
+    parameter_list parameters = {0};
     for (size_t index = 0, offset, size; is_function ? DRIVER_ASK(function_parameter, handle, index, &offset, &size)
                                                      : DRIVER_ASK(kernel_parameter, handle, index, &offset, &size);
-         index++) {
-        ARRAY_PUSH(kernel->parameters, (struct parameter_item){(uint32_t)offset, (uint32_t)size});
-        if (offset + size > kernel->arguments_size)
-            kernel->arguments_size = (uint32_t)(offset + size);
+         index++)
+        ARRAY_PUSH(parameters, (struct parameter_item){(uint32_t)offset, (uint32_t)size});
+    return parameters;
+}
+
+// Kernels lie side by side: strewn over the program's heap, each would cost its launch a miss in the TLB.
+static struct known_kernel *keep(const struct known_kernel *kernel, const parameter_list *parameters) {
+    static char *slab;
+    static size_t left;
+    size_t size = sizeof *kernel + parameters->count * sizeof *parameters->items;
+    pthread_mutex_lock(&lock);
+    if (left < size)
+        slab = alloc_zeroed(left = size + SLAB_BYTES);
+    struct known_kernel *kept = (struct known_kernel *)slab;
+    slab += size;
+    left -= size;
+    pthread_mutex_unlock(&lock);
+    *kept = *kernel;
+    ARRAY_EACH (parameter, *parameters) {
+        kept->parameters[kept->parameter_count++] = *parameter;
+        if (parameter->offset + parameter->size > kept->arguments_size)
+            kept->arguments_size = parameter->offset + parameter->size;
     }
+    return kept;
 }
 
 static void send_kernel(const struct known_kernel *kernel, const char *name) {
-    struct kernel_record record = {{.type = RECORD_KERNEL},
-                                   kernel->id,
-                                   (uint32_t)kernel->parameters.count,
-                                   kernel->image,
-                                   contexts_current_architecture()};
+    struct kernel_record record = {
+        {.type = RECORD_KERNEL}, kernel->id, kernel->parameter_count, kernel->image, contexts_current_architecture()};
     struct text tail = {0};
-    text_add_bytes(&tail, (const char *)kernel->parameters.items,
-                   kernel->parameters.count * sizeof(struct parameter_item));
+    text_add_bytes(&tail, (const char *)kernel->parameters, kernel->parameter_count * sizeof(struct parameter_item));
     text_add(&tail, "%s", name);
     streamsan_emit(&record.head, sizeof record, tail.chars, tail.length + 1);
     free(tail.chars);
@@ -73,9 +92,11 @@ static const struct known_kernel *ask_driver(void *handle, const struct known_ke
     if (before && before->image == kernel.image && before->name_hash == kernel.name_hash)
         return before;
     kernel.id = ++ids;
-    read_parameters(&kernel, handle, is_function);
-    send_kernel(&kernel, name);
-    return alloc_copy(&kernel, sizeof kernel);
+    parameter_list parameters = read_parameters(handle, is_function);
+    const struct known_kernel *kept = keep(&kernel, &parameters);
+    ARRAY_FREE(parameters);
+    send_kernel(kept, name);
+    return kept;
 }
 
 static struct binding look_up(void *handle) {
@@ -99,11 +120,13 @@ static void store(struct binding binding) {
 }
 
 const struct known_kernel *kernels_find(void *handle) {
-    static __thread struct binding cache[CACHED_KERNELS];
-    struct binding *cached = &cache[(hash_word(0, HANDLE(handle)) >> 32) % CACHED_KERNELS];
+    static __thread struct binding cache[CACHED_PAIRS][2];
+    struct binding *cached = cache[(hash_word(0, HANDLE(handle)) >> 32) % CACHED_PAIRS];
     unsigned now = generation;
-    if (cached->kernel && cached->handle == handle && cached->generation == now)
-        return cached->kernel;
+    for (size_t i = 0; i < COUNT_OF(*cache); i++)
+        if (cached[i].kernel && cached[i].handle == handle && cached[i].generation == now)
+            return cached[i].kernel;
+    cached[1] = cached[0];
     *cached = look_up(handle);
     if (!cached->kernel || cached->generation != now) {
         *cached = (struct binding){handle, now, ask_driver(handle, cached->kernel)};

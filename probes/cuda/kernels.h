@@ -1,14 +1,13 @@
 // Each launched kernel's name and parameter layout, asked of the driver and sent once.
 #pragma once
 
-#include "base/array.h"
 #include "cuda/decoders.h"
 
 struct known_kernel {
     uint32_t id, image;
-    uint32_t arguments_size;
+    uint32_t arguments_size, parameter_count;
     uint64_t name_hash;
-    ARRAY(struct parameter_item) parameters;
+    struct parameter_item parameters[];
 };
 
 // `handle` is a CUfunction or a CUkernel. The result stays valid for good.

@@ -43,9 +43,8 @@ static void describe_launch(struct api_call *api, uint64_t stream, const struct 
     record->count = kernel->arguments_size;
     unsigned char *packed = work_extend(kernel->arguments_size);
     if (launch->arguments) {
-        ARRAY_EACH (parameter, kernel->parameters)
-            memcpy(packed + parameter->offset, launch->arguments[parameter - kernel->parameters.items],
-                   parameter->size);
+        for (size_t i = 0; i < kernel->parameter_count; i++)
+            memcpy(packed + kernel->parameters[i].offset, launch->arguments[i], kernel->parameters[i].size);
     } else if (launch->extra) {
         pack_extra(packed, kernel->arguments_size, launch->extra);
     }

@@ -190,13 +190,13 @@ static void follow_leads(uint64_t launch, bool is_node) {
 
 void pointers_send_reachable(const struct launch_record *launch, uint32_t image, bool is_node) {
     const uint64_t *words = RECORD_ITEMS(launch);
-    size_t count = launch->count / sizeof *words;
-    if (address_filter_next(&readable, words, 0, count) == count && !has_managed_variables)
+    size_t count = launch->count / sizeof *words, first = address_filter_next(&readable, words, 0, count);
+    if (first == count && !has_managed_variables)
         return;
     spin_lock(&lock);
     leads.count = 0;
-    ADDRESS_FILTER_EACH (i, &readable, words, count)
-        ARRAY_PUSH(leads, words[i]);
+    ADDRESS_FILTER_EACH (i, &readable, words + first, count - first)
+        ARRAY_PUSH(leads, words[first + i]);
     ARRAY_EACH (variable, managed_variables)
         if ((*variable)->image == image)
             ARRAY_PUSH(leads, (*variable)->range.start);

@@ -114,7 +114,7 @@ static const struct decoder decoders[] = {
     ROW(cuStreamDestroy, .exit = end_handle, .detail = RECORD_STREAM_END),
     ROW(cuStreamDestroy_v2, .exit = end_handle, .detail = RECORD_STREAM_END),
     QUEUED(cuStreamSynchronize, hStream, .enter = enter_stream_wait),
-    QUEUED(cuStreamQuery, hStream, .exit = query_stream, .flags = SEES_FAILURE),
+    QUEUED(cuStreamQuery, hStream, .enter = enter_query, .exit = query_stream, .flags = SEES_FAILURE),
     QUEUED(cuStreamWaitEvent, hStream, .exit = wait_for_event),
 
     // Events
@@ -124,9 +124,9 @@ static const struct decoder decoders[] = {
     QUEUED(cuEventRecord, hStream, .exit = record_event),
     QUEUED(cuEventRecordWithFlags, hStream, .exit = record_event, .flags = HAS_FLAGS),
     ROW(cuEventSynchronize, .enter = enter_event_wait),
-    ROW(cuEventQuery, .exit = query_event, .flags = SEES_FAILURE),
-    ROW(cuEventElapsedTime, .exit = query_elapsed_time),
-    ROW(cuEventElapsedTime_v2, .exit = query_elapsed_time),
+    ROW(cuEventQuery, .enter = enter_query, .exit = query_event, .flags = SEES_FAILURE),
+    ROW(cuEventElapsedTime, .enter = enter_query, .exit = query_elapsed_time),
+    ROW(cuEventElapsedTime_v2, .enter = enter_query, .exit = query_elapsed_time),
     ROW(cuCtxRecordEvent, .exit = use_context_event, .detail = RECORD_EVENT_RECORD),
     ROW(cuCtxWaitEvent, .exit = use_context_event, .detail = RECORD_EVENT_WAIT),
     ROW(cuGreenCtxRecordEvent, .exit = use_context_event, .detail = RECORD_EVENT_RECORD),

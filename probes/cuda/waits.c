@@ -97,6 +97,10 @@ static void note_failed_poll(struct api_call *api, enum wait_scope scope, uint64
     send_wait(api, RECORD_WAIT_BEGIN, scope, handle, WAIT_QUERY | WAIT_TEACHES_NOTHING);
 }
 
+void enter_query(struct api_call *api) {
+    api->carried = streamsan_changes();
+}
+
 // Neither failed polls nor repeats of a successful one grow the trace. A query covers only work that began before it
 // did, so the next is a repeat only if nothing has changed since before that moment.
 static void query(struct api_call *api, enum wait_scope scope, uint64_t handle) {
@@ -109,7 +113,7 @@ static void query(struct api_call *api, enum wait_scope scope, uint64_t handle) 
     bool may_be_incidental = poll_may_be_incidental(api_site(api, 0).stack);
     send_wait(api, RECORD_WAIT_END, scope, handle, WAIT_QUERY | (may_be_incidental ? WAIT_MAY_BE_INCIDENTAL : 0));
     if (!may_be_incidental)
-        last = (__typeof__(last)){handle, api->call.context, api->changes};
+        last = (__typeof__(last)){handle, api->call.context, api->carried};
 }
 
 void query_stream(struct api_call *api) {

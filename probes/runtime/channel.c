@@ -25,11 +25,11 @@ static struct control_address command;
 static struct shim_listener *listeners;
 static SHIM_THREAD_LOCAL bool emitting, speaking;
 
-// Every record changes these, so they share a cache line with nothing that is only read. Waiters have their own.
+// Every record changes these, so they have one cache line, which comes with the lock and holds nothing else.
 static struct {
     _Alignas(CACHE_LINE) struct spin_lock lock;
-    _Alignas(CACHE_LINE) uint64_t staged; // bytes copied in
-    uint64_t writable_until;              // the last known end of the free space
+    uint64_t staged;         // bytes copied in
+    uint64_t writable_until; // the last known end of the free space
     _Atomic uint64_t changes;
 } writer;
 
@@ -170,7 +170,7 @@ static void stage_record(const struct record *fixed, size_t fixed_size, const vo
 static void prefetch_ahead(size_t size) {
     enum { DISTANCE = 8 * CACHE_LINE };
     for (size_t at = 0; at < size && at < DISTANCE; at += CACHE_LINE)
-        __builtin_prefetch(ring->bytes + (writer.staged + DISTANCE + at) % RING_CAPACITY, 1);
+        machine_prefetch_to_write(ring->bytes + (writer.staged + DISTANCE + at) % RING_CAPACITY);
 }
 
 static void tell_listeners(const struct record *whole) {

@@ -112,6 +112,7 @@ struct call streamsan_call(const char *name) {
 
 void streamsan_driver_entered(void) {
     driver_depth++;
+    stacks_expect();
 }
 
 void streamsan_driver_left(void) {

@@ -10,12 +10,18 @@
 #include "runtime/channel.h"
 #include "runtime/library_call.h"
 #include "runtime/loaded.h"
+#include "runtime/recent.h"
 #include "runtime/unwinder.h"
 #include "trace/script_frames.h"
 
 enum { STACK_DEPTH = NATIVE_DEPTH + PYTHON_DEPTH + 1 + WAITER_DEPTH + RANGE_DEPTH };
-enum { KNOWN_SLOTS = 1 << 19, KNOWN_LIMIT = KNOWN_SLOTS / 4 * 3, RANGES_LIMIT = KNOWN_LIMIT / 4, MODULE_LIMIT = 1024 };
-enum { OPERAND_NAME_MAX = 160, RECENT_BITS = 15 };
+enum {
+    KNOWN_SLOTS = 1 << ID_BITS,
+    KNOWN_LIMIT = KNOWN_SLOTS / 4 * 3,
+    RANGES_LIMIT = KNOWN_LIMIT / 4,
+    MODULE_LIMIT = 1024
+};
+enum { OPERAND_NAME_MAX = 160 };
 
 // Stacks and names are known by their 64-bit hash alone. Reading needs no lock; `defining` guards all writes.
 static struct known {
@@ -32,8 +38,7 @@ static uint64_t module_generation;
 static struct script_source sources[SCRIPT_KINDS];
 static atomic_bool runs_python;
 
-// Spares the listing of Python's frames. Each is an id, in the lowest bits of the hash of the stack's fingerprint.
-static _Atomic uint64_t recent[1 << RECENT_BITS];
+static SHIM_THREAD_LOCAL stack_series whole_stacks, cheap_stacks;
 
 void stacks_set_source(enum script_kind kind, struct script_source source) {
     sources[kind] = source;
@@ -49,6 +54,7 @@ static void unlock_in_child(void) {
 
 void stacks_start(void) {
     unwinder_start();
+    recent_start();
     pthread_atfork(NULL, NULL, unlock_in_child);
     for (enum script_kind kind = 0; kind < SCRIPT_KINDS; kind++)
         if (sources[kind].start)
@@ -149,12 +155,15 @@ static uint32_t id_of(uint64_t hash, void (*send)(uint32_t, const void *, size_t
 }
 
 uint32_t streamsan_name(const char *name) {
-    return id_of(hash_word(1, (uintptr_t)name), send_name, name, 0);
+    uint64_t hash = hash_word(1, (uintptr_t)name);
+    uint32_t id = recent_find_name(hash);
+    return id ? id : recent_add_name(hash, id_of(hash, send_name, name, 0));
 }
 
 uint32_t streamsan_operand_name(const struct call_operand *operand) {
     uint64_t hash = hash_word(hash_word(3, (uintptr_t)operand->name), (uintptr_t)operand->function);
-    return id_of(hash, send_operand_name, operand, 0);
+    uint32_t id = recent_find_name(hash);
+    return id ? id : recent_add_name(hash, id_of(hash, send_operand_name, operand, 0));
 }
 
 void *stacks_script_address(const struct script_frame *frame) {
@@ -225,25 +234,15 @@ static uint64_t python_fingerprint(void) {
     return sources[SCRIPT_PYTHON].fingerprint ? sources[SCRIPT_PYTHON].fingerprint() : 0;
 }
 
-static _Atomic uint64_t *recent_slot(uint64_t hash) {
-    return &recent[hash % (1 << RECENT_BITS)];
-}
-
-static uint32_t recent_id(uint64_t hash) {
-    uint64_t entry = atomic_load_explicit(recent_slot(hash), memory_order_acquire);
-    return (entry ^ hash) < KNOWN_SLOTS ? (uint32_t)(entry % KNOWN_SLOTS) : 0;
-}
-
-static uint32_t make_recent(uint64_t hash, uint32_t id) {
-    atomic_store_explicit(recent_slot(hash), hash - hash % KNOWN_SLOTS + id, memory_order_release);
-    return id;
+void stacks_expect(void) {
+    unwinder_prefetch(atomic_load_explicit(&recent_sequel(whole_stacks)->kept, memory_order_relaxed));
 }
 
 uint32_t streamsan_stack(void) {
     void *addresses[STACK_DEPTH];
     if (!streamsan_active())
         return 0;
-    struct native_stack native = unwinder_recall(addresses);
+    struct native_stack native = unwinder_recall(addresses, &recent_sequel(whole_stacks)->kept);
     const struct waiter *waiter = waiters_find(addresses, native.count);
     void **spare = addresses + native.count;
     uint64_t hash = hash_word(native.hash, python_fingerprint());
@@ -251,18 +250,26 @@ uint32_t streamsan_stack(void) {
     if (waiter)
         hash = hash_bytes(hash_word(hash, (uintptr_t)waiter->pool_name), waiter->addresses,
                           atomic_load_explicit(&waiter->count, memory_order_acquire) * sizeof *waiter->addresses);
-    uint32_t id = recent_id(hash);
-    return id ? id : make_recent(hash, complete_stack(addresses, native.count, waiter));
+    uint32_t id = recent_find_stack(whole_stacks, hash);
+    id = id ? id : complete_stack(addresses, native.count, waiter);
+    recent_add_stack(&whole_stacks, hash, id);
+    return id;
+}
+
+static uint32_t python_stack(void) {
+    void *addresses[PYTHON_DEPTH];
+    size_t count = script_frames(SCRIPT_PYTHON, addresses, PYTHON_DEPTH);
+    return id_of(hash_bytes(0, addresses, count * sizeof *addresses), send_stack, addresses, count);
 }
 
 uint32_t stacks_take_cheaply(void) {
     if (!atomic_load_explicit(&runs_python, memory_order_relaxed))
         return streamsan_stack();
     uint64_t fingerprint = python_fingerprint(), hash = hash_word(0, fingerprint);
-    uint32_t id = fingerprint ? recent_id(hash) : 0;
-    if (id || !fingerprint)
-        return id;
-    void *addresses[PYTHON_DEPTH];
-    size_t count = script_frames(SCRIPT_PYTHON, addresses, PYTHON_DEPTH);
-    return make_recent(hash, id_of(hash_bytes(0, addresses, count * sizeof *addresses), send_stack, addresses, count));
+    if (!fingerprint)
+        return 0;
+    uint32_t id = recent_find_stack(cheap_stacks, hash);
+    id = id ? id : python_stack();
+    recent_add_stack(&cheap_stacks, hash, id);
+    return id;
 }

@@ -29,6 +29,8 @@ struct script_source {
 // From a constructor.
 void stacks_set_source(enum script_kind kind, struct script_source source);
 void stacks_start(void);
+// The thread will soon take its stack.
+void stacks_expect(void);
 // Once the process has shown Python frames, a stack of those alone, or 0 on a thread that has none. Unwinding would
 // cost more than a pool's allocation does.
 uint32_t stacks_take_cheaply(void);

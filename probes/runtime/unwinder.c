@@ -17,27 +17,41 @@
 
 #include "arch/machine.h"
 #include "base/hash.h"
+#include "protocol/ring.h"
+#include "runtime/huge_pages.h"
 #include "runtime/loaded.h"
 
 // Finding the slots costs as much as tens of walks.
-enum { SIGHTINGS_TO_LEARN = 16, KEY_BITS = 15, PROBES = 4, KEPT_BYTES = 16 << 20, OWN_FRAMES_MAX = 4 };
+enum { SIGHTINGS_TO_LEARN = 16, KEY_BITS = 15, PROBES = 4, KEPT_LINES = 1 << 17, OWN_FRAMES_MAX = 4 };
 enum { PUSHES_MAX = 8, DEPTH_MAX_WORDS = 1 << 28 };
 
-struct kept_stack {
-    uint64_t key;
-    struct native_stack whole;
-    struct kept_frame {
-        void *address;
-        // In words from the stack pointer. Unless `anchor` is 0, it must point at `anchored` for `slot` to be right.
-        int32_t slot, anchor, anchored;
-    } frames[];
+// A slot, in words from the stack pointer, and the low half of what it holds. That of an anchor, which says where a
+// frame ends, is counted from the stack pointer too.
+struct kept_slot {
+    uint32_t is_anchor : 1;
+    int32_t place : 31;
+    uint32_t content;
 };
 
-// Nothing here takes a lock, as signal handlers come by. A kept stack never changes.
-static const struct kept_stack *_Atomic kept[1 << KEY_BITS];
-static _Atomic uint8_t sightings[1 << KEY_BITS];
-static _Alignas(struct kept_stack) char room[KEPT_BYTES];
-static _Atomic size_t room_used;
+struct kept_stack {
+    _Alignas(CACHE_LINE) uint64_t key;
+    struct native_stack whole;
+    size_t slot_count;
+    struct kept_slot slots[];
+};
+
+// Nothing here takes a lock, as signal handlers come by. A kept stack never changes. It is named by the number of
+// lines that it has in the room, and above that the number of its first.
+enum { LINE_COUNT_BITS = 5, SLOTS_MAX = 2 * NATIVE_DEPTH };
+_Static_assert(sizeof(struct kept_stack) + SLOTS_MAX * sizeof(struct kept_slot) < CACHE_LINE << LINE_COUNT_BITS,
+               "a name can count the lines");
+struct store {
+    _Atomic uint32_t names[1 << KEY_BITS];
+    _Atomic uint8_t sightings[1 << KEY_BITS];
+    _Alignas(CACHE_LINE) char room[KEPT_LINES][CACHE_LINE];
+};
+ON_HUGE_PAGES(struct store, store)
+static _Atomic uint32_t lines_used;
 
 static int (*walk)(void **addresses, int capacity) = backtrace;
 static struct {
@@ -64,6 +78,7 @@ void unwinder_start(void) {
         stepper.each_frame = (__typeof__(stepper.each_frame))dlsym(library, "_Unwind_Backtrace");
     }
     walk(warm_up, 1);
+    huge_pages_ask_for(store(), sizeof *store());
 }
 
 size_t unwinder_walk(void **addresses, size_t capacity) {
@@ -77,13 +92,22 @@ static size_t place_of(uint64_t key, size_t probe) {
     return ((key >> (64 - KEY_BITS)) + probe) % (1 << KEY_BITS);
 }
 
-static const struct kept_stack *find(uint64_t key) {
+static struct kept_stack *named(uint32_t name) {
+    return (struct kept_stack *)store()->room[name >> LINE_COUNT_BITS];
+}
+
+static uint32_t find(uint64_t key) {
     for (size_t probe = 0; probe < PROBES; probe++) {
-        const struct kept_stack *stack = atomic_load_explicit(&kept[place_of(key, probe)], memory_order_acquire);
-        if (!stack || stack->key == key)
-            return stack;
+        uint32_t name = atomic_load_explicit(&store()->names[place_of(key, probe)], memory_order_acquire);
+        if (!name || named(name)->key == key)
+            return name;
     }
-    return NULL;
+    return 0;
+}
+
+void unwinder_prefetch(uint32_t guess) {
+    for (uint32_t line = 0; line < guess % (1 << LINE_COUNT_BITS); line++)
+        __builtin_prefetch((const char *)named(guess) + (size_t)line * CACHE_LINE);
 }
 
 typedef void *const *stack_slot;
@@ -93,10 +117,10 @@ struct frame_extent {
 };
 
 struct lesson {
-    struct kept_stack *stack;
     stack_slot pointer;
     void *const *addresses;
-    size_t learnt;
+    size_t count, learnt, slot_count;
+    struct kept_slot slots[SLOTS_MAX];
     struct frame_extent inner; // the latest frame
     stack_slot saved_base;     // holds its frame pointer
 };
@@ -122,6 +146,15 @@ static stack_slot pass_to_caller(struct lesson *lesson, struct frame_extent call
     return anchor;
 }
 
+static uintptr_t content_of(stack_slot slot, bool is_anchor, stack_slot pointer) {
+    return (uintptr_t)*slot - (is_anchor ? (uintptr_t)pointer : 0);
+}
+
+static void add_slot(struct lesson *lesson, stack_slot slot, bool is_anchor) {
+    lesson->slots[lesson->slot_count++] = (struct kept_slot){is_anchor, (int32_t)(slot - lesson->pointer),
+                                                             (uint32_t)content_of(slot, is_anchor, lesson->pointer)};
+}
+
 // It stops at a frame whose return address is not where a call leaves it, as after a signal.
 static _Unwind_Reason_Code note_slot(struct _Unwind_Context *context, void *self) {
     struct lesson *lesson = self;
@@ -138,31 +171,35 @@ static _Unwind_Reason_Code note_slot(struct _Unwind_Context *context, void *self
     if (!lesson->saved_base || *lesson->saved_base != frame.base)
         return _URC_END_OF_STACK;
     lesson->inner = frame;
-    lesson->stack->frames[lesson->learnt++] =
-        (struct kept_frame){address, (int32_t)(frame.pointer - 1 - origin), anchor ? (int32_t)(anchor - origin) : 0,
-                            anchor ? (int32_t)((stack_slot)*anchor - origin) : 0};
-    return lesson->learnt < lesson->stack->whole.count ? _URC_NO_REASON : _URC_END_OF_STACK;
+    if (anchor)
+        add_slot(lesson, anchor, true);
+    add_slot(lesson, frame.pointer - 1, false);
+    return ++lesson->learnt < lesson->count ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 // A failure uses up room too, which ends the attempts on stacks that cannot be kept.
-static void learn(uint64_t key, stack_slot pointer, void *const *addresses, struct native_stack whole) {
-    size_t size = sizeof(struct kept_stack) + whole.count * sizeof(struct kept_frame);
-    size_t start = atomic_fetch_add(&room_used, size);
-    if (start + size > KEPT_BYTES)
-        return;
-    struct lesson lesson = {(struct kept_stack *)(room + start), pointer, addresses, .saved_base = pointer - 2};
-    *lesson.stack = (struct kept_stack){key, whole};
+static __attribute__((noinline)) void learn(uint64_t key, stack_slot pointer, void *const *addresses,
+                                            struct native_stack whole) {
+    struct lesson lesson = {pointer, addresses, whole.count, .saved_base = pointer - 2};
     int saved_errno = errno;
     stepper.each_frame(note_slot, &lesson);
     errno = saved_errno;
-    for (size_t probe = 0; probe < PROBES && lesson.learnt == whole.count; probe++)
-        if (atomic_compare_exchange_strong(&kept[place_of(key, probe)], &(const struct kept_stack *){0}, lesson.stack))
+    size_t size = lesson.slot_count * sizeof *lesson.slots;
+    uint32_t lines = (uint32_t)(offsetof(struct kept_stack, slots) + size + CACHE_LINE - 1) / CACHE_LINE;
+    uint32_t first = atomic_fetch_add(&lines_used, lines), name = first << LINE_COUNT_BITS | lines;
+    if (lesson.learnt < whole.count || first + lines > KEPT_LINES)
+        return;
+    *named(name) = (struct kept_stack){key, whole, lesson.slot_count};
+    memcpy(named(name)->slots, lesson.slots, size);
+    for (size_t probe = 0; probe < PROBES; probe++)
+        if (atomic_compare_exchange_strong(&store()->names[place_of(key, probe)], &(uint32_t){0}, name))
             return;
 }
 
 static bool is_worth_learning(uint64_t key) {
-    return stepper.each_frame && atomic_load_explicit(&room_used, memory_order_relaxed) < KEPT_BYTES &&
-           atomic_fetch_add_explicit(&sightings[place_of(key, 0)], 1, memory_order_relaxed) % SIGHTINGS_TO_LEARN ==
+    return stepper.each_frame && atomic_load_explicit(&lines_used, memory_order_relaxed) < KEPT_LINES &&
+           atomic_fetch_add_explicit(&store()->sightings[place_of(key, 0)], 1, memory_order_relaxed) %
+                   SIGHTINGS_TO_LEARN ==
                SIGHTINGS_TO_LEARN - 1;
 }
 
@@ -176,32 +213,34 @@ static __attribute__((noinline)) struct native_stack walk_from(void *first, void
     return (struct native_stack){count, hash_bytes(0, addresses, count * sizeof *addresses)};
 }
 
-// Returns how many frames are as they were, given that the first `same` are, and what differs in the next.
-static size_t compare(const struct kept_stack *stack, size_t same, stack_slot pointer, void **addresses,
-                      uint64_t *difference) {
-    for (const struct kept_frame *frame = stack->frames + same; same < stack->whole.count; same++, frame++) {
-        if (frame->anchor && pointer[frame->anchor] != pointer + frame->anchored) {
-            *difference = (uintptr_t)pointer[frame->anchor] - (uintptr_t)pointer;
-            break;
-        }
-        if ((addresses[same] = pointer[frame->slot]) != frame->address) {
-            *difference = (uintptr_t)addresses[same];
-            break;
-        }
+// Returns 0 if every slot holds what it held, and else a hash of the first difference. A slot is read only once those
+// before it have shown that it is a part of the stack.
+static uint64_t compare(const struct kept_stack *stack, stack_slot pointer, void **addresses) {
+    for (size_t i = 0, count = stack->slot_count; i < count; i++) {
+        struct kept_slot slot = stack->slots[i];
+        uintptr_t content = content_of(pointer + slot.place, slot.is_anchor, pointer);
+        if ((uint32_t)content != slot.content)
+            return hash_word(i, content) | 1;
+        *addresses = (void *)content;
+        addresses += !slot.is_anchor;
     }
-    return same;
+    return 0;
 }
 
-__attribute__((noinline)) struct native_stack unwinder_recall(void *addresses[NATIVE_DEPTH]) {
+__attribute__((noinline)) struct native_stack unwinder_recall(void *addresses[NATIVE_DEPTH], _Atomic uint32_t *guess) {
     stack_slot pointer = (stack_slot)__builtin_frame_address(0) + 2; // the caller's, above its saved frame pointer
+    uint32_t name = atomic_load_explicit(guess, memory_order_acquire);
+    if (name && !compare(named(name), pointer, addresses))
+        return named(name)->whole;
     // A thread's descriptor lies at the top of its stack, so the threads of a pool share what one has learnt.
-    uint64_t key = hash_word(0, (uintptr_t)pthread_self() - (uintptr_t)pointer), difference = 0;
-    size_t same = 0;
-    for (const struct kept_stack *stack; (stack = find(key));) {
-        same = compare(stack, same, pointer, addresses, &difference);
-        if (same == stack->whole.count)
-            return stack->whole;
-        key = hash_word(key + same, difference);
+    uint64_t key = hash_word(0, (uintptr_t)pthread_self() - (uintptr_t)pointer);
+    while ((name = find(key))) {
+        uint64_t difference = compare(named(name), pointer, addresses);
+        if (!difference) {
+            atomic_store_explicit(guess, name, memory_order_release);
+            return named(name)->whole;
+        }
+        key = hash_word(key, difference);
     }
     struct native_stack whole = walk_from(__builtin_return_address(0), addresses);
     if (whole.count && is_worth_learning(key))

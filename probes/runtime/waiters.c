@@ -6,6 +6,7 @@
 enum { ROOT_FRAMES = 5 };
 
 static struct worker_pool *_Atomic pools;
+static atomic_uint places_taken; // of all pools
 static SHIM_THREAD_LOCAL const struct waiter *served;
 static SHIM_THREAD_LOCAL unsigned depth;
 
@@ -40,6 +41,7 @@ struct waiter *waiters_begin(struct worker_pool *pool) {
             continue;
         for (unsigned used = pool->places_used; used <= index;)
             atomic_compare_exchange_weak(&pool->places_used, &used, index + 1);
+        places_taken++;
         place->depth = depth;
         place->waiter.pool_name = pool->name;
         return &place->waiter;
@@ -53,6 +55,7 @@ void waiters_end(void) {
         if (place && place->depth == depth) {
             atomic_store_explicit(&place->waiter.count, 0, memory_order_relaxed);
             atomic_store_explicit(&place->thread, 0, memory_order_release);
+            places_taken--;
         }
     }
     depth--;
@@ -79,7 +82,7 @@ static bool is_worker(const struct worker_pool *pool, void *const *native, size_
 }
 
 const struct waiter *waiters_find(void *const *native, size_t count) {
-    if (served && served->count)
+    if ((served && served->count) || !atomic_load_explicit(&places_taken, memory_order_relaxed))
         return served;
     for (struct worker_pool *pool = pools; pool; pool = pool->next) {
         const struct waiter *waiter = own_place(pool) ? NULL : only_waiter(pool);

@@ -27,13 +27,13 @@ struct worker_pool {
     const char *name;
     uintptr_t start, end; // the code that a worker's stack passes through
     bool at_root;         // among its outermost frames; other threads may call that code too
+    struct worker_pool *_Atomic next;
     atomic_uint places_used;
     struct waiting_place {
         _Atomic uint32_t thread; // 0 if it is free
         unsigned depth;          // of the thread's waits
         struct waiter waiter;
     } places[WAITERS_PER_POOL];
-    struct worker_pool *_Atomic next;
 };
 
 // The pool must last for good.

@@ -10,8 +10,8 @@
 enum { FILTER_GRANULE_SHIFT = 21, FILTER_GRANULES = 1 << 16 };
 
 struct address_filter {
-    _Atomic uint64_t granules[FILTER_GRANULES / 64];
     _Atomic uint64_t highest, inverted_lowest;
+    _Atomic uint64_t granules[FILTER_GRANULES / 64];
 };
 
 // For one thread at a time.
@@ -32,9 +32,10 @@ static inline size_t address_filter_next(const struct address_filter *filter, co
     uint64_t lowest = ~filter->inverted_lowest, highest = filter->highest,
              span = highest > lowest ? highest - lowest : 0;
     for (; from < count && span; from++) {
-        uint64_t granule = words[from] >> FILTER_GRANULE_SHIFT;
+        // Words that are out of reach all look at one place, so that they bring no more of the filter into the cache.
+        uint64_t in_reach = words[from] - lowest < span, granule = words[from] >> FILTER_GRANULE_SHIFT & -in_reach;
         uint64_t bits = atomic_load_explicit(&filter->granules[granule % FILTER_GRANULES / 64], memory_order_relaxed);
-        if ((words[from] - lowest < span) & bits >> granule % 64)
+        if (in_reach & bits >> granule % 64)
             return from;
     }
     return count;

@@ -10,6 +10,11 @@ setup() {
     assert_success
 }
 
+@test "a path that breaks a program's routine is not taken for the one that was expected" {
+    trace "$BUILD/tests/stacks/paths" paths_in_rounds
+    assert_success
+}
+
 @test "a handler's stack goes on with what the signal interrupted" {
     trace "$BUILD/tests/stacks/paths" paths_through_a_signal
     assert_success

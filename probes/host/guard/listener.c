@@ -124,15 +124,13 @@ static bool are_all_passed_over(const struct uses *uses, uint32_t stack) {
 
 // With nothing watched, no edge that this work could add would ever matter.
 static void apply_work(const struct record *record) {
-    static struct uses uses;
-    uses.count = 0;
-    uses_collect(&uses, record);
-    if (!pages_watch_count() && are_all_passed_over(&uses, record_call(record)->stack))
+    const struct uses *uses = uses_of(record);
+    if (!pages_watch_count() && are_all_passed_over(uses, record_call(record)->stack))
         return;
     records_until_idle = RECORDS_UNTIL_IDLE;
     struct timestamp timestamp = order_begin(process, record)->timestamp;
     order_finish(process, record);
-    watch_uses(&uses, &timestamp, record_call(record));
+    watch_uses(uses, &timestamp, record_call(record));
 }
 
 static void apply_graph_launch(const struct record *launch) {

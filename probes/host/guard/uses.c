@@ -9,9 +9,11 @@
 #include "host/guard/buffers.h"
 #include "host/guard/links.h"
 #include "order/transfers.h"
+#include "protocol/ring.h"
+#include "runtime/shim.h"
 #include "trace/library_call.h"
 
-enum { REPEAT_DISTANCE = 64 };
+enum { REPEAT_DISTANCE = 64, SCRATCHES = 128 };
 
 bool uses_equal(const struct use *a, const struct use *b) {
     return a->region.start == b->region.start && a->mode == b->mode && a->exact == b->exact &&
@@ -25,6 +27,16 @@ void uses_add(struct uses *uses, const struct use *use) {
     ARRAY_PUSH(*uses, *use);
 }
 
+// The channel's lock guards these. Threads that wrote to the same ones would keep each other waiting for the lock.
+static struct scratch {
+    _Alignas(CACHE_LINE) struct uses uses;
+    address_list addresses;
+} scratches[SCRATCHES];
+
+static struct scratch *own_scratch(void) {
+    return &scratches[streamsan_thread() % SCRATCHES];
+}
+
 static struct address_filter leading; // to a buffer, directly or through a table
 
 void uses_note_range(uint64_t start, uint64_t size) {
@@ -32,7 +44,7 @@ void uses_note_range(uint64_t start, uint64_t size) {
 }
 
 static bool find_buffer(uint64_t address, struct buffer *buffer) {
-    return buffers_find(span_of_bytes(address, 1), buffer);
+    return address_filter_next(&leading, &address, 0, 1) == 0 && buffers_find(span_of_bytes(address, 1), buffer);
 }
 
 // The first `skipped` addresses are only where the search starts.
@@ -48,7 +60,7 @@ static void collect_reachable(struct uses *uses, address_list *addresses, size_t
 
 static void add_if_reachable(struct uses *uses, struct use use) {
     struct buffer buffer;
-    if (!buffers_find(span_of_bytes(use.region.start, 1), &buffer))
+    if (!find_buffer(use.region.start, &buffer))
         return;
     use.region.start += buffer.host - buffer.bytes.start;
     if (region_normalise(&use.region) && use.region.width)
@@ -95,21 +107,21 @@ static void collect_arguments(struct uses *uses, const struct launch_record *lau
 static void collect_launch(struct uses *uses, const struct launch_record *launch) {
     const uint32_t inexact = LIBRARY_OPERAND_BOUND | LIBRARY_OPERAND_WORKSPACE | LIBRARY_OPERAND_TRIANGLE;
     const struct library_call_item *call = record_library_call(&launch->head);
-    static address_list addresses;
-    addresses.count = 0;
+    address_list *addresses = &own_scratch()->addresses;
+    addresses->count = 0;
     if (!call || call->flags & (LIBRARY_CALL_PARTIAL | LIBRARY_CALL_ELSEWHERE)) {
-        collect_arguments(uses, launch, &addresses);
-        links_add_variables(&addresses, launch->kernel);
-        collect_reachable(uses, &addresses, 0);
+        collect_arguments(uses, launch, addresses);
+        links_add_variables(addresses, launch->kernel);
+        collect_reachable(uses, addresses, 0);
         return;
     }
     LIBRARY_OPERAND_EACH (operand, call) {
         if (operand->flags & LIBRARY_OPERAND_INDIRECT)
-            ARRAY_PUSH(addresses, operand[-1].region.start);
+            ARRAY_PUSH(*addresses, operand[-1].region.start);
         else
             add_if_reachable(uses, (struct use){operand->region, operand->mode, !(operand->flags & inexact)});
     }
-    collect_reachable(uses, &addresses, addresses.count);
+    collect_reachable(uses, addresses, addresses->count);
 }
 
 static void collect_operands(struct uses *uses, const struct transfer_record *transfer) {
@@ -131,4 +143,11 @@ void uses_collect(struct uses *uses, const struct record *work) {
         collect_launch(uses, (const struct launch_record *)work);
     else if (work->type == RECORD_TRANSFER)
         collect_operands(uses, (const struct transfer_record *)work);
+}
+
+const struct uses *uses_of(const struct record *work) {
+    struct uses *uses = &own_scratch()->uses;
+    uses->count = 0;
+    uses_collect(uses, work);
+    return uses;
 }

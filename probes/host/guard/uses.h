@@ -11,6 +11,8 @@ struct uses {
 
 // Appends those of a launch or a transfer, at the CPU's addresses. Other records have none.
 void uses_collect(struct uses *uses, const struct record *work);
+// Just those, until the next call.
+const struct uses *uses_of(const struct record *work);
 // Appends it, unless it repeats one of the last few.
 void uses_add(struct uses *uses, const struct use *use);
 bool uses_equal(const struct use *a, const struct use *b);

@@ -61,10 +61,21 @@ static uint32_t follow(unsigned path, unsigned left) {
     return left ? steps[path % STEP_KINDS](path / STEP_KINDS, left - 1) : streamsan_stack();
 }
 
+static unsigned random_path(void) {
+    return hash_word(1, turn) % PATHS;
+}
+
+// Each is then foretold by those before it, but now and then wrongly.
+static unsigned path_in_rounds(void) {
+    return (turn + (hash_word(2, turn) >> 60 ? 0 : random_path())) % PATHS;
+}
+
+static unsigned (*choose_path)(void) = random_path;
+
 static void *check_paths(void *unused) {
     uint32_t ids[PATHS] = {0};
     for (turn = 0; turn < (uint64_t)TURNS * PATHS; turn++) {
-        unsigned path = hash_word(1, turn) % PATHS;
+        unsigned path = choose_path();
         uint32_t id = follow(path, STEPS);
         EXPECT(id && (!ids[path] || ids[path] == id));
         ids[path] = id;
@@ -86,6 +97,12 @@ CASE(paths_on_threads) {
     check_paths(NULL);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         EXPECT(pthread_join(threads[i], NULL) == 0);
+    queue_something();
+}
+
+CASE(paths_in_rounds) {
+    choose_path = path_in_rounds;
+    check_paths(NULL);
     queue_something();
 }
 
