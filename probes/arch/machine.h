@@ -49,11 +49,6 @@ static inline void machine_prefetch_to_write(const void *address) {
     __asm__("prefetchw %0" : : "m"(*(const char *)address));
 }
 
-// Moves a line out to the cache that all cores share. Processors without this pass over it.
-static inline void machine_demote(const void *address) {
-    __asm__("cldemote %0" : : "m"(*(const char *)address));
-}
-
 // Past the C library and any hook on it. Returns minus the error's number if it fails.
 static inline long machine_system_call(long number, const uintptr_t words[6]) {
     register uintptr_t fourth __asm__("r10") = words[3], fifth __asm__("r8") = words[4], sixth __asm__("r9") = words[5];
@@ -77,7 +72,6 @@ enum { MACHINE_SUPPORTED = 0, MACHINE_READ_AHEAD_BYTES = 1, MACHINE_MEMMOVE_BYTE
 #define machine_is_atomic(pc) ((void)(pc), false)
 #define machine_pause() ((void)0)
 #define machine_prefetch_to_write(address) __builtin_prefetch(address, 1)
-#define machine_demote(address) ((void)(address))
 #define machine_relocates_address(type) ((void)(type), false)
 #define machine_system_call(number, ...) \
     syscall(number, (__VA_ARGS__)[0], (__VA_ARGS__)[1], (__VA_ARGS__)[2], (__VA_ARGS__)[3])

@@ -24,6 +24,8 @@ struct fat_wrapper { // as in the toolkit's fatbinary_section.h
     const void *const *inputs; // of a linked image, which has no PTX of its own
 };
 
+enum { REPEAT_BITS = 9 };
+
 struct fat_header {
     uint32_t magic;
     uint16_t version, header_size;
@@ -36,6 +38,7 @@ static struct owner {
     uint32_t image;
     UT_hash_handle hh;
 } * owners;
+static _Atomic uint64_t owners_version;
 struct image {
     bool closed;
     uint32_t closed_twin;
@@ -79,13 +82,16 @@ uint32_t images_find(const void *owner) {
 static void assign(uint64_t key, uint32_t image) {
     pthread_mutex_lock(&lock);
     struct owner *owner = TABLE_FIND(owners, key);
-    if (owner)
+    bool changes = (owner ? owner->image : 0) != image;
+    if (changes && owner) {
         HASH_DEL(owners, owner);
-    free(owner);
-    if (image) {
+        free(owner);
+    }
+    if (changes && image) {
         owner = alloc_copy(&(struct owner){.key = key, .image = image}, sizeof *owner);
         TABLE_ADD(owners, key, owner);
     }
+    owners_version += changes;
     pthread_mutex_unlock(&lock);
 }
 
@@ -242,11 +248,18 @@ uint32_t images_for_kernel(uint32_t id, const char *mangled) {
 // For calls that start with a new handle and the one that it derives from.
 void share_image(struct api_call *api) {
     const cuLibraryGetModule_params *p = api->parameters;
+    // cuBLAS and cuDNN ask again before each launch.
+    static _Atomic uint64_t repeats[1 << REPEAT_BITS];
+    uint64_t hash = hash_word(hash_word(hash_word(0, owners_version), HANDLE(p->library)), HANDLE(*p->pMod));
+    _Atomic uint64_t *repeat = &repeats[hash >> (64 - REPEAT_BITS)];
+    if (*repeat == hash)
+        return;
     CUlibrary library;
     uint32_t image = images_find(p->library);
     if (!image && api->decoder->detail && DRIVER_ASK(kernel_library, &library, (CUkernel)p->library))
         image = images_find(library);
     assign(HANDLE(*p->pMod), image);
+    *repeat = hash;
 }
 
 // On entry, before another thread can be given the handle.

@@ -16,6 +16,7 @@
 #include "runtime/spin_lock.h"
 
 enum { PAUSE_NANOSECONDS = 20000, PAUSES_PER_PING = 2000, USUAL_RECORD_MAX = 1 << 20 };
+enum { PREFETCH_DISTANCE = 8 * CACHE_LINE };
 
 static struct ring *ring, *first_ring; // the second is of the process that started CUDA
 static bool is_child, has_asked;
@@ -166,11 +167,17 @@ static void stage_record(const struct record *fixed, size_t fixed_size, const vo
     atomic_store_explicit(&ring->written, writer.staged, memory_order_release);
 }
 
-// The ring is larger than the caches, and the driver's next lock waits for the stores.
-static void prefetch_ahead(size_t size) {
-    enum { DISTANCE = 8 * CACHE_LINE };
-    for (size_t at = 0; at < size && at < DISTANCE; at += CACHE_LINE)
-        machine_prefetch_to_write(ring->bytes + (writer.staged + DISTANCE + at) % RING_CAPACITY);
+static void prefetch_ring(uint64_t from, size_t size) {
+    for (size_t at = 0; at < size && at < PREFETCH_DISTANCE; at += CACHE_LINE)
+        machine_prefetch_to_write(ring->bytes + (from + at) % RING_CAPACITY);
+}
+
+// Stores fetch their lines one after another, and the next lock waits for them all. Another thread may have this
+// record's; those of later records are in no cache, as the ring is too large.
+static void prefetch_for_record(size_t size) {
+    prefetch_ring(writer.staged, size + CACHE_LINE);
+    machine_prefetch_to_write(&ring->written);
+    prefetch_ring(writer.staged + PREFETCH_DISTANCE, size);
 }
 
 static void tell_listeners(const struct record *whole) {
@@ -209,7 +216,7 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
     spin_lock(&writer.lock);
     if (record_is_change(fixed))
         atomic_store_explicit(&writer.changes, writer.changes + 1, memory_order_release);
-    prefetch_ahead(fixed->size);
+    prefetch_for_record(fixed->size);
     stage_record(fixed, fixed_size, tail, tail_size);
     bool withheld = listeners && record_is_heard(fixed) && !join_for_listeners(fixed, fixed_size, tail, tail_size);
     if (lockstep && record_has_call(fixed) && record_is_activity(fixed))

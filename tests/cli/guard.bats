@@ -364,3 +364,8 @@ setup() {
     assert_no_finding
     assert_blind_spot 'out of LD_PRELOAD'
 }
+
+@test "a launch in the middle of a run has its buffer watched until the run is waited for" {
+    trace "$cases" runs_of_launches
+    assert_no_finding
+}

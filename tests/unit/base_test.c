@@ -1,4 +1,5 @@
 // The base library and C++ names.
+#include "base/address_filter.h"
 #include "base/intervals.h"
 #include "base/key_map.h"
 #include "base/range_map.h"
@@ -168,6 +169,23 @@ TEST(suppression_patterns_match_as_thread_sanitizers_do) {
         assert_int_equal(suppression_pattern_matches(cases[i].pattern, "upload_chunk"), cases[i].matches);
 }
 
+TEST(address_filter_finds_a_pointer_at_any_place_among_other_words) {
+    static struct address_filter filter;
+    const uint64_t start = 0x7f00ffe00000, end = 0x7f0100200000, other = 0x7f0300000000;
+    const uint64_t pointers[] = {start, end - 1, other}, others[] = {0, start - 1, end, 0x7f01, other + 8, UINT64_MAX};
+    uint64_t words[3 * FILTER_GROUP + 3];
+    assert_int_equal(address_filter_next(&filter, pointers, 0, COUNT_OF(pointers)), COUNT_OF(pointers));
+    address_filter_add(&filter, start, end);
+    address_filter_add(&filter, other, other + 8);
+    for (size_t round = 0; round < 2000; round++) {
+        size_t at = roll(COUNT_OF(words)), from = roll(COUNT_OF(words));
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            words[i] = roll(8) ? 0 : others[roll(COUNT_OF(others))];
+        words[at] = pointers[roll(COUNT_OF(pointers))];
+        assert_int_equal(address_filter_next(&filter, words, from, COUNT_OF(words)), at < from ? COUNT_OF(words) : at);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strided_overlap_agrees_with_comparing_every_byte),
@@ -177,6 +195,7 @@ int main(void) {
         cmocka_unit_test(control_characters_and_bad_utf8_are_escaped),
         cmocka_unit_test(names_split_into_their_parts),
         cmocka_unit_test(suppression_patterns_match_as_thread_sanitizers_do),
+        cmocka_unit_test(address_filter_finds_a_pointer_at_any_place_among_other_words),
         cmocka_unit_test(range_map_agrees_with_a_plain_list),
         cmocka_unit_test(key_map_agrees_with_a_plain_list),
     };

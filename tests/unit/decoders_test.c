@@ -496,6 +496,20 @@ TEST(a_link_sends_its_output_unless_a_closed_library_went_in) {
     }
 }
 
+TEST(a_function_that_is_asked_for_again_follows_its_kernels_library) {
+    CUlibrary libraries[] = {(CUlibrary)0xb00, (CUlibrary)0xb01};
+    CUkernel kernel = (CUkernel)0xb10;
+    CUfunction function = (CUfunction)0xb20;
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        CALL(cuLibraryLoadData, &libraries[i], .code = ".version 8.0");
+    assert_int_not_equal(images_find(libraries[0]), images_find(libraries[1]));
+    for (size_t turn = 0; turn < 12; turn++) {
+        CALL(cuLibraryGetKernel, &kernel, libraries[turn / 3 % 2], "");
+        CALL(cuKernelGetFunction, &function, kernel);
+        assert_int_equal(images_find(function), images_find(libraries[turn / 3 % 2]));
+    }
+}
+
 TEST(a_module_that_nobody_loaded_is_the_drivers_own) {
     assert_true(images_module_is_closed(NULL));
 }
@@ -525,6 +539,7 @@ int main(void) {
         cmocka_unit_test(host_function_is_seen_to_start_and_still_gets_its_data),
         cmocka_unit_test(batch_of_memory_operations_keeps_its_order),
         cmocka_unit_test(a_link_sends_its_output_unless_a_closed_library_went_in),
+        cmocka_unit_test(a_function_that_is_asked_for_again_follows_its_kernels_library),
         cmocka_unit_test(a_module_that_nobody_loaded_is_the_drivers_own),
         cmocka_unit_test(unknown_calls_are_blind_spots_only_if_they_may_queue_work),
         cmocka_unit_test(a_call_newer_than_the_table_is_silent_only_if_it_asks),

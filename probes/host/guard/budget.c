@@ -22,7 +22,8 @@ struct allowance {
     uint64_t updated;
 };
 
-static struct allowance protecting = {.capacity = 5000000, .share = 50};
+// Protecting many pages flushes the TLB, which costs the program about twice as much again.
+static struct allowance protecting = {.capacity = 5000000, .share = 150};
 static struct allowance asking = {.capacity = 50000000, .share = 100};
 // A step is charged at a fixed price, so that a loaded machine watches as much as an idle one.
 static const int64_t step_price = 20000;

@@ -25,6 +25,12 @@ static uint64_t knowledge_applied;
 static unsigned records_until_idle;          // counts down while nothing is watched
 static SHIM_THREAD_LOCAL uint32_t last_site; // if the thread's last call queued work on host memory
 
+// Its thread is 0 once the order has been given anything else.
+static struct launch_place {
+    uint32_t thread;
+    uint64_t context, stream;
+} latest_launch;
+
 static bool is_complete(const struct timestamp *timestamp) {
     return order_known(order, timestamp) >= GRADE_PRACTICAL;
 }
@@ -64,8 +70,9 @@ static void watch_use(const struct use *use, const struct timestamp *timestamp, 
     enum worth worth = budget_judge_use(pages, call->stack);
     if (worth == WORTH_NO_WATCH)
         return;
-    if (!span_is_empty(pages) && !faults_can_be_caught())
-        pages = (struct span){0};
+    budget_choose_pages(pages, call->stack, parts);
+    if (!span_is_empty(parts[0]) && !faults_can_be_caught())
+        parts[0] = parts[1] = (struct span){0};
 
     guard_lock();
     if (watch)
@@ -74,7 +81,6 @@ static void watch_use(const struct use *use, const struct timestamp *timestamp, 
         watch = pages_add_watch(
             (struct watch){.use = *use, .timestamp = *timestamp, .keyed = buffer.memory == MEMORY_MANAGED});
     if (watch) {
-        budget_choose_pages(pages, call->stack, parts);
         for (size_t part = 0; part < WATCH_PARTS; part++)
             pages_assign(watch, part, parts[part]);
         watch->steps_left = WATCH_STEPS;
@@ -122,15 +128,25 @@ static bool are_all_passed_over(const struct uses *uses, uint32_t stack) {
     return true;
 }
 
-// With nothing watched, no edge that this work could add would ever matter.
+static bool repeats_latest_launch(const struct launch_record *launch) {
+    return launch->call.thread == latest_launch.thread && launch->call.context == latest_launch.context &&
+           launch->stream == latest_launch.stream;
+}
+
+// With nothing watched, no edge that this work could add would ever matter. Nor does a launch add any to those of
+// one just before it in its stream.
 static void apply_work(const struct record *record) {
     const struct uses *uses = uses_of(record);
-    if (!pages_watch_count() && are_all_passed_over(uses, record_call(record)->stack))
+    const struct call *call = record_call(record);
+    const struct launch_record *launch = record->type == RECORD_LAUNCH ? (const struct launch_record *)record : NULL;
+    if ((!pages_watch_count() && are_all_passed_over(uses, call->stack)) ||
+        (launch && !uses->count && repeats_latest_launch(launch)))
         return;
+    latest_launch = (struct launch_place){launch ? call->thread : 0, call->context, record_handle(record)};
     records_until_idle = RECORDS_UNTIL_IDLE;
     struct timestamp timestamp = order_begin(process, record)->timestamp;
     order_finish(process, record);
-    watch_uses(uses, &timestamp, record_call(record));
+    watch_uses(uses, &timestamp, call);
 }
 
 static void apply_graph_launch(const struct record *launch) {
@@ -222,6 +238,8 @@ static bool is_idle_talk(const struct record *record) {
 }
 
 static void apply_record(const struct record *record) {
+    if (record->type != RECORD_LAUNCH && latest_launch.thread)
+        latest_launch.thread = 0;
     if (is_idle_talk(record))
         return;
     switch (record->type) {

@@ -44,7 +44,7 @@ void uses_note_range(uint64_t start, uint64_t size) {
 }
 
 static bool find_buffer(uint64_t address, struct buffer *buffer) {
-    return address_filter_next(&leading, &address, 0, 1) == 0 && buffers_find(span_of_bytes(address, 1), buffer);
+    return address_filter_may_hold(&leading, address) && buffers_find(span_of_bytes(address, 1), buffer);
 }
 
 // The first `skipped` addresses are only where the search starts.

@@ -118,3 +118,23 @@ CASE(watch_after_many_idle_waits) {
     wait_for(WAIT_EVENT, EVENT);
     EXPECT(is_readable(page));
 }
+
+static void launch_run(uint64_t stream) {
+    for (int i = 0; i < 3; i++)
+        launch(stream, NULL);
+}
+
+CASE(runs_of_launches) {
+    char *host = pinned(PAGE), *other = pinned(PAGE);
+    download(OTHER_STREAM, other, PAGE);
+    launch_run(STREAM);
+    send_pair(RECORD_EVENT_RECORD, STREAM, EVENT);
+    launch_run(STREAM);
+    launch(STREAM, host);
+    launch_run(STREAM);
+    wait_for(WAIT_EVENT, EVENT);
+    EXPECT(!is_readable(host));
+    synchronize(STREAM);
+    EXPECT(is_readable(host) && !is_readable(other));
+    synchronize(OTHER_STREAM);
+}
