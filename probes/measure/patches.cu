@@ -81,9 +81,10 @@ extern "C" __device__ __noinline__ SanitizerPatchResult streamsan_access(void *t
     bool reads = flags & SANITIZER_MEMORY_DEVICE_FLAG_READ, writes = flags & SANITIZER_MEMORY_DEVICE_FLAG_WRITE;
     if (!table || flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH || (!reads && !writes))
         return SANITIZER_PATCH_SUCCESS;
-    // The compiler may widen a load over bytes that the program never asked for. The Sanitizer then gives a mask, or
-    // cuts the size, as to 12. What is no aligned unit is told byte by byte.
-    uint32_t whole = ~0U >> (32 - size), used = !writes && used_bytes ? *(const uint32_t *)used_bytes & whole : whole;
+    // The compiler may widen a load over bytes that the program never asked for. The Sanitizer then cuts the size, as
+    // to 12, and gives a mask, which CUDA 13.0's leaves 0. What is no aligned unit is told byte by byte.
+    uint32_t whole = ~0U >> (32 - size), used = !writes && used_bytes ? *(const uint32_t *)used_bytes & whole : 0;
+    used = used ? used : whole;
     if (used == whole && !((size | (uint32_t)(uint64_t)address) & (size - 1)))
         used = 0;
     uint32_t mode = !writes ? ACCESS_READ : reads ? ACCESS_ATOMIC : ACCESS_WRITE;

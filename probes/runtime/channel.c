@@ -159,14 +159,6 @@ static void stage(const void *bytes, size_t size) {
     }
 }
 
-static void stage_record(const struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
-    static const char padding[RECORD_ALIGNMENT];
-    stage(fixed, fixed_size);
-    stage(tail, tail_size);
-    stage(padding, fixed->size - fixed_size - tail_size);
-    atomic_store_explicit(&ring->written, writer.staged, memory_order_release);
-}
-
 static void prefetch_ring(uint64_t from, size_t size) {
     for (size_t at = 0; at < size && at < PREFETCH_DISTANCE; at += CACHE_LINE)
         machine_prefetch_to_write(ring->bytes + (from + at) % RING_CAPACITY);
@@ -174,10 +166,32 @@ static void prefetch_ring(uint64_t from, size_t size) {
 
 // Stores fetch their lines one after another, and the next lock waits for them all. Another thread may have this
 // record's; those of later records are in no cache, as the ring is too large.
-static void prefetch_for_record(size_t size) {
-    prefetch_ring(writer.staged, size + CACHE_LINE);
+static void prefetch_for_record(uint64_t start, size_t size) {
+    prefetch_ring(start, size + CACHE_LINE);
     machine_prefetch_to_write(&ring->written);
-    prefetch_ring(writer.staged + PREFETCH_DISTANCE, size);
+    prefetch_ring(start + PREFETCH_DISTANCE, size);
+}
+
+// Most records fit in one piece. The writer's line is then changed at once, before a waiting thread takes it away.
+static void stage_record(const struct record *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
+    static const char padding[RECORD_ALIGNMENT];
+    uint64_t start = writer.staged, end = start + fixed->size;
+    size_t padding_size = fixed->size - fixed_size - tail_size;
+    if (end <= writer.writable_until && start % RING_CAPACITY + fixed->size <= RING_CAPACITY && streamsan_active()) {
+        writer.staged = end;
+        prefetch_for_record(start, fixed->size);
+        unsigned char *next = mempcpy(ring->bytes + start % RING_CAPACITY, fixed, fixed_size);
+        if (tail_size)
+            next = mempcpy(next, tail, tail_size);
+        if (padding_size)
+            memset(next, 0, padding_size);
+    } else {
+        stage(fixed, fixed_size);
+        stage(tail, tail_size);
+        stage(padding, padding_size);
+        end = writer.staged;
+    }
+    atomic_store_explicit(&ring->written, end, memory_order_release);
 }
 
 static void tell_listeners(const struct record *whole) {
@@ -216,7 +230,6 @@ void streamsan_emit(struct record *fixed, size_t fixed_size, const void *tail, s
     spin_lock(&writer.lock);
     if (record_is_change(fixed))
         atomic_store_explicit(&writer.changes, writer.changes + 1, memory_order_release);
-    prefetch_for_record(fixed->size);
     stage_record(fixed, fixed_size, tail, tail_size);
     bool withheld = listeners && record_is_heard(fixed) && !join_for_listeners(fixed, fixed_size, tail, tail_size);
     if (lockstep && record_has_call(fixed) && record_is_activity(fixed))
