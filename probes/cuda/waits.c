@@ -97,8 +97,10 @@ static void note_failed_poll(struct api_call *api, enum wait_scope scope, uint64
     send_wait(api, RECORD_WAIT_BEGIN, scope, handle, WAIT_QUERY | WAIT_TEACHES_NOTHING);
 }
 
+// The count must be from before the query began.
 void enter_query(struct api_call *api) {
     api->carried = streamsan_changes();
+    api->call.began = api->call.ended = streamsan_now();
 }
 
 // Neither failed polls nor repeats of a successful one grow the trace. A query covers only work that began before it

@@ -35,6 +35,7 @@ struct kept_slot {
 
 struct kept_stack {
     _Alignas(CACHE_LINE) uint64_t key;
+    uintptr_t depth;
     struct native_stack whole;
     size_t slot_count;
     struct kept_slot slots[];
@@ -111,6 +112,11 @@ void unwinder_prefetch(uint32_t guess) {
 }
 
 typedef void *const *stack_slot;
+
+// A thread's descriptor lies at the top of its stack, so the threads of a pool share what one has learnt.
+static uintptr_t depth_of(stack_slot pointer) {
+    return (uintptr_t)pthread_self() - (uintptr_t)pointer;
+}
 
 struct frame_extent {
     stack_slot pointer, base; // the stack pointer and the frame pointer
@@ -189,7 +195,7 @@ static __attribute__((noinline)) void learn(uint64_t key, stack_slot pointer, vo
     uint32_t first = atomic_fetch_add(&lines_used, lines), name = first << LINE_COUNT_BITS | lines;
     if (lesson.learnt < whole.count || first + lines > KEPT_LINES)
         return;
-    *named(name) = (struct kept_stack){key, whole, lesson.slot_count};
+    *named(name) = (struct kept_stack){key, depth_of(pointer), whole, lesson.slot_count};
     memcpy(named(name)->slots, lesson.slots, size);
     for (size_t probe = 0; probe < PROBES; probe++)
         if (atomic_compare_exchange_strong(&store()->names[place_of(key, probe)], &(uint32_t){0}, name))
@@ -213,8 +219,8 @@ static __attribute__((noinline)) struct native_stack walk_from(void *first, void
     return (struct native_stack){count, hash_bytes(0, addresses, count * sizeof *addresses)};
 }
 
-// Returns 0 if every slot holds what it held, and else a hash of the first difference. A slot is read only once those
-// before it have shown that it is a part of the stack.
+// Returns 0 if every slot holds what it held, and else a hash of the first difference. The stack must be as deep as
+// the one in hand, or a slot could lie above its top.
 static uint64_t compare(const struct kept_stack *stack, stack_slot pointer, void **addresses) {
     for (size_t i = 0, count = stack->slot_count; i < count; i++) {
         struct kept_slot slot = stack->slots[i];
@@ -230,10 +236,9 @@ static uint64_t compare(const struct kept_stack *stack, stack_slot pointer, void
 __attribute__((noinline)) struct native_stack unwinder_recall(void *addresses[NATIVE_DEPTH], _Atomic uint32_t *guess) {
     stack_slot pointer = (stack_slot)__builtin_frame_address(0) + 2; // the caller's, above its saved frame pointer
     uint32_t name = atomic_load_explicit(guess, memory_order_acquire);
-    if (name && !compare(named(name), pointer, addresses))
+    if (name && named(name)->depth == depth_of(pointer) && !compare(named(name), pointer, addresses))
         return named(name)->whole;
-    // A thread's descriptor lies at the top of its stack, so the threads of a pool share what one has learnt.
-    uint64_t key = hash_word(0, (uintptr_t)pthread_self() - (uintptr_t)pointer);
+    uint64_t key = hash_word(0, depth_of(pointer));
     while ((name = find(key))) {
         uint64_t difference = compare(named(name), pointer, addresses);
         if (!difference) {

@@ -15,6 +15,11 @@ setup() {
     assert_success
 }
 
+@test "an expected stack is not looked for above the top of a shallower one" {
+    trace "$BUILD/tests/stacks/paths" path_that_shrinks
+    assert_success
+}
+
 @test "a handler's stack goes on with what the signal interrupted" {
     trace "$BUILD/tests/stacks/paths" paths_through_a_signal
     assert_success

@@ -301,7 +301,7 @@ TEST(polls_leave_one_record_at_most) {
 }
 
 static void other_thread_queues_work(void) {
-    struct handle_record record = {{.type = RECORD_MARKER}, .handle = HANDLE(STREAM)};
+    struct handle_record record = {{.type = RECORD_MARKER}, streamsan_call("mark"), HANDLE(STREAM)};
     streamsan_emit(&record.head, sizeof record, NULL, 0);
 }
 
@@ -327,6 +327,18 @@ TEST(query_is_sent_again_after_work_that_came_during_the_last) {
     decode_exit(CONTEXT, CUDA_SUCCESS);
     assert_int_equal(records_of_query(), 1);
     assert_int_equal(records_of_query(), 0);
+}
+
+static void queue_work_on_entry(struct api_call *api) {
+    (void)api;
+    decode_precede_with(NULL);
+    other_thread_queues_work();
+}
+
+TEST(query_covers_work_that_came_just_as_it_was_entered) {
+    decode_precede_with(queue_work_on_entry);
+    CALL(cuStreamQuery, STREAM);
+    assert_true(record_call(captured_last(RECORD_WAIT_END))->began > record_call(captured_last(RECORD_MARKER))->ended);
 }
 
 TEST(a_pools_blocks_leave_a_repeated_query_a_repeat) {
@@ -532,6 +544,7 @@ int main(void) {
         cmocka_unit_test(polls_leave_one_record_at_most),
         cmocka_unit_test(query_is_sent_again_after_work_that_came_right_behind_the_last),
         cmocka_unit_test(query_is_sent_again_after_work_that_came_during_the_last),
+        cmocka_unit_test(query_covers_work_that_came_just_as_it_was_entered),
         cmocka_unit_test(a_pools_blocks_leave_a_repeated_query_a_repeat),
         cmocka_unit_test(other_threads_queries_and_definitions_leave_a_repeat_a_repeat),
         cmocka_unit_test(free_waits_in_practice_unless_the_memory_is_a_pools),

@@ -24,6 +24,7 @@ struct allowance {
 
 // Protecting many pages flushes the TLB, which costs the program about twice as much again.
 static struct allowance protecting = {.capacity = 5000000, .share = 150};
+static _Atomic uint64_t unpaid_protection; // fault handlers add to it too
 static struct allowance asking = {.capacity = 50000000, .share = 100};
 // A step is charged at a fixed price, so that a loaded machine watches as much as an idle one.
 static const int64_t step_price = 20000;
@@ -129,6 +130,7 @@ void budget_choose_pages(struct span pages, uint32_t stack, struct span parts[WA
     if (span_is_empty(pages) || pages.end - pages.start <= ALWAYS_WHOLE_BYTES)
         return;
     struct site *site = site_of(stack);
+    protecting.spent += (int64_t)atomic_exchange(&unpaid_protection, 0);
     bool affordable = has_credit(&protecting), early = site->whole_uses < FIRST_WHOLE_USES;
     site->whole_uses += early;
     if (affordable || early)
@@ -152,7 +154,7 @@ void budget_choose_pages(struct span pages, uint32_t stack, struct span parts[WA
 
 void budget_charge_protection(struct span pages, uint64_t nanoseconds) {
     if (pages.end - pages.start > ALWAYS_WHOLE_BYTES)
-        protecting.spent += (int64_t)nanoseconds;
+        unpaid_protection += nanoseconds;
 }
 
 bool budget_take_step(void) {

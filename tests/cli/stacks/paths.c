@@ -106,6 +106,24 @@ CASE(paths_in_rounds) {
     queue_something();
 }
 
+static uint32_t under_aligned_array(size_t size) {
+    _Alignas(256) volatile char aligned[256];
+    volatile char *more = alloca(size);
+    aligned[0] = more[0] = 0;
+    return streamsan_stack() + (uint32_t)aligned[0];
+}
+
+// The slots of the deep stack lie far above the top of the shallow one.
+CASE(path_that_shrinks) {
+    uint32_t id = 0;
+    for (int round = 0; round <= TURNS; round++) {
+        uint32_t next = under_aligned_array(round < TURNS ? 1 << 20 : 16);
+        EXPECT(next && (!id || next == id));
+        id = next;
+    }
+    queue_something();
+}
+
 static volatile uint32_t id_in_handler;
 
 static void take_stack(int signal) {
