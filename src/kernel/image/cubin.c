@@ -10,6 +10,7 @@ enum {
     EIATTR_REQNTID = 0x10,
     EIATTR_INDIRECT_BRANCH_TARGETS = 0x34,
     EIATTR_CTA_PER_CLUSTER = 0x3d,
+    EIATTR_UNUSED_LOAD_BYTE_OFFSET = 0x44,
     EIATTR_BLOCKS_ARE_CLUSTERS = 0x5b,
 };
 // From this version of the ABI on, the architecture is in the second byte of the flags, and not in the first.
@@ -93,6 +94,13 @@ static void add_jump_targets(struct machine_code *code, const struct cubin_secti
             ARRAY_PUSH(code->symbols, (struct code_symbol){SYMBOL_JUMP_TARGET, place, target, UINT32_MAX});
 }
 
+// For each load: its place and, whatever the attribute's name suggests, the bytes that are used.
+static void add_used_bytes(struct machine_code *code, const struct cubin_section *pairs) {
+    uint32_t pair[2];
+    for (size_t i = 0; section_item(pairs, i, pair, sizeof pair); i++)
+        ARRAY_PUSH(code->symbols, (struct code_symbol){SYMBOL_USED_BYTES, pair[0], pair[1], UINT32_MAX});
+}
+
 static void add_sizes(struct machine_code *code, enum code_symbol_kind kind, const struct cubin_section *sizes) {
     for (uint32_t axis = 0, size; axis < 3 && section_item(sizes, axis, &size, sizeof size); axis++)
         ARRAY_PUSH(code->symbols, (struct code_symbol){kind, axis, size, UINT32_MAX});
@@ -119,6 +127,8 @@ static void read_attributes(struct machine_code *code, const struct cubin_sectio
             code->arguments_at = offset;
         else if (head.kind == EIATTR_INDIRECT_BRANCH_TARGETS)
             add_jump_targets(code, &value);
+        else if (head.kind == EIATTR_UNUSED_LOAD_BYTE_OFFSET)
+            add_used_bytes(code, &value);
         else if (head.kind == EIATTR_REQNTID || head.kind == EIATTR_CTA_PER_CLUSTER)
             *(head.kind == EIATTR_REQNTID ? &block : &cluster) = value;
         at += head.size;

@@ -19,6 +19,7 @@ enum code_symbol_kind {
     // Only a kernel whose launches count clusters has these, with no name: `amount` is the size along axis `place`.
     SYMBOL_BLOCK_SIZE,
     SYMBOL_CLUSTER_SIZE,
+    SYMBOL_USED_BYTES, // the load at `place` is widened, and `amount` has a bit for each byte that counts; no name
 };
 
 struct code_symbol {

@@ -31,6 +31,7 @@ static bool is(const struct instruction *instruction, const char *opcode) {
 static void survey(struct cutting *cutting) {
     size_t count = cutting->lowering.listing->instructions.count;
     cutting->starts_block = alloc_zeroed(count + 1);
+    cutting->lowering.used_bytes = alloc_zeroed(count * sizeof *cutting->lowering.used_bytes);
     cutting->relocations = alloc_zeroed(count * sizeof(const struct code_symbol *));
     ARRAY_EACH (instruction, cutting->lowering.listing->instructions) {
         if (is(instruction, "BRA") || is(instruction, "CALL"))
@@ -40,6 +41,9 @@ static void survey(struct cutting *cutting) {
     ARRAY_EACH (symbol, cutting->program->code.symbols) {
         if (symbol->kind == SYMBOL_JUMP_TARGET && symbol->amount / INSTRUCTION_SIZE < count)
             cutting->starts_block[symbol->amount / INSTRUCTION_SIZE] = true;
+        if (symbol->kind == SYMBOL_USED_BYTES && symbol->place / INSTRUCTION_SIZE < count)
+            cutting->lowering.used_bytes[symbol->place / INSTRUCTION_SIZE] = symbol->amount;
+        cutting->lowering.has_variables |= symbol->kind == SYMBOL_VARIABLE;
         if (symbol->kind == SYMBOL_RELOCATION && symbol->place / INSTRUCTION_SIZE < count)
             cutting->relocations[symbol->place / INSTRUCTION_SIZE] = symbol;
     }
@@ -250,6 +254,7 @@ bool blocks_lower(struct program *program, const struct listing *listing) {
     ARRAY_FREE(cutting.lowering.results);
     ARRAY_FREE(cutting.frames);
     ARRAY_FREE(cutting.places);
+    free(cutting.lowering.used_bytes);
     free(cutting.starts_block);
     free((void *)cutting.relocations);
     return whole;

@@ -162,6 +162,17 @@ enum fate fate_of(const struct lowering *lowering, unsigned reg) {
     return is_read_on_any_path(lowering->listing, next, reg) ? FATE_USED : FATE_UNUSED;
 }
 
+// Compilers note most such loads. The rest, and all in traces that lack the notes, show in the code.
+uint32_t fate_used_bytes(const struct lowering *lowering, unsigned first, uint32_t size) {
+    enum { VECTOR_SIZE = 16, WORD_BYTES = 0xf };
+    uint32_t noted = lowering->used_bytes[lowering->instruction - lowering->listing->instructions.items];
+    uint32_t used = noted && !ignored ? noted : UINT32_MAX;
+    for (unsigned word = 0; size == VECTOR_SIZE && word < size / 4; word++)
+        if (fate_of(lowering, first + word) == FATE_UNUSED)
+            used &= ~((uint32_t)WORD_BYTES << 4 * word);
+    return used;
+}
+
 // The registers that hold a loaded value, or what has been computed from it.
 struct derived {
     unsigned regs[DERIVED_MAX], count;

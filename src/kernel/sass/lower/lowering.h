@@ -24,7 +24,8 @@ struct lowering {
     struct program *program;
     const struct listing *listing;
     struct key_map constants;
-    bool has_dependency_wait;
+    uint32_t *used_bytes; // by instruction, where the compiler says so; else 0
+    bool has_dependency_wait, has_variables;
     uint32_t block;
     struct register_note notes[REGISTER_LIMIT];
 

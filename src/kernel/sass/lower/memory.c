@@ -19,13 +19,6 @@ static bool loads_one_side(const struct lowering *lowering, const struct operand
     return result->form == FORM_REGISTER && fate_is_one_side(lowering, result->reg, (size + 3) / 4);
 }
 
-static bool has_variables(const struct lowering *lowering) {
-    ARRAY_EACH (symbol, lowering->program->code.symbols)
-        if (symbol->kind == SYMBOL_VARIABLE)
-            return true;
-    return false;
-}
-
 static bool loads_in_vain(const struct lowering *lowering, uint32_t size) {
     const struct operand *result = lowering->instruction->operands;
     for (uint32_t word = 0; result->form == FORM_REGISTER && word < (size + 3) / 4; word++)
@@ -96,19 +89,19 @@ static void skip_registers(struct lowering *lowering) {
         lowering->next++;
 }
 
-// A vector that is loaded for only some of its members counts as those.
-static slot add_used_words(struct lowering *lowering, struct site site, const struct operand *result, slot address,
+// A load that was widened counts as the bytes that are used.
+static slot add_used_bytes(struct lowering *lowering, struct site site, const struct operand *result, slot address,
                            slot guard) {
-    uint32_t words = site.size / 4;
+    uint32_t used = fate_used_bytes(lowering, result->reg, site.size);
     slot loaded = NO_SLOT;
-    for (uint32_t start = 0, end; start < words; start = end + 1) {
-        for (end = start; end < words && fate_of(lowering, result->reg + end) != FATE_UNUSED;)
+    for (uint32_t start = 0, end; start < site.size; start = end + 1) {
+        for (end = start; end < site.size && used >> end & 1;)
             end++;
         if (end == start)
             continue;
         struct site run = site;
-        run.size = 4 * (end - start);
-        slot place = start ? emit_binary(lowering, MICRO_ADD, address, lower_constant(lowering, 4 * start)) : address;
+        run.size = end - start;
+        slot place = start ? emit_binary(lowering, MICRO_ADD, address, lower_constant(lowering, start)) : address;
         loaded = add_site(lowering, run, place, guard);
     }
     return loaded == NO_SLOT ? add_site(lowering, site, address, guard) : loaded;
@@ -125,10 +118,10 @@ void lower_load(struct lowering *lowering) {
     site.partial = second && lowering->next->form == FORM_INTEGER;
     lowering->next += site.partial;
     site.is_one_side =
-        !site.strong && !second && has_variables(lowering) && loads_one_side(lowering, result, site.size);
+        !site.strong && !second && lowering->has_variables && loads_one_side(lowering, result, site.size);
     slot guard = next_guard(lowering);
-    slot loaded = site.size == 16 && !site.strong ? add_used_words(lowering, site, result, address, guard)
-                                                  : add_site(lowering, site, address, guard);
+    slot loaded = !second && !site.strong ? add_used_bytes(lowering, site, result, address, guard)
+                                          : add_site(lowering, site, address, guard);
     if (site.size >= sizeof(uint64_t) && !site.strong && !second)
         write_loaded_pointers(lowering, result, site.size, address, loaded);
     else

@@ -143,6 +143,21 @@ CASE(split_channels, TIGHT) {
     launch(split_channels, covering(3 * size, 128), 128, buffer, buffer, size);
 }
 
+struct alignas(4) pixel {
+    unsigned char red, green, blue, alpha;
+};
+
+// One word is loaded, of which no instruction shows a byte to be unused.
+KERNEL brightness(int *out, const pixel *pixels, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n)
+        out[i] = pixels[i].red + pixels[i].green + pixels[i].blue;
+}
+CASE(brightness, TIGHT) {
+    int n = pick(1, 3000);
+    launch(brightness, covering(n, 128), 128, buffer, buffer, n);
+}
+
 KERNEL days_and_weeks(int *days, int *rows, int width, int n) {
     int i = blockIdx.x * 128 + threadIdx.x;
     if (i < n)
