@@ -1,4 +1,5 @@
 # frameworks.py WORKLOAD...: prints "WORKLOAD MICROSECONDS" for one step of each. The models have random weights.
+import os
 import sys
 
 from timing import Step, print_times  # first, as it takes a lock for the start-up
@@ -57,4 +58,6 @@ def generate() -> Step:
 
 if __name__ == "__main__":
     makers = {"torch": training, "resnet": resnet, "offload": offload, "generate": generate}
-    print_times({name: makers[name]() for name in sys.argv[1:]})
+    # PyTorch's sanitizer starts CUDA in a loader's forked workers, which then fail.
+    refused = {"resnet"} if os.environ.get("TORCH_CUDA_SANITIZER") else set()
+    print_times({name: makers[name]() for name in sys.argv[1:] if name not in refused})
